@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EVAL_CACHE ?= $(HOME)/.cache/bob-tui-eval
+
+.PHONY: run test snapshots eval bench constraints
+
+run: .venv/.run
+	@$(BIN)/bob $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -q
+
+snapshots: .venv/.dev
+	$(BIN)/pytest -q tests/screens/test_snapshots.py --snapshot-update
+
+eval: .venv/.dev
+	benchmarks/eval/prepare-model.sh "$(EVAL_CACHE)"
+	$(BIN)/python -m benchmarks.eval.main_job "$(EVAL_CACHE)"
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.long_chat
+
+constraints: | $(BIN)/pip
+	$(BIN)/pip install -q --upgrade --upgrade-strategy eager -e '.[dev]'
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("BOB needs Python 3.11 or newer. Name one: make PYTHON=python3.11 $(MAKECMDGOALS)")'
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing BOB into .venv ..."
+	@$(BIN)/pip install -q -c constraints.txt -e .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	@touch $@ .venv/.run

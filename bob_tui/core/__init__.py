@@ -1,0 +1,1 @@
+"""Everything but the front ends. Imports neither Textual nor Rich."""

@@ -1,0 +1,86 @@
+"""Runs the calls of one answer. Each gets exactly one result, in order, even on an interrupt."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
+
+from bob_tui.core.agent.conversation import Conversation
+from bob_tui.core.history import ToolCall, parse_arguments
+from bob_tui.core.state import ToolEntry
+from bob_tui.core.tools.base import Outcome
+from bob_tui.core.tools.road import Road
+from bob_tui.core.tools.validation import InvalidCall, ValidCall, validate
+
+REPEATS_BEFORE_NUDGE = 3
+NUDGE = "You have made this same call {} times in a row. Use its result or try something else."
+PARALLEL_READS = 8
+NOT_RUN = Outcome("Not run: the user interrupted the turn.", "not run", "interrupted")
+
+
+@dataclass
+class _Job:
+    entry: ToolEntry
+    call: ValidCall | InvalidCall
+    repeats: int
+    task: asyncio.Task[Outcome] | None = None
+
+    @property
+    def only_reads(self) -> bool:
+        return isinstance(self.call, InvalidCall) or self.call.tool.group == "read"
+
+
+class CallRunner:
+    def __init__(self, road: Road, conversation: Conversation) -> None:
+        self.calls_made = 0
+        self._road = road
+        self._conversation = conversation
+        self._last_call: tuple[str, object] | None = None
+        self._repeats = 0
+
+    async def run(self, calls: Sequence[ToolCall], *, cut_off: bool) -> None:
+        jobs = deque(self._announce(call, cut_off) for call in calls)
+        try:
+            while jobs:
+                # A read may overtake other reads, but never an edit or a command.
+                reads = takewhile(lambda job: job.only_reads, list(jobs)[:PARALLEL_READS])
+                for job in list(reads) or [jobs[0]]:
+                    job.task = job.task or asyncio.create_task(self._outcome(job))
+                assert jobs[0].task
+                await asyncio.wait([jobs[0].task])
+                self._finish(jobs.popleft())
+        finally:
+            if begun := [job.task for job in jobs if job.task]:
+                for task in begun:
+                    task.cancel()
+                await asyncio.wait(begun)
+            for job in jobs:
+                self._finish(job)
+
+    def _announce(self, call: ToolCall, cut_off: bool) -> _Job:
+        self.calls_made += 1
+        identity = call.name, parse_arguments(call.arguments) or call.arguments
+        self._repeats = self._repeats + 1 if identity == self._last_call else 1
+        self._last_call = identity
+        checked = validate(call, self._road.offered(), cut_off=cut_off)
+        if isinstance(checked, ValidCall):
+            label, subject = checked.tool.label, checked.arguments.subject()
+        else:
+            label, subject = checked.label, call.name
+        return _Job(self._conversation.add_call(call, label, subject), checked, self._repeats)
+
+    async def _outcome(self, job: _Job) -> Outcome:
+        if isinstance(job.call, InvalidCall):
+            return Outcome(f"Error: {job.call.problem}", job.call.summary, "error")
+        if not job.only_reads:
+            await self._conversation.saved()  # a resumed chat must know what may have happened
+        progress = partial(self._conversation.show_progress, job.entry)
+        return await self._road.take(job.call, job.entry.id, progress)
+
+    def _finish(self, job: _Job) -> None:
+        outcome = job.task.result() if job.task and not job.task.cancelled() else NOT_RUN
+        if job.repeats >= REPEATS_BEFORE_NUDGE:
+            outcome = replace(outcome, text=f"{outcome.text}\n\n{NUDGE.format(job.repeats)}")
+        self._conversation.finish_call(job.entry, outcome)

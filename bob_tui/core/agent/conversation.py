@@ -1,0 +1,106 @@
+"""A chat's two records: the history for the model and the transcript for people.
+
+Each change is kept, saved and published here, so that the three cannot disagree.
+"""
+
+from dataclasses import replace
+from typing import Literal
+
+from bob_tui.core import events
+from bob_tui.core.bus import Publish
+from bob_tui.core.history import Message, ToolCall, ToolResult, UserMessage
+from bob_tui.core.state import (
+    Entry,
+    Level,
+    NoticeEntry,
+    TextEntry,
+    ToolDetail,
+    ToolEntry,
+    ToolState,
+    UserEntry,
+)
+from bob_tui.core.storage.store import PAGE_SIZE, SavedSession, SessionStore
+from bob_tui.core.tools.base import Outcome
+
+
+class Conversation:
+    def __init__(self, store: SessionStore, publish: Publish, saved: SavedSession) -> None:
+        self.messages: list[Message] = list(saved.messages)
+        self._store = store
+        self._publish = publish
+        self._page = {entry.id: entry for entry in saved.newest_entries}
+        self.first_new_id = self._next_id = max(self._page, default=-1) + 1
+        self._streaming: TextEntry | None = None
+        self._pieces: list[str] = []
+        for entry in saved.newest_entries:
+            if isinstance(entry, ToolEntry) and not entry.finished:  # BOB died during the call
+                self._keep(replace(entry, state="interrupted", summary="interrupted"))
+
+    def newest_page(self) -> tuple[Entry, ...]:
+        return tuple(
+            replace(self._streaming, text="".join(self._pieces))
+            if self._streaming and entry.id == self._streaming.id
+            else entry
+            for entry in self._page.values()
+        )
+
+    def remember(self, message: Message) -> None:
+        self.messages.append(message)
+        self._store.add_message(message)
+
+    async def saved(self) -> None:
+        await self._store.flush()
+
+    def add_prompt(self, text: str) -> None:
+        self.remember(UserMessage(text))
+        self._add(UserEntry(self._take_id(), text))
+
+    def notify(self, level: Level, text: str) -> None:
+        self._add(NoticeEntry(self._take_id(), level, text))
+
+    def stream(self, kind: Literal["answer", "reasoning"], text: str) -> None:
+        if self._streaming is None or self._streaming.kind != kind:
+            self.end_stream()
+            self._streaming = TextEntry(self._take_id(), kind, streaming=True)
+            self._keep(replace(self._streaming, streaming=False))
+            self._publish(events.EntryAdded(self._streaming))
+        self._pieces.append(text)
+        self._publish(events.TextDelta(self._streaming.id, text))
+
+    def end_stream(self) -> None:
+        if entry := self._streaming:
+            self._keep(replace(entry, text="".join(self._pieces), streaming=False))
+            self._streaming, self._pieces = None, []
+            self._publish(events.TextFinished(entry.id))
+
+    def add_call(self, call: ToolCall, label: str, subject: str) -> ToolEntry:
+        entry = ToolEntry(self._take_id(), call.id, call.name, label, subject)
+        self._keep(entry)
+        self._publish(events.ToolCalled(entry, call.arguments))
+        return entry
+
+    def show_progress(self, entry: ToolEntry, state: ToolState, tail: str = "") -> None:
+        entry = replace(entry, state=state, tail=tail)
+        if entry.id in self._page:
+            self._page[entry.id] = entry
+        self._publish(events.ToolProgressed(entry))
+
+    def finish_call(self, entry: ToolEntry, outcome: Outcome) -> None:
+        entry = replace(entry, state=outcome.status, summary=outcome.summary)
+        self.remember(ToolResult(entry.call_id, outcome.text, outcome.status != "success"))
+        self._keep(entry, outcome.detail or ToolDetail(outcome.text))
+        self._publish(events.ToolFinished(entry, outcome.text))
+
+    def _take_id(self) -> int:
+        self._next_id += 1
+        self._page.pop(self._next_id - 1 - PAGE_SIZE, None)
+        return self._next_id - 1
+
+    def _add(self, entry: UserEntry | NoticeEntry) -> None:
+        self._keep(entry)
+        self._publish(events.EntryAdded(entry))
+
+    def _keep(self, entry: Entry, detail: ToolDetail | None = None) -> None:
+        if entry.id >= self._next_id - PAGE_SIZE:
+            self._page[entry.id] = entry
+        self._store.save_entry(entry, detail)

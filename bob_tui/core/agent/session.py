@@ -1,0 +1,261 @@
+"""A session: takes commands, runs one turn at a time, and publishes what happens."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Coroutine
+from dataclasses import replace
+from typing import Any, assert_never, cast
+
+from bob_tui.core import commands, crash_log, events, queries
+from bob_tui.core.agent.conversation import Conversation
+from bob_tui.core.agent.loop import Agent, Hooks, Limits
+from bob_tui.core.agent.model_link import ModelLink
+from bob_tui.core.agent.prompts import system_prompt
+from bob_tui.core.agent.queue import PromptQueue
+from bob_tui.core.bus import Bus
+from bob_tui.core.errors import BobError, UsageError
+from bob_tui.core.history import AssistantMessage, UserMessage
+from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
+from bob_tui.core.options import SessionOptions
+from bob_tui.core.permissions.approvals import Approvals
+from bob_tui.core.permissions.trust import record_trust
+from bob_tui.core.state import Ending, Status, ToolDetail, TurnResult, Usage
+from bob_tui.core.storage.store import SavedSession, SessionStore
+from bob_tui.core.tools.road import Road
+from bob_tui.core.wording import home_relative
+from bob_tui.core.workspace.git import current_branch
+from bob_tui.core.workspace.paths import Workspace
+
+TITLE_CHARS = 80
+UNTRUSTED = "Auto-approve has no effect in a folder that is not trusted; use --trust or /trust."
+
+
+class Session:
+    def __init__(
+        self,
+        options: SessionOptions,
+        workspace: Workspace,
+        model: ModelLink,
+        store: SessionStore,
+        saved: SavedSession,
+        *,
+        trusted: bool,
+    ) -> None:
+        self._options = options
+        self._workspace = workspace
+        self._model = model
+        self._store = store
+        self._info = info = saved.info
+        self._bus = Bus(self._snapshot)
+        self.conversation = Conversation(store, self._bus.publish, saved)
+        self._queue = PromptQueue(self._bus.publish)
+        self._approvals = Approvals(self._bus.publish, lambda: self._status.auto_approve)
+        self._turn: asyncio.Task[TurnResult] | None = None
+        self._last_turn: TurnResult | None = None
+        self._chores: set[asyncio.Task[None]] = set()
+        self._status = Status(
+            task_id=info.id,
+            title=info.title,
+            workspace=home_relative(workspace.root),
+            mode=options.mode or info.mode,
+            is_saved=model.settings.sessions.enabled,
+            trusted=trusted,
+            can_continue=not info.turn_finished,
+            context_tokens=info.context_tokens,
+            cost=info.cost,
+        )
+        store.on_failure = lambda problem: self.conversation.notify("warning", problem)
+        self._show_profile()
+        self._in_background(self._show_branch())
+
+    def subscribe(self) -> AsyncGenerator[events.Event, None]:
+        return self._bus.subscribe()
+
+    def send(self, command: commands.Command) -> None:
+        match command:
+            case commands.SubmitPrompt(text, after_turn):
+                self._submit(text, after_turn)
+            case commands.WithdrawPrompt(queued_id):
+                self._queue.withdraw(queued_id)
+            case commands.Continue():
+                self._continue()
+            case commands.Interrupt():
+                # A second cancellation would cut short the clean-up after the first.
+                if self._turn and not self._turn.cancelling():
+                    self._turn.cancel()
+            case commands.ResolveApproval(approval_id, choice, note):
+                self._approvals.resolve(approval_id, choice, note)
+            case commands.SetMode(mode):
+                self._update(mode=mode)
+            case commands.SetAutoApprove(enabled):
+                self._set_auto_approve(enabled)
+            case commands.SetTrust(trusted):
+                self._in_background(self._set_trust(trusted))
+            case _:
+                assert_never(command)
+
+    async def query(self, request: queries.Query[queries.Reply]) -> queries.Reply:
+        reply: object
+        match request:
+            case queries.GetOlderEntries(before_id):
+                reply = await self._store.entries_before(before_id)
+            case queries.GetToolDetail(entry_id):
+                reply = await self._store.tool_detail(entry_id) or ToolDetail(
+                    "No output was saved."
+                )
+            case _:
+                raise TypeError(f"unknown query {request!r}")
+        return cast(queries.Reply, reply)
+
+    async def close(self) -> None:
+        """End whatever runs."""
+        while self._turn:
+            self.send(commands.Interrupt())
+            await asyncio.wait([self._turn])
+        await asyncio.gather(*self._chores)
+        await self._model.disconnect()
+
+    def _submit(self, text: str, after_turn: bool) -> None:
+        if not prompt_fits(text):
+            self.conversation.notify("error", PROMPT_TOO_LARGE)
+        elif text.strip() and self._turn:
+            self._queue.add(text, after_turn=after_turn)
+        elif text.strip():
+            # Whatever was sent for the next step of a turn that stopped came first.
+            self._start_turn([*self._queue.take_for_next_step(), text])
+
+    def _continue(self) -> None:
+        if self._turn:
+            return
+        if self._status.can_continue:
+            if isinstance(self.conversation.messages[-1], AssistantMessage):
+                self.conversation.remember(UserMessage("Continue from where you stopped."))
+            self._start_turn([])
+        elif self._queue.prompts:
+            self._start_turn(self._queue.take_for_next_turn())
+        else:
+            self.conversation.notify("info", "There is nothing to continue.")
+
+    def _start_turn(self, prompts: list[str]) -> None:
+        for text in prompts:
+            self.conversation.add_prompt(text)
+        title = self._status.title or " ".join(prompts[0][: TITLE_CHARS * 10].split())
+        self._update(busy=True, can_continue=False, title=title[:TITLE_CHARS])
+        self._save_info(turn_finished=False)
+        self._turn = asyncio.create_task(self._run_turn())
+        self._turn.add_done_callback(self._end_turn)
+
+    async def _run_turn(self) -> TurnResult:
+        agent = None
+        ending: Ending
+        try:
+            agent = await self._create_agent()
+            return await agent.run()
+        except asyncio.CancelledError:
+            ending, problem = "interrupted", "Interrupted."
+        except BobError as error:
+            ending = "misconfigured" if isinstance(error, UsageError) else "failed"
+            problem = str(error)
+            self._in_background(self._model.disconnect())
+        except Exception as error:
+            ending, problem = "failed", crash_log.report(error)
+        return agent.result(ending, problem) if agent else TurnResult(ending, problem)
+
+    async def _create_agent(self) -> Agent:
+        profile, provider = await self._model.connect()
+        self._show_profile()
+        options, publish = self._options, self._bus.publish
+        limits = Limits(profile.max_tool_rounds, cost=options.max_cost)
+        if options.max_rounds:
+            limits = replace(limits, rounds=options.max_rounds, rounds_setting="--max-turns")
+        settings = self._model.settings
+        road = Road(self._workspace, settings, self._approvals, lambda: self._status, publish)
+        hooks = Hooks(
+            system_prompt=lambda: system_prompt(self._status.mode, self._workspace.root),
+            take_prompts=self._queue.take_for_next_step,
+            count_usage=self._count_usage,
+        )
+        return Agent(provider, profile, self.conversation, road, limits, hooks)
+
+    def _end_turn(self, turn: asyncio.Task[TurnResult]) -> None:
+        result = TurnResult("interrupted", "Interrupted.") if turn.cancelled() else turn.result()
+        completed = result.ending == "completed"
+        self._turn, self._last_turn = None, result
+        if result.problem:
+            is_error = result.ending in ("failed", "misconfigured")
+            self.conversation.notify("error" if is_error else "warning", result.problem)
+        # After an interrupt, a stray Enter must not restart what the user has just stopped.
+        self._update(busy=False, can_continue=not completed and result.ending != "interrupted")
+        self._save_info(turn_finished=completed)
+        self._bus.publish(events.TurnEnded(result))
+        self._in_background(self._show_branch())
+        if completed and self._queue.prompts:
+            self._start_turn(self._queue.take_for_next_turn())
+
+    def _set_auto_approve(self, enabled: bool) -> None:
+        if enabled and not self._status.trusted:
+            self.conversation.notify("warning", UNTRUSTED)
+        elif enabled != self._status.auto_approve:
+            self._update(auto_approve=enabled)
+            self.conversation.notify("info", f"Auto-approve is {'on' if enabled else 'off'}.")
+            self._approvals.release_granted()
+
+    async def _set_trust(self, trusted: bool) -> None:
+        folders, root = self._workspace.folders, self._workspace.root
+        try:
+            await asyncio.to_thread(record_trust, folders, root, trusted=trusted)
+        except UsageError as error:
+            self.conversation.notify("error", str(error))
+            return
+        self._update(trusted=trusted, auto_approve=trusted and self._status.auto_approve)
+        self.conversation.notify("info", f"This folder is {'now' if trusted else 'not'} trusted.")
+
+    def _count_usage(self, usage: Usage) -> None:
+        profile = self._model.profile
+        cost = profile.cost(usage.input_tokens, usage.output_tokens) if profile else None
+        total = self._status.cost if cost is None else (self._status.cost or 0) + cost
+        self._update(context_tokens=usage.total_tokens, cost=total)
+
+    def _show_profile(self) -> None:
+        if profile := self._model.profile:
+            known = profile.context_window is not None
+            self._update(profile=profile.name, context_window=profile.window, window_is_known=known)
+
+    async def _show_branch(self) -> None:
+        self._update(branch=await asyncio.to_thread(current_branch, self._workspace.root))
+
+    def _update(self, **changes: Any) -> None:
+        previous, self._status = self._status, replace(self._status, **changes)
+        if self._status != previous:
+            self._bus.publish(events.StatusChanged(self._status))
+        if self._status.mode != previous.mode:
+            self._save_info(turn_finished=self._info.turn_finished)
+
+    def _save_info(self, *, turn_finished: bool) -> None:
+        status = self._status
+        self._info = replace(
+            self._info,
+            title=status.title,
+            mode=status.mode,
+            profile=status.profile,
+            turn_finished=turn_finished,
+            context_tokens=status.context_tokens,
+            cost=status.cost,
+            updated_ms=time.time_ns() // 1_000_000,
+        )
+        self._store.save_info(self._info)
+
+    def _in_background(self, chore: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(chore)
+        self._chores.add(task)
+        task.add_done_callback(self._chores.discard)
+
+    def _snapshot(self) -> events.Snapshot:
+        return events.Snapshot(
+            self._status,
+            self.conversation.newest_page(),
+            self._approvals.pending,
+            self._queue.prompts,
+            self._last_turn,
+            self.conversation.first_new_id,
+        )

@@ -1,0 +1,87 @@
+"""Puts a session together from the options, the settings and what was saved."""
+
+import asyncio
+import tempfile
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from bob_tui.core.agent.model_link import ModelLink
+from bob_tui.core.agent.session import Session
+from bob_tui.core.bus import Client
+from bob_tui.core.commands import SetAutoApprove
+from bob_tui.core.errors import UsageError
+from bob_tui.core.options import SessionOptions
+from bob_tui.core.permissions.trust import is_trusted, record_trust
+from bob_tui.core.settings.folders import Folders
+from bob_tui.core.settings.loader import load_settings, no_profile_help
+from bob_tui.core.settings.model import Profile, Settings
+from bob_tui.core.storage.catalogue import find_session
+from bob_tui.core.storage.schema import SessionInfo
+from bob_tui.core.storage.store import SavedSession, SessionStore
+from bob_tui.core.tools.catalogue import TOOLS
+from bob_tui.core.workspace.paths import Workspace
+
+
+@asynccontextmanager
+async def open_session(options: SessionOptions) -> AsyncIterator[Client]:
+    """Raises `UsageError` when the options or the settings do not allow a start."""
+    folders, root = Folders.locate(), options.workspace
+    settings, warnings = await asyncio.to_thread(load_settings, folders.config_file)
+    async with AsyncExitStack() as cleanup:
+        folder = await asyncio.to_thread(_session_folder, options, folders, settings)
+        store = SessionStore(folder if settings.sessions.enabled else None)
+        cleanup.push_async_callback(store.close)
+        new = SavedSession(SessionInfo(folder.name, root.as_uri()))
+        saved = await store.load() if options.resume else new
+        saved_profile = saved.info.profile if settings.find_profile(saved.info.profile) else ""
+        model = ModelLink(folders.config_file, settings, options.model or saved_profile)
+        _check_profile(model.profile, options, folders)
+        if not settings.sessions.enabled:
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bob-")))
+        workspace = Workspace(root, folders, folder.resolve() / "output")
+        trusted = await asyncio.to_thread(_settle_trust, options, folders)
+
+        session = Session(options, workspace, model, store, saved, trusted=trusted)
+        cleanup.push_async_callback(session.close)
+        for warning in (*warnings, *_unknown_tools(settings)):
+            session.conversation.notify("warning", warning)
+        if model.profile is None:
+            session.conversation.notify("info", no_profile_help(folders.config_file))
+        session.send(SetAutoApprove(options.auto_approve))
+        yield session
+
+
+def _session_folder(options: SessionOptions, folders: Folders, settings: Settings) -> Path:
+    sessions = folders.sessions(options.workspace)
+    if not options.resume:
+        return sessions / str(uuid.uuid4())
+    if not settings.sessions.enabled:
+        raise UsageError("--resume needs saved sessions; set sessions.enabled = true.")
+    return find_session(sessions, options.resume)
+
+
+def _check_profile(profile: Profile | None, options: SessionOptions, folders: Folders) -> None:
+    if profile is None:
+        if options.needs_profile:
+            raise UsageError(no_profile_help(folders.config_file))
+    elif options.max_cost is not None and profile.cost(0, 0) is None:
+        raise UsageError(
+            f'--max-cost needs prices; set inputPrice and outputPrice in profile "{profile.name}".'
+        )
+
+
+def _settle_trust(options: SessionOptions, folders: Folders) -> bool:
+    trusted = is_trusted(folders, options.workspace)
+    if options.trust and not trusted:
+        record_trust(folders, options.workspace, trusted=True)
+    return trusted or options.trust
+
+
+def _unknown_tools(settings: Settings) -> list[str]:
+    return [
+        f"tools.disabledTools names {name}, which is not one of: {', '.join(TOOLS)}."
+        for name in settings.tools.disabled_tools
+        if name not in TOOLS
+    ]

@@ -1,0 +1,17 @@
+"""Failures that are expected. Each message names the cause and the way out."""
+
+
+class BobError(Exception):
+    """Shown as it is, never with a traceback."""
+
+
+class UsageError(BobError):
+    """Wrong arguments or settings."""
+
+
+class ProviderError(BobError):
+    """The model could not be reached, or did not answer properly."""
+
+
+class ToolError(BobError):
+    """A call failed. The message is written for the model."""

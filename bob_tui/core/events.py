@@ -1,0 +1,110 @@
+"""What a session tells its front ends. Text is carried unchanged; showing it needs `sanitise`."""
+
+from bob_tui.core.state import (
+    Approval,
+    Entry,
+    NoticeEntry,
+    QueuedPrompt,
+    Status,
+    TextEntry,
+    ToolEntry,
+    TurnResult,
+    UserEntry,
+)
+from bob_tui.core.wire import record
+
+
+@record
+class Snapshot:
+    """Replaces all that the subscriber knew. It comes first, and again after an overflow."""
+
+    status: Status
+    entries: tuple[Entry, ...] = ()
+    """The newest page of the transcript."""
+    approvals: tuple[Approval, ...] = ()
+    queue: tuple[QueuedPrompt, ...] = ()
+    last_turn: TurnResult | None = None
+    first_new_id: int = 0
+    """Entries before this one were restored from an earlier run."""
+
+
+@record
+class StatusChanged:
+    status: Status
+
+
+@record
+class QueueChanged:
+    queue: tuple[QueuedPrompt, ...]
+
+
+@record
+class EntryAdded:
+    entry: UserEntry | TextEntry | NoticeEntry
+
+
+@record
+class TextDelta:
+    entry_id: int
+    text: str
+
+
+@record
+class TextFinished:
+    entry_id: int
+
+
+@record
+class ToolCalled:
+    entry: ToolEntry
+    arguments: str
+
+
+@record
+class ToolProgressed:
+    entry: ToolEntry
+
+
+@record
+class ToolFinished:
+    entry: ToolEntry
+    output: str
+
+
+@record
+class FileOpened:
+    path: str
+    text: str
+    line: int
+
+
+@record
+class ApprovalRequested:
+    approval: Approval
+
+
+@record
+class ApprovalResolved:
+    approval_id: int
+
+
+@record
+class TurnEnded:
+    result: TurnResult
+
+
+Event = (
+    Snapshot
+    | StatusChanged
+    | QueueChanged
+    | EntryAdded
+    | TextDelta
+    | TextFinished
+    | ToolCalled
+    | ToolProgressed
+    | ToolFinished
+    | FileOpened
+    | ApprovalRequested
+    | ApprovalResolved
+    | TurnEnded
+)

@@ -1,0 +1,94 @@
+"""The conversation as the model sees it, in types that belong to no provider."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from bob_tui.core.wire import record
+
+NO_RESULT = "BOB stopped before this call returned. Check whether it took effect."
+BRIDGE = "I will wait for your message."
+
+
+@record
+class UserMessage:
+    text: str
+
+
+@record
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """As the model sent them, which need not be valid JSON."""
+
+
+@record
+class AssistantMessage:
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: str = ""
+    model: str = ""
+
+
+@record
+class ToolResult:
+    call_id: str
+    text: str
+    is_error: bool = False
+
+
+Message = UserMessage | AssistantMessage | ToolResult
+
+
+def parse_arguments(arguments: str) -> dict[str, Any] | None:
+    """The arguments as an object, or None when they are not one. Nothing is repaired."""
+    try:
+        value = json.loads(arguments.strip() or "{}", parse_constant=_not_json)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _not_json(constant: str) -> None:
+    raise ValueError(constant)
+
+
+def repair(messages: Iterable[Message]) -> list[Message]:
+    """Make a history that strict servers accept, wherever it was interrupted.
+
+    Each call gets exactly one result, user and assistant alternate, and no message is empty.
+    """
+    repaired: list[Message] = []
+    unanswered: dict[str, None] = {}
+
+    def close_round() -> None:
+        repaired.extend(ToolResult(call_id, NO_RESULT, is_error=True) for call_id in unanswered)
+        unanswered.clear()
+
+    for message in messages:
+        if isinstance(message, ToolResult):
+            if message.call_id in unanswered:
+                del unanswered[message.call_id]
+                repaired.append(message)
+            continue
+        close_round()
+        if isinstance(message, AssistantMessage):
+            if not (message.text.strip() or message.calls):
+                continue
+            message = replace(message, calls=tuple(map(_with_valid_arguments, message.calls)))
+            unanswered.update(dict.fromkeys(call.id for call in message.calls))
+        previous = repaired[-1] if repaired else None
+        if previous and type(previous) is type(message):
+            repaired[-1] = replace(message, text=f"{previous.text}\n\n{message.text}")
+        elif isinstance(previous, ToolResult) and isinstance(message, UserMessage):
+            repaired += [AssistantMessage(BRIDGE), message]
+        else:
+            repaired.append(message)
+    close_round()
+    return repaired
+
+
+def _with_valid_arguments(call: ToolCall) -> ToolCall:
+    return call if parse_arguments(call.arguments) else replace(call, arguments="{}")

@@ -1,0 +1,20 @@
+"""How a front end wants its session started."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from bob_tui.core.state import Mode
+
+
+@dataclass(frozen=True)
+class SessionOptions:
+    workspace: Path
+    model: str = ""
+    mode: Mode | None = None
+    resume: str = ""
+    trust: bool = False
+    auto_approve: bool = False
+    needs_profile: bool = False
+    """Refuse to start without a model, instead of opening and explaining."""
+    max_rounds: int | None = None
+    max_cost: float | None = None

@@ -1,0 +1,1 @@
+"""Which calls run, which ask and which are refused."""

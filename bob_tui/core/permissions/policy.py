@@ -1,0 +1,65 @@
+"""The table of what asks. It depends on the call and the settings, not on earlier answers."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Literal
+
+from bob_tui.core.settings.model import Settings, TerminalSettings
+from bob_tui.core.state import Group, Mode
+from bob_tui.core.workspace.paths import Place
+
+MODE_GROUPS: dict[Mode, tuple[Group, ...]] = {
+    "agent": ("read", "edit", "execute"),
+    "plan": ("read",),
+    "ask": ("read",),
+}
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a call would touch."""
+
+    place: Place
+    command: str = ""
+
+
+@dataclass(frozen=True)
+class Ruling:
+    verdict: Literal["runs", "asks", "always asks", "refused"]
+    reason: str = ""
+
+
+def rule_on(group: Group, reach: Reach, settings: Settings) -> Ruling:
+    if group == "execute":
+        return _rule_on_command(reach.command, settings.terminal)
+    place = reach.place
+    if place.hidden:
+        return Ruling("refused", f"{place.shown} is hidden by .bobignore.")
+    if place.secret:
+        return Ruling("always asks", "This file may hold secrets.")
+    if group == "read":
+        if place.saved_output:
+            return Ruling("runs")
+        if not place.inside:
+            return Ruling("asks", "This is outside the workspace.")
+        return Ruling("asks" if settings.workspace.confirm_reads else "runs")
+    if not place.inside:
+        return Ruling("always asks", "This is outside the workspace.")
+    if place.protected:
+        return Ruling("always asks", "This file configures git or BOB.")
+    return Ruling("asks" if settings.workspace.confirm_file_changes else "runs")
+
+
+def _rule_on_command(command: str, terminal: TerminalSettings) -> Ruling:
+    if terminal.allow_commands or terminal.deny_commands:
+        from bob_tui.core.permissions.command_rules import judge_command
+
+        verdict = judge_command(command, terminal.allow_commands, terminal.deny_commands)
+        if verdict == "denied":
+            return Ruling("refused", "terminal.denyCommands forbids this command.")
+        if verdict == "unreadable" and terminal.deny_commands:
+            return Ruling("always asks", "BOB cannot check this against terminal.denyCommands.")
+        # Other shells read the same text differently.
+        if verdict == "allowed" and PurePath(terminal.shell).name in ("", "bash", "sh"):
+            return Ruling("runs")
+    return Ruling("asks" if terminal.confirm_commands else "runs")

@@ -1,0 +1,1 @@
+"""Model APIs, each translated to and from the types in `base`."""

@@ -1,0 +1,55 @@
+"""Server-sent events, as loosely as servers send them.
+
+The libraries for this refuse other content types, drop a last event that lacks its blank line,
+or split at U+2028 inside a JSON string.
+"""
+
+from bob_tui.core.errors import ProviderError
+from bob_tui.core.limits import STREAM_EVENT_BYTES
+
+
+class EventParser:
+    """Turns bytes into each event's data. A body with no events counts as one event."""
+
+    def __init__(self) -> None:
+        self._line: list[bytes] = []
+        self._data: list[bytes] = []
+        self._plain_body: list[bytes] | None = []
+        self._held_bytes = 0
+        self._after_cr = False
+
+    def feed(self, chunk: bytes) -> list[bytes]:
+        if not chunk:
+            return []
+        if self._after_cr:
+            chunk = chunk.removeprefix(b"\n")
+        self._after_cr = chunk.endswith(b"\r")
+        events = []
+        for part in chunk.splitlines(keepends=True):
+            self._line.append(part)
+            self._held_bytes += len(part)
+            if self._held_bytes > STREAM_EVENT_BYTES:
+                raise ProviderError(
+                    "The server sent a single event of over 16 MB; check that the endpoint "
+                    "is a model API."
+                )
+            if part.endswith((b"\n", b"\r")) and (event := self._end_line()):
+                events.append(event)
+        return events
+
+    def finish(self) -> list[bytes]:
+        event = self._end_line() or b"\n".join(self._data or self._plain_body or ())
+        return [event] if event.strip() else []
+
+    def _end_line(self) -> bytes:
+        line = b"".join(self._line).rstrip(b"\r\n").removeprefix(b"\xef\xbb\xbf")
+        self._line.clear()
+        if line.startswith(b"data:"):
+            self._plain_body = None
+            self._data.append(line[5:].removeprefix(b" "))
+        elif not line and not self._plain_body:
+            event, self._data, self._held_bytes = b"\n".join(self._data), [], 0
+            return event
+        elif self._plain_body is not None and not line.startswith(b":"):
+            self._plain_body.append(line)
+        return b""

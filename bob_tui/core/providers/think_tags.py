@@ -1,0 +1,40 @@
+"""Separates reasoning that a model writes as `<think>…</think>` at the start of its answer."""
+
+from typing import Literal
+
+from bob_tui.core.providers.base import Piece
+
+OPEN, CLOSE = "<think>", "</think>"
+
+
+class ThinkTags:
+    """Holds back only text that may turn out to be a tag. Later tags are ordinary text."""
+
+    def __init__(self) -> None:
+        self._state: Literal["undecided", "reasoning", "answer"] = "undecided"
+        self._held = ""
+
+    def feed(self, text: str) -> list[Piece]:
+        text, self._held = self._held + text, ""
+        if self._state == "undecided":
+            start = text.lstrip()
+            if start.startswith(OPEN):
+                self._state, text = "reasoning", start.removeprefix(OPEN)
+            elif OPEN.startswith(start):
+                self._held = text
+                return []
+            else:
+                self._state = "answer"
+        if self._state == "answer":
+            return [Piece("answer", text)]
+        reasoning, closed, answer = text.partition(CLOSE)
+        if closed:
+            self._state = "answer"
+            return [Piece("reasoning", reasoning), Piece("answer", answer)]
+        tag_start = text.rfind("<")
+        if tag_start >= 0 and CLOSE.startswith(text[tag_start:]):
+            text, self._held = text[:tag_start], text[tag_start:]
+        return [Piece("reasoning", text)]
+
+    def finish(self) -> Piece:
+        return Piece("reasoning" if self._state == "reasoning" else "answer", self._held)

@@ -1,0 +1,1 @@
+"""The settings model, its sources, and where BOB keeps its own files."""

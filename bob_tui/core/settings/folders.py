@@ -1,0 +1,50 @@
+"""Where BOB keeps its own files."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+APP_NAME = "bob-tui"
+
+
+@dataclass(frozen=True)
+class Folders:
+    config: Path
+    data: Path
+    logs: Path
+
+    @classmethod
+    def locate(cls) -> "Folders":
+        if named := os.environ.get("BOB_HOME", "").strip():
+            home = Path(named).expanduser().resolve()
+            return cls(config=home, data=home, logs=home / "logs")
+        return cls(
+            config=platformdirs.user_config_path(APP_NAME).resolve(),
+            data=platformdirs.user_data_path(APP_NAME).resolve(),
+            logs=platformdirs.user_log_path(APP_NAME).resolve(),
+        )
+
+    @property
+    def config_file(self) -> Path:
+        return self.config / "config.toml"
+
+    def sessions(self, workspace: Path) -> Path:
+        return self.data / "sessions" / _key(workspace)
+
+    def trust_file(self, workspace: Path) -> Path:
+        return self.data / "trust" / f"{_key(workspace)}.json"
+
+
+def make_private(folder: Path) -> Path:
+    """Create the folder, and any missing parent, for this user alone."""
+    if not folder.parent.exists():
+        make_private(folder.parent)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def _key(workspace: Path) -> str:
+    return hashlib.sha256(os.fsencode(workspace)).hexdigest()[:32]

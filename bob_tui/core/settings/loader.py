@@ -1,0 +1,141 @@
+"""Reads settings as people type them, and says in one sentence what is wrong with them."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_settings import EnvSettingsSource, SettingsError
+
+from bob_tui.core.errors import UsageError
+from bob_tui.core.settings.model import Settings
+from bob_tui.core.wording import home_relative
+
+Location = Sequence[str | int]
+
+
+def load_settings(path: Path) -> tuple[Settings, list[str]]:
+    """The settings from the file and the environment, and warnings about what was ignored."""
+    file = _Spelling(home_relative(path))
+    environment = _Spelling("the environment")
+    values = _merge(file.even_out(_read(path)), environment.even_out(_read_environment()))
+    try:
+        settings = Settings(**values)
+    except ValidationError as error:
+        raise UsageError(_explain(error, file.source)) from None
+    for name, uses in Counter(profile.name.casefold() for profile in settings.models).items():
+        if uses > 1:
+            raise UsageError(f'{file.source} has {uses} profiles named "{name}"; rename one.')
+    return settings, file.warnings + environment.warnings
+
+
+def no_profile_help(path: Path) -> str:
+    return (
+        f"No model is set up yet. Add a profile like this one to {home_relative(path)}:\n\n"
+        "[[models]]\n"
+        'name = "Local"\n'
+        'endpoint = "http://localhost:11434/v1"\n'
+        'model = "qwen3"\n'
+        '# apiKeyEnv = "MY_API_KEY"  # the variable with your key, if one is needed'
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    shown = home_relative(path)
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise UsageError(f"Cannot read {shown} ({error.strerror}); check the path.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{shown} is not UTF-8; save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{shown} is not valid TOML: {error}; correct that place.") from None
+
+
+def _read_environment() -> dict[str, Any]:
+    try:
+        return EnvSettingsSource(Settings)()
+    except SettingsError as error:
+        field = re.search(r'field "(\w+)"', str(error))
+        variable = f"BOB_{field[1].upper() if field else ''}"
+        raise UsageError(
+            f'A {variable}* variable is not valid JSON; write a list as ["one", "two"].'
+        ) from None
+
+
+def _merge(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(earlier)
+    for name, value in later.items():
+        both_tables = isinstance(value, dict) and isinstance(merged.get(name), dict)
+        merged[name] = _merge(merged[name], value) if both_tables else value
+    return merged
+
+
+class _Spelling:
+    """Turns any case or separator in a name or a choice into the model's own spelling."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.warnings: list[str] = []
+
+    def even_out(self, value: Any, kind: Any = Settings, at: Location = ()) -> Any:
+        if get_origin(kind) is Literal and isinstance(value, str):
+            return {_fold(choice): choice for choice in get_args(kind)}.get(_fold(value), value)
+        if get_origin(kind) is list and isinstance(value, list):
+            return [self.even_out(v, get_args(kind)[0], (*at, i)) for i, v in enumerate(value)]
+        if isinstance(kind, type) and issubclass(kind, BaseModel) and isinstance(value, dict):
+            return self._table(value, kind, at)
+        return value
+
+    def _table(self, table: dict[str, Any], model: type[BaseModel], at: Location) -> dict[str, Any]:
+        fields = {_fold(name): name for name in model.model_fields}
+        result: dict[str, Any] = {}
+        for written, value in table.items():
+            name = fields.get(_fold(written))
+            if name is None:
+                near = difflib.get_close_matches(_fold(written), fields, n=1, cutoff=0.7)
+                self.warnings.append(
+                    f"Ignored {_dotted((*at, written))} in {self.source}: no such setting here."
+                    + (f" Did you mean {to_camel(fields[near[0]])}?" if near else "")
+                )
+            elif name in result:
+                raise UsageError(f"{self.source} sets {_dotted((*at, name))} twice; remove one.")
+            else:
+                kind = model.model_fields[name].annotation
+                result[name] = self.even_out(value, kind, (*at, name))
+        return result
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def _dotted(location: Location) -> str:
+    parts = (f"[{part}]" if isinstance(part, int) else f".{to_camel(part)}" for part in location)
+    return "".join(parts).lstrip(".")
+
+
+def _explain(error: ValidationError, file: str) -> str:
+    """The first fault, without its value, which may be a key in the wrong place."""
+    fault = error.errors()[0]
+    location = fault["loc"]
+    names = [str(part).upper() for part in location]
+    variables = ("BOB_" + "__".join(names[:depth]) for depth in range(len(names), 0, -1))
+    source = next((variable for variable in variables if os.environ.get(variable)), file)
+    if fault["type"] == "missing":
+        problem = "is missing; add it"
+    elif fault["type"] == "list_type" and location == ("models",):
+        problem = "should be a list; start each profile with [[models]]"
+    elif fault["type"] == "model_type":
+        problem = "should be a table of settings"
+    else:
+        problem = re.sub(r"^(Input|String|Value error,) ", "", fault["msg"])
+    return f"In {source}, {_dotted(location)} {problem}."

@@ -1,0 +1,167 @@
+"""The values that describe a session to a front end."""
+
+from typing import Literal
+
+from bob_tui.core.limits import ASSUMED_CONTEXT_WINDOW
+from bob_tui.core.wire import record
+
+Mode = Literal["agent", "plan", "ask"]
+MODES: tuple[Mode, ...] = ("agent", "plan", "ask")
+
+Group = Literal["read", "edit", "execute"]
+Choice = Literal["once", "group", "command", "reject"]
+Level = Literal["info", "warning", "error"]
+ToolStatus = Literal["success", "error", "rejected", "interrupted"]
+ToolState = Literal["waiting", "asking", "running"] | ToolStatus
+Ending = Literal["completed", "interrupted", "limit", "failed", "misconfigured"]
+
+
+@record
+class Usage:
+    input_tokens: int = 0
+    """Includes the cached tokens."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cache_read_tokens + other.cache_read_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+        )
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@record
+class TurnResult:
+    ending: Ending
+    problem: str = ""
+    answer: str = ""
+    usage: Usage = Usage()
+    tool_calls: int = 0
+
+
+@record
+class Status:
+    task_id: str = ""
+    title: str = ""
+    workspace: str = ""
+    branch: str = ""
+    mode: Mode = "agent"
+    profile: str = ""
+    is_saved: bool = False
+    trusted: bool = False
+    auto_approve: bool = False
+    busy: bool = False
+    can_continue: bool = False
+    context_tokens: int = 0
+    context_window: int = ASSUMED_CONTEXT_WINDOW
+    window_is_known: bool = False
+    cost: float | None = None
+
+
+@record
+class QueuedPrompt:
+    id: int
+    text: str
+    after_turn: bool
+
+
+# Transcript entries. Their ids count up from 0 without gaps.
+
+
+@record
+class UserEntry:
+    id: int
+    text: str
+
+
+@record
+class TextEntry:
+    id: int
+    kind: Literal["answer", "reasoning"]
+    text: str = ""
+    streaming: bool = False
+
+
+@record
+class ToolEntry:
+    id: int
+    call_id: str
+    name: str
+    label: str
+    subject: str
+    state: ToolState = "waiting"
+    summary: str = ""
+    tail: str = ""
+    """The newest output of a running call."""
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in ("waiting", "asking", "running")
+
+
+@record
+class NoticeEntry:
+    id: int
+    level: Level
+    text: str
+
+
+Entry = UserEntry | TextEntry | ToolEntry | NoticeEntry
+
+
+@record
+class ToolDetail:
+    text: str
+    is_diff: bool = False
+
+
+# Approvals
+
+
+@record
+class Span:
+    """Old and new lines that correspond, as half-open ranges that count from 0."""
+
+    changed: bool
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
+
+
+@record
+class Hunk:
+    spans: tuple[Span, ...]
+
+
+@record
+class FileChange:
+    path: str
+    kind: Literal["create", "edit", "delete"]
+    before: str
+    after: str
+    hunks: tuple[Hunk, ...]
+    added: int
+    removed: int
+
+
+@record
+class Approval:
+    id: int
+    label: str
+    subject: str
+    group: Group
+    choices: tuple[Choice, ...]
+    reason: str = ""
+    """Why this asks, where that is not plain from the call."""
+    always_asks: bool = False
+    change: FileChange | None = None
+    command: str = ""
+    folder: str = ""

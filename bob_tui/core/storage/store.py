@@ -1,0 +1,150 @@
+"""One session's database. Its own thread does all the work, in the order it was asked for."""
+
+import asyncio
+import sqlite3
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from bob_tui.core.errors import UsageError
+from bob_tui.core.history import Message
+from bob_tui.core.settings.folders import make_private
+from bob_tui.core.state import Entry, ToolDetail
+from bob_tui.core.storage import lock
+from bob_tui.core.storage.schema import DATABASE_NAME, SessionInfo, connect, read_info
+from bob_tui.core.wire import decode, encode
+
+T = TypeVar("T")
+
+PAGE_SIZE = 200
+
+
+@dataclass(frozen=True)
+class SavedSession:
+    info: SessionInfo
+    messages: tuple[Message, ...] = ()
+    newest_entries: tuple[Entry, ...] = ()
+
+
+class SessionStore:
+    """Writes return at once. Those that fail are kept, and tried again with the next.
+
+    Nothing reaches the disk before the first message, so an unused session leaves no trace.
+    Without a folder the database lives in memory.
+    """
+
+    def __init__(self, folder: Path | None) -> None:
+        self.on_failure: Callable[[str], object] = lambda _: None
+        self._folder = folder
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._resources = ExitStack()
+        self._connection: sqlite3.Connection | None = None
+        self._pending: deque[tuple[str, tuple[object, ...]]] = deque()
+        self._in_use = False
+        self._write_scheduled = False
+        self._failing = False
+
+    async def load(self) -> SavedSession:
+        try:
+            saved = await self._run(self._load)
+        except (sqlite3.Error, OSError) as error:
+            raise UsageError(
+                f"Cannot open the session in {self._folder} ({error}); start without --resume."
+            ) from None
+        self._in_use = True
+        return saved
+
+    def save_info(self, info: SessionInfo) -> None:
+        self._enqueue("REPLACE INTO info VALUES (0, ?)", info)
+
+    def add_message(self, message: Message) -> None:
+        self._in_use = True
+        self._enqueue("INSERT INTO messages (body) VALUES (?)", message)
+
+    def save_entry(self, entry: Entry, detail: ToolDetail | None = None) -> None:
+        self._enqueue("REPLACE INTO entries VALUES (?, ?, ?)", entry.id, entry, detail)
+
+    async def entries_before(self, entry_id: int) -> tuple[Entry, ...]:
+        await self.flush()
+        return await self._run(lambda: self._page(entry_id))
+
+    async def tool_detail(self, entry_id: int) -> ToolDetail | None:
+        await self.flush()
+        sql = "SELECT detail FROM entries WHERE id = ?"
+        row = await self._run(lambda: self._database().execute(sql, (entry_id,)).fetchone())
+        return decode(row[0]) if row and row[0] else None
+
+    async def flush(self) -> None:
+        if self._in_use:
+            await self._write()
+
+    async def close(self) -> None:
+        await self.flush()
+        await self._run(self._resources.close)
+        self._thread.shutdown(wait=False)
+
+    def _enqueue(self, sql: str, *values: object) -> None:
+        self._pending.append((sql, values))
+        if self._in_use and not self._write_scheduled:
+            # What happens in one step of the event loop is saved in one transaction.
+            self._write_scheduled = True
+            asyncio.get_running_loop().call_soon(self._write)
+
+    def _write(self) -> asyncio.Future[str]:
+        self._write_scheduled = False
+        written = self._run(self._write_pending)
+        written.add_done_callback(self._report)
+        return written
+
+    def _report(self, written: asyncio.Future[str]) -> None:
+        if written.cancelled():
+            return
+        problem, was_failing = written.result(), self._failing
+        self._failing = bool(problem)
+        if problem and not was_failing:
+            self.on_failure(
+                f"This chat is not being saved to {self._folder} ({problem}). "
+                "Free some space or make the folder writable, and BOB will catch up."
+            )
+
+    def _run(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+    # The rest runs on the store's thread.
+
+    def _database(self) -> sqlite3.Connection:
+        if self._connection is None:
+            with ExitStack() as opened:
+                if self._folder:
+                    opened.enter_context(lock.acquire(make_private(self._folder)))
+                connection = connect(self._folder / DATABASE_NAME if self._folder else ":memory:")
+                opened.callback(connection.close)
+                self._connection, self._resources = connection, opened.pop_all()
+        return self._connection
+
+    def _write_pending(self) -> str:
+        batch = [self._pending.popleft() for _ in range(len(self._pending))]
+        try:
+            with self._database() as database:
+                for sql, values in batch:
+                    row = [v if v is None or isinstance(v, int) else encode(v) for v in values]
+                    database.execute(sql, row)
+        except (sqlite3.Error, OSError) as error:
+            self._pending.extendleft(reversed(batch))
+            return getattr(error, "strerror", None) or str(error)
+        return ""
+
+    def _load(self) -> SavedSession:
+        database = self._database()
+        rows = database.execute("SELECT body FROM messages ORDER BY id")
+        messages = tuple(decode(body) for (body,) in rows)
+        return SavedSession(read_info(database), messages, self._page(2**62))
+
+    def _page(self, before_id: int) -> tuple[Entry, ...]:
+        sql = "SELECT body FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"
+        rows = self._database().execute(sql, (before_id, PAGE_SIZE)).fetchall()
+        return tuple(decode(body) for (body,) in reversed(rows))

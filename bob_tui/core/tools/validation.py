@@ -1,0 +1,62 @@
+"""Checks a model's call, and says what is wrong in terms that it can act on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from bob_tui.core.history import ToolCall, parse_arguments
+from bob_tui.core.sanitise import well_formed
+from bob_tui.core.tools.base import Arguments, Tool
+from bob_tui.core.tools.catalogue import TOOLS
+
+
+@dataclass(frozen=True)
+class ValidCall:
+    tool: Tool[Any]
+    arguments: Arguments
+
+
+@dataclass(frozen=True)
+class InvalidCall:
+    label: str
+    summary: str
+    problem: str
+
+
+def validate(
+    call: ToolCall, offered: Sequence[Tool[Any]], *, cut_off: bool = False
+) -> ValidCall | InvalidCall:
+    tool = TOOLS.get(call.name)
+    if tool is None:
+        names = ", ".join(known.name for known in offered)
+        problem = f'There is no tool named "{call.name[:64]}". The tools are: {names}.'
+        return InvalidCall("Call", "unknown tool", problem)
+    values = parse_arguments(call.arguments)
+    if cut_off and not values:
+        problem = "Your output limit cut this call off, so it did not run. Work in smaller steps."
+        return InvalidCall(tool.label, "cut off", problem)
+    if values is None:
+        problem = f"The arguments are not a valid JSON object. {_usage(tool)}"
+        return InvalidCall(tool.label, "bad arguments", problem)
+    # Models often write null for an argument that they mean to leave out.
+    given = {name: value for name, value in values.items() if value is not None}
+    faults = [
+        f"{name}: holds half of a surrogate pair"
+        for name, value in given.items()
+        if isinstance(value, str) and well_formed(value) != value
+    ]
+    if not faults:
+        try:
+            return ValidCall(tool, tool.arguments.model_validate(given))
+        except ValidationError as error:
+            faults = [f"{'.'.join(map(str, f['loc']))[:64]}: {f['msg']}" for f in error.errors()]
+    problem = f"Bad arguments. {'; '.join(faults[:8])}. {_usage(tool)}"
+    return InvalidCall(tool.label, "bad arguments", problem)
+
+
+def _usage(tool: Tool[Any]) -> str:
+    schema = tool.parameters
+    names = (n if n in schema["required"] else f"{n} (optional)" for n in schema["properties"])
+    return f"{tool.name} takes: {', '.join(names)}."

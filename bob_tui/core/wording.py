@@ -1,0 +1,21 @@
+"""Small phrases that the core and the front ends must spell alike."""
+
+from pathlib import Path
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest or '<1'}s"
+
+
+def line_changes(added: int, removed: int) -> str:
+    return f"+{added} −{removed}"
+
+
+def home_relative(path: Path) -> str:
+    home = Path.home()
+    return str("~" / path.relative_to(home) if path.is_relative_to(home) else path)

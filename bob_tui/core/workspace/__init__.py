@@ -1,0 +1,1 @@
+"""Files and processes. Everything here blocks, so it is called from threads."""

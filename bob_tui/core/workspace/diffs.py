@@ -1,0 +1,112 @@
+"""Line diffs of proposals."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal
+
+from rapidfuzz.distance import Indel
+
+from bob_tui.core.lines import split_lines, without_ending
+from bob_tui.core.state import FileChange, Hunk, Span
+
+CONTEXT_LINES = 3
+# The exact algorithm needs one bit for each pair of lines. This keeps it to 50 MB.
+_MOST_PAIRS = 400_000_000
+
+_Range = tuple[bool, int, int]
+
+
+def align(old: Sequence[str], new: Sequence[str]) -> list[Span]:
+    """Cover both sides with spans that are alternately equal and changed."""
+    numbers: dict[str, int] = {}
+    left, right = ([numbers.setdefault(x, len(numbers)) for x in side] for side in (old, new))
+    spans, old_at, new_at = [], 0, 0
+    ranges = (r for r in _align(left, right) if r[1] or r[2])
+    for changed, run in groupby(ranges, key=lambda r: r[0]):
+        _, old_sizes, new_sizes = zip(*run, strict=True)
+        span = Span(changed, old_at, old_at + sum(old_sizes), new_at, new_at + sum(new_sizes))
+        spans.append(span)
+        old_at, new_at = span.old_end, span.new_end
+    return spans
+
+
+def describe_change(
+    path: str, kind: Literal["create", "edit", "delete"], before: str, after: str
+) -> FileChange:
+    spans = align(split_lines(before), split_lines(after))
+    changed = [span for span in spans if span.changed]
+    return FileChange(
+        path,
+        kind,
+        before,
+        after,
+        hunks=tuple(_hunks(spans)),
+        added=sum(span.new_end - span.new_start for span in changed),
+        removed=sum(span.old_end - span.old_start for span in changed),
+    )
+
+
+def unified(change: FileChange) -> str:
+    old, new = split_lines(change.before), split_lines(change.after)
+    lines = []
+    for hunk in change.hunks:
+        lines.append(f"@@ line {hunk.spans[0].new_start + 1}")
+        for span in hunk.spans:
+            if span.changed:
+                lines += (f"-{line}" for line in old[span.old_start : span.old_end])
+            sign = "+" if span.changed else " "
+            lines += (sign + line for line in new[span.new_start : span.new_end])
+    return "\n".join(map(without_ending, lines))
+
+
+def _align(old: list[int], new: list[int]) -> Iterator[_Range]:
+    """Yield whether each stretch changed, and its size on either side."""
+    if len(old) * len(new) <= _MOST_PAIRS:
+        for op in Indel.opcodes(old, new):
+            yield op.tag != "equal", op.src_end - op.src_start, op.dest_end - op.dest_start
+        return
+    head = _common_start(old, new)
+    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    yield False, head, head
+    if set(old).isdisjoint(new):
+        yield True, len(old), len(new)
+    else:
+        old_cut, new_cut = _meeting_point(old, new)
+        yield from _align(old[:old_cut], new[:new_cut])
+        yield from _align(old[old_cut:], new[new_cut:])
+    yield False, tail, tail
+
+
+def _common_start(old: list[int], new: list[int]) -> int:
+    differences = (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differences, min(len(old), len(new)))
+
+
+def _meeting_point(old: list[int], new: list[int]) -> tuple[int, int]:
+    """A line past the middle that each side has once, or else both middles."""
+    in_old, in_new = Counter(old), Counter(new)
+    for index in range(len(old) // 2, len(old) * 3 // 4):
+        if in_old[old[index]] == 1 == in_new[old[index]]:
+            return index, new.index(old[index])
+    return len(old) // 2, len(new) // 2
+
+
+def _hunks(spans: list[Span]) -> Iterator[Hunk]:
+    current: list[Span] = []
+    for span in spans:
+        size, is_last = span.old_end - span.old_start, span is spans[-1]
+        if span.changed or (current and not is_last and size <= 2 * CONTEXT_LINES):
+            current.append(span)
+            continue
+        shown = min(size, CONTEXT_LINES)
+        if current:
+            yield Hunk((*current, _context(span.old_start, span.new_start, shown)))
+        current = [] if is_last else [_context(span.old_end - shown, span.new_end - shown, shown)]
+    if current:
+        yield Hunk(tuple(current))
+
+
+def _context(old_start: int, new_start: int, size: int) -> Span:
+    return Span(False, old_start, old_start + size, new_start, new_start + size)
