@@ -1,0 +1,3 @@
+from bob_tui.cli.main import main
+
+raise SystemExit(main())

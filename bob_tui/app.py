@@ -1,0 +1,48 @@
+"""Puts the chat screen up and connects it to a session."""
+
+import asyncio
+from contextlib import aclosing
+
+from textual import events
+from textual.app import App
+
+from bob_tui.actions import QUIT
+from bob_tui.core.bus import Client
+from bob_tui.screens.base import KeyboardScreen
+from bob_tui.screens.chat import ChatScreen
+from bob_tui.widgets.editor import Input, key_of
+from bob_tui.widgets.theme import THEME
+
+
+class BobApp(App[None]):
+    TITLE = "BOB"
+    CSS_PATH = "styles.tcss"
+    ENABLE_COMMAND_PALETTE = False  # BOB has its own, fed by the table of actions
+
+    def __init__(self, client: Client) -> None:
+        super().__init__()
+        self.register_theme(THEME)
+        self.theme = THEME.name
+        self.painted = asyncio.Event()
+        self.chat = ChatScreen(client)
+        self._client = client
+
+    def get_default_screen(self) -> ChatScreen:
+        return self.chat
+
+    async def on_event(self, event: events.Event) -> None:
+        if not (isinstance(event, Input) and isinstance(self.screen, KeyboardScreen)):
+            await super().on_event(event)
+        elif key_of(event) == QUIT.key:
+            self.exit()
+        else:
+            await self.screen.take_input(event)
+
+    def on_ready(self) -> None:
+        self.painted.set()
+        self.run_worker(self._follow_session())
+
+    async def _follow_session(self) -> None:
+        async with aclosing(self._client.subscribe()) as stream:
+            async for event in stream:
+                self.chat.apply(event)

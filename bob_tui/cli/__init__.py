@@ -1,0 +1,1 @@
+"""Argument parsing, and the commands that need no screen."""

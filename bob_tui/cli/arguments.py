@@ -1,0 +1,93 @@
+"""The command line."""
+
+import argparse
+import math
+
+from bob_tui import __version__
+from bob_tui.core.state import MODES
+
+DEFAULT_TASKS = 20
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bob",
+        description="A terminal coding agent that shows every change before it lands.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"bob {__version__}")
+    parser.add_argument("--show-license", action="store_true", help="print the licence")
+    parser.add_argument(
+        "--list-tasks",
+        nargs="?",
+        const=DEFAULT_TASKS,
+        type=_task_count,
+        metavar="N|all",
+        help=f"list this folder's saved sessions, newest first ({DEFAULT_TASKS} by default)",
+    )
+    parser.add_argument("--limit", type=_whole_number, metavar="N", help="list at most N sessions")
+    _add_session_options(parser)
+
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    # Without SUPPRESS a command's defaults would overwrite options given before its name.
+    shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    _add_session_options(shared)
+    commands.add_parser(
+        "chat", parents=[shared], allow_abbrev=False, help="open the full-screen app (the default)"
+    )
+    run = commands.add_parser(
+        "run", parents=[shared], allow_abbrev=False, help="do one task without a screen"
+    )
+    run.add_argument("prompt", nargs="*", metavar="PROMPT", help="piped input is added to it")
+    run.add_argument(
+        "--format", type=str.lower, choices=("pretty", "json", "stream-json"), default="pretty"
+    )
+    run.add_argument(
+        "--max-turns", type=_whole_number, metavar="N", help="stop after N tool rounds"
+    )
+    run.add_argument("--max-cost", type=_amount, metavar="USD", help="stop once this is spent")
+    return parser
+
+
+def parse(argv: list[str] | None) -> argparse.Namespace:
+    parser = build_parser()
+    arguments, rest = parser.parse_known_args(argv)
+    # argparse takes only the first run of words when options stand between them.
+    if arguments.command == "run" and not any(word.startswith("-") for word in rest):
+        arguments.prompt += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if arguments.limit and not arguments.list_tasks:
+        parser.error("--limit goes with --list-tasks")
+    return arguments
+
+
+def _add_session_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="PROFILE", help="the model profile to use")
+    parser.add_argument("--mode", type=str.lower, choices=MODES, help="plan and ask only read")
+    parser.add_argument("--resume", metavar="ID|latest", help="go on with a saved session")
+    parser.add_argument("--trust", action="store_true", help="trust this folder from now on")
+    parser.add_argument(
+        "--auto-approve",
+        action="store_true",
+        help="run edits and commands without asking, in a trusted folder",
+    )
+
+
+def _whole_number(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _task_count(text: str) -> float:
+    return math.inf if text.lower() == "all" else _whole_number(text)
+
+
+def _amount(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not an amount above 0, such as 0.50")

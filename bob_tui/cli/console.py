@@ -1,0 +1,14 @@
+"""Lines for people, without a screen."""
+
+import sys
+from contextlib import suppress
+
+from bob_tui.core.sanitise import clean
+
+DONE, FAILED, USAGE, INTERRUPTED = 0, 1, 2, 130
+
+
+def say(text: str) -> None:
+    """Write to stderr, where progress and errors go."""
+    with suppress(OSError):  # the terminal may be gone
+        print(clean(text), file=sys.stderr, flush=True)

@@ -1,0 +1,89 @@
+"""The three output formats of `bob run`. Scripts depend on the JSON shapes."""
+
+import json
+import time
+from typing import Any
+
+from bob_tui.cli.console import say
+from bob_tui.core import events
+from bob_tui.core.history import parse_arguments
+from bob_tui.core.sanitise import clean, one_line
+from bob_tui.core.state import Status, TextEntry, TurnResult
+
+_SUBJECT_CHARS = 200
+
+
+class Pretty:
+    """Progress on stderr, and only the final answer on stdout."""
+
+    def event(self, event: events.Event) -> None:
+        if isinstance(event, events.ToolFinished):
+            entry = event.entry
+            symbol = "✓" if entry.state == "success" else "✗"
+            subject = one_line(entry.subject[:_SUBJECT_CHARS])
+            say(f"{symbol} {entry.label} {subject} ({entry.summary})")
+
+    def result(self, result: TurnResult, status: Status) -> None:
+        # After a failure the last text is a fragment or a remark, not the answer.
+        if result.ending == "completed" and result.answer:
+            print(clean(result.answer).strip("\n"))
+
+
+class Json:
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+
+    def event(self, event: events.Event) -> None:
+        pass
+
+    def result(self, result: TurnResult, status: Status) -> None:
+        usage = result.usage
+        _emit(
+            "result",
+            status="success" if result.ending == "completed" else "error",
+            last_message=result.answer,
+            stats={
+                "task_id": status.task_id,
+                "input_tokens": usage.input_tokens,
+                "output_tokens": usage.output_tokens,
+                "cache_read_tokens": usage.cache_read_tokens,
+                "cache_write_tokens": usage.cache_write_tokens,
+                "total_tokens": usage.total_tokens,
+                "tool_calls": result.tool_calls,
+                "duration_ms": round((time.monotonic() - self._started) * 1000),
+                "session_costs": status.cost,
+            },
+        )
+
+
+class StreamJson(Json):
+    _answer_id: int | None = None
+
+    def event(self, event: events.Event) -> None:
+        match event:
+            case events.EntryAdded(TextEntry(entry_id, "answer")):
+                self._answer_id = entry_id
+            case events.TextDelta(self._answer_id, text):
+                _emit("message", role="assistant", content=text)
+            case events.ToolCalled(entry, arguments):
+                parameters = parse_arguments(arguments) or {}
+                _emit(
+                    "tool_use", tool_id=entry.call_id, tool_name=entry.name, parameters=parameters
+                )
+            case events.ToolFinished(entry, output):
+                status = "error" if entry.state == "interrupted" else entry.state
+                _emit("tool_result", tool_id=entry.call_id, status=status, output=output)
+
+    def result(self, result: TurnResult, status: Status) -> None:
+        if result.problem:
+            _emit("error", message=result.problem)
+        super().result(result, status)
+
+
+Format = Pretty | Json
+FORMATS: dict[str, type[Format]] = {"pretty": Pretty, "json": Json, "stream-json": StreamJson}
+
+
+def _emit(kind: str, **fields: Any) -> None:
+    # ASCII escapes carry the text unchanged, and keep control codes from a terminal.
+    print(json.dumps({"type": kind, **fields}), flush=True)

@@ -1,0 +1,75 @@
+"""The entry point. Each command's module loads only when that command runs."""
+
+import argparse
+import io
+import os
+import sys
+from pathlib import Path
+
+from bob_tui.cli import console
+from bob_tui.cli.arguments import parse
+from bob_tui.core.errors import UsageError
+from bob_tui.core.options import SessionOptions
+
+
+def main(argv: list[str] | None = None) -> int:
+    if sys.platform == "win32":
+        console.say("BOB does not run on Windows itself; use it inside WSL.")
+        return console.USAGE
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        code = _dispatch(parse(argv))
+        sys.stdout.flush()
+    except UsageError as error:
+        console.say(str(error))
+        return console.USAGE
+    except KeyboardInterrupt:
+        return console.INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes stdout once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return console.FAILED
+    except Exception as error:
+        from bob_tui.core import crash_log
+
+        console.say(crash_log.report(error))
+        return console.FAILED
+    return code
+
+
+def _dispatch(arguments: argparse.Namespace) -> int:
+    if arguments.show_license:
+        from importlib.metadata import distribution
+
+        print(distribution("bob-tui").read_text("licenses/LICENSE"), end="")
+        return console.DONE
+    if arguments.list_tasks:
+        from bob_tui.cli.tasks import list_tasks
+
+        return list_tasks(_workspace(), arguments.limit or arguments.list_tasks)
+    options = SessionOptions(
+        _workspace(),
+        model=arguments.model or "",
+        mode=arguments.mode,
+        resume=arguments.resume or "",
+        trust=arguments.trust,
+        auto_approve=arguments.auto_approve,
+        needs_profile=arguments.command == "run",
+        max_rounds=getattr(arguments, "max_turns", None),
+        max_cost=getattr(arguments, "max_cost", None),
+    )
+    if arguments.command == "run":
+        from bob_tui.cli.run import run
+
+        return run(options, arguments.prompt, arguments.format)
+    from bob_tui.cli.chat import chat
+
+    return chat(options)
+
+
+def _workspace() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise UsageError("The current folder no longer exists; change to one that does.") from None

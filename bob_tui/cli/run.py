@@ -1,0 +1,82 @@
+"""`bob run`: a client of the same bus as the screen, with no one to ask."""
+
+import asyncio
+import signal
+from contextlib import aclosing
+
+from bob_tui.cli import console
+from bob_tui.cli.formats import FORMATS, Format
+from bob_tui.cli.prompt import gather_prompt
+from bob_tui.core import events
+from bob_tui.core.agent.startup import open_session
+from bob_tui.core.bus import Client
+from bob_tui.core.commands import Interrupt, ResolveApproval, SubmitPrompt
+from bob_tui.core.options import SessionOptions
+from bob_tui.core.sanitise import one_line
+from bob_tui.core.state import Approval, Ending, NoticeEntry, Status, TurnResult
+
+EXIT_CODES: dict[Ending, int] = {
+    "completed": console.DONE,
+    "limit": console.FAILED,
+    "failed": console.FAILED,
+    "misconfigured": console.USAGE,
+    "interrupted": console.INTERRUPTED,
+}
+UNATTENDED_NOTE = "No one is here to approve calls. Do what you can without, and say what is left."
+
+
+def run(options: SessionOptions, words: list[str], format_name: str) -> int:
+    return asyncio.run(_run(options, gather_prompt(words), FORMATS[format_name]()))
+
+
+async def _run(options: SessionOptions, prompt: str, output: Format) -> int:
+    async with open_session(options) as client:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, client.send, Interrupt())
+        result, status = await _follow_turn(client, prompt, output)
+    output.result(result, status)
+    return EXIT_CODES[result.ending]
+
+
+async def _follow_turn(client: Client, prompt: str, output: Format) -> tuple[TurnResult, Status]:
+    async with aclosing(client.subscribe()) as stream:
+        opening = await anext(stream)
+        assert isinstance(opening, events.Snapshot)
+        status = opening.status
+        for entry in opening.entries:
+            if isinstance(entry, NoticeEntry) and entry.id >= opening.first_new_id:
+                _show_notice(entry)
+        client.send(SubmitPrompt(prompt))
+        while True:
+            event = await anext(stream)
+            output.event(event)
+            match event:
+                case events.StatusChanged():
+                    status = event.status
+                case events.EntryAdded(NoticeEntry() as notice):
+                    _show_notice(notice)
+                case events.ApprovalRequested(approval):
+                    _reject(client, approval)
+                case events.TurnEnded(result):
+                    return result, status
+                case events.Snapshot():
+                    console.say("BOB fell behind, and some progress was not printed.")
+                    status = event.status
+                    if event.last_turn:
+                        return event.last_turn, status
+                    for approval in event.approvals:
+                        _reject(client, approval)
+
+
+def _show_notice(notice: NoticeEntry) -> None:
+    if notice.level != "info":
+        console.say(notice.text)
+
+
+def _reject(client: Client, approval: Approval) -> None:
+    if approval.always_asks:
+        advice = f"{approval.reason} That always asks, so do it in bob chat."
+    else:
+        advice = "To allow it, run with --trust --auto-approve."
+    console.say(f"Rejected: {approval.label} {one_line(approval.subject[:200])}. {advice}")
+    client.send(ResolveApproval(approval.id, "reject", UNATTENDED_NOTE))

@@ -1,0 +1,1 @@
+"""Whole-terminal views. They turn events into widget updates, and keys into commands."""

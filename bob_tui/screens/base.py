@@ -1,0 +1,16 @@
+"""What BOB's screens have in common."""
+
+from textual.screen import Screen
+
+from bob_tui.widgets.editor import Input
+
+
+class KeyboardScreen(Screen[None], inherit_bindings=False):
+    """A screen that is handed each key and paste, and finishes with one before the next.
+
+    Textual would route a burst of keys by the focus at its start, and run bindings after the
+    letters that follow them. Over ssh keys do come in bursts, and a note could approve an edit.
+    """
+
+    async def take_input(self, event: Input) -> None:
+        raise NotImplementedError

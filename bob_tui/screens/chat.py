@@ -1,0 +1,282 @@
+"""The main screen. It mirrors the session's state from events, and sends it commands."""
+
+import inspect
+import time
+from functools import partial
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.timer import Timer
+
+from bob_tui import actions
+from bob_tui.core import commands, events
+from bob_tui.core.bus import Client
+from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
+from bob_tui.core.state import MODES, Approval, QueuedPrompt, Status, TextEntry
+from bob_tui.core.wording import count
+from bob_tui.screens.base import KeyboardScreen
+from bob_tui.screens.palette import Palette
+from bob_tui.screens.reader import file_screen, help_screen
+from bob_tui.widgets.activity import Activity
+from bob_tui.widgets.approval import ApprovalPanel
+from bob_tui.widgets.bars import Bar, key_hints, queue_line, status_line, title_line
+from bob_tui.widgets.composer import Composer
+from bob_tui.widgets.editor import Editor, Input, is_text, key_of
+from bob_tui.widgets.transcript import Transcript
+
+TYPING_PAUSE_SECONDS = 1.0
+QUIT_WINDOW_SECONDS = 2.0
+
+
+class ChatScreen(KeyboardScreen):
+    AUTO_FOCUS = "Editor"
+
+    def __init__(self, client: Client) -> None:
+        super().__init__()
+        self.status = Status()
+        self.transcript = Transcript(client.query)
+        self.composer = Composer()
+        self.panel: ApprovalPanel | None = None
+        self._send = client.send
+        self._title_bar, self._queue_bar, self._status_bar = Bar(), Bar("queue"), Bar("status")
+        self._activity = Activity()
+        self._queue: tuple[QueuedPrompt, ...] = ()
+        self._approvals: dict[int, Approval] = {}
+        self._file_to_show: events.FileOpened | None = None
+        self._doing = "Working"
+        self._pause_timer: Timer | None = None
+        self._ctrl_c_at = -QUIT_WINDOW_SECONDS
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title_bar, self.transcript, self._activity, self._queue_bar)
+        yield from (self.composer, self._status_bar)
+
+    def on_mount(self) -> None:
+        self._show_state()
+
+    def apply(self, event: events.Event) -> None:
+        self.transcript.apply(event)
+        match event:
+            case events.TextDelta():
+                return
+            case events.Snapshot(status, _, approvals, queue):
+                self.status, self._queue = status, queue
+                self._approvals = {approval.id: approval for approval in approvals}
+            case events.StatusChanged(status):
+                self.status = status
+            case events.QueueChanged(queue):
+                self._queue = queue
+            case events.ApprovalRequested(approval):
+                self._approvals[approval.id] = approval
+            case events.ApprovalResolved(approval_id):
+                self._approvals.pop(approval_id, None)
+            case events.FileOpened():
+                self._file_to_show = event
+            case events.EntryAdded(TextEntry(_, kind)):
+                self._doing = "Thinking" if kind == "reasoning" else "Writing"
+            case events.ToolProgressed():
+                self._doing = "Running"
+            case events.TextFinished() | events.ToolFinished():
+                self._doing = "Working"
+        self._show_state()
+
+    def _show_state(self) -> None:
+        self._title_bar.show(partial(title_line, self.status))
+        self._status_bar.show(partial(status_line, self.status))
+        if self._queue:
+            self._queue_bar.show(partial(queue_line, self._queue))
+        self._present()
+        self._queue_bar.display = bool(self._queue) and not self.panel
+        self._activity.display = self.transcript.browsing or not self.panel
+        self.composer.display = not self.panel
+        self._show_activity()
+
+    def _show_activity(self) -> None:
+        busy = self.status.busy
+        self._activity.set_doing(self._doing if busy and not self._approvals else "")
+        left, right = Text(), Text()
+        if self.transcript.browsing:
+            left = key_hints(("↑ ↓", "choose"), ("Enter", "open or close"), ("Esc", "back"))
+        elif self._approvals:
+            left = key_hints(("?", "An approval opens when you pause typing"))
+        elif busy:
+            left = key_hints(("Esc", "interrupt"))
+        elif self.status.can_continue or self._queue:
+            left = key_hints(("Enter", "go on" if self.status.can_continue else "send the queue"))
+        if not self.transcript.browsing:
+            if self.transcript.frame.more_below:
+                right = key_hints(("↓ Ctrl+End", "newest"))
+            elif self.transcript.has_folds:
+                right = key_hints(("Ctrl+O", "details"), enabled=False)
+        self._activity.set_hints(left, right)
+
+    def _present(self) -> None:
+        """Open what needs the user's keys, but never in the middle of their typing."""
+        if self.panel and self.panel.approval.id not in self._approvals:
+            self.panel.display, self.composer.display = False, True
+            self.panel.remove()
+            self.panel = None
+            self._set_browsing(False)
+        if self.panel or not self.is_active or not (self._approvals or self._file_to_show):
+            return
+        editor = self.composer.editor
+        wait = editor.last_typed_at + TYPING_PAUSE_SECONDS - time.monotonic()
+        if self._pause_timer:
+            self._pause_timer.stop()
+        if wait > 0:
+            self._pause_timer = self.set_timer(wait, self._show_state)
+        elif opened := self._file_to_show:
+            self._file_to_show = None
+            self.app.push_screen(file_screen(opened))
+        else:
+            self._set_browsing(False)
+            self.set_focus(None)
+            self.panel = ApprovalPanel(self._approvals[min(self._approvals)], self._send)
+            self.mount(self.panel, before=self._status_bar)
+
+    def _set_browsing(self, browsing: bool) -> None:
+        self.transcript.set_browsing(browsing)
+        typing = not (browsing or self.panel)
+        self.set_focus(self.composer.editor if typing else None, scroll_visible=False)
+        if self.panel:
+            (self.panel.disarm if browsing else self.panel.start_grace)()
+
+    async def take_input(self, event: Input) -> None:
+        key = key_of(event)
+        # Escape is an action's key too, but whatever is open gets it first.
+        if key != "escape" and (action := actions.for_key(key)):
+            await self._carry_out(action)
+        elif key == "ctrl+c":
+            self._copy_or_quit()
+        elif self.transcript.browsing:
+            if not self.transcript.browse_by_key(key) and (key == "escape" or is_text(event)):
+                self.action_details()
+                if is_text(event):
+                    await self.take_input(event)
+        elif self.panel:
+            if self.panel.is_mounted:
+                await self.panel.take_input(event)
+        else:
+            await self._take_draft_input(event)
+
+    async def _take_draft_input(self, event: Input) -> None:
+        key, composer = key_of(event), self.composer
+        if key in ("pageup", "pagedown"):
+            self.transcript.scroll_by_key(key)
+        elif key == "up" and self._queue and not composer.draft:
+            composer.set_draft(self._queue[-1].text)
+            self._send(commands.WithdrawPrompt(self._queue[-1].id))
+        elif await composer.take_input(event):
+            pass
+        elif key in ("enter", "tab"):
+            await self._submit(composer.draft, after_turn=key == "tab")
+        elif key == "escape":
+            self.action_interrupt()
+
+    async def _submit(self, text: str, *, after_turn: bool) -> None:
+        self._activity.clear_flash()
+        if slash := actions.parse_slash(text):
+            name, argument = slash
+            if action := actions.find(name):
+                self.composer.set_draft("")
+                await self._carry_out(action, argument)
+                return
+            # "/tmp is full" is a message, but "/mdoe ask" is a slip.
+            if (near := actions.nearest(name)) or not argument:
+                advice = f"Did you mean /{near}?" if near else "F1 lists the commands."
+                self._activity.flash(f"There is no /{name}. {advice}")
+                return
+        if not prompt_fits(text):
+            self._activity.flash(PROMPT_TOO_LARGE)
+            return
+        if text.strip():
+            self._send(commands.SubmitPrompt(text, after_turn))
+        elif not after_turn and (self.status.can_continue or self._queue):
+            self._send(commands.Continue())
+        self.composer.set_draft("")
+        self.action_newest()
+
+    async def _carry_out(self, action: actions.Action, argument: str = "") -> None:
+        arguments = [argument.strip().lower()] if action.argument else []
+        result = getattr(self, f"action_{action.method}")(*arguments)
+        if inspect.isawaitable(result):
+            await result
+
+    def on_screen_resume(self) -> None:
+        if self.panel and not self.transcript.browsing:
+            self.panel.start_grace()
+        self._show_state()
+
+    def on_resize(self) -> None:
+        if self.panel:
+            self.panel.body.change()
+
+    def on_pager_scrolled(self) -> None:
+        self._show_activity()
+
+    def on_editor_refused(self, message: Editor.Refused) -> None:
+        self._activity.flash(message.reason)
+
+    async def action_help(self) -> None:
+        await self.app.push_screen(help_screen())
+
+    async def action_palette(self) -> None:
+        await self.app.push_screen(Palette(self._carry_out))
+
+    def action_mode(self, name: str = "") -> None:
+        following = MODES[(MODES.index(self.status.mode) + 1) % len(MODES)]
+        if mode := next((mode for mode in MODES if mode == (name or following)), None):
+            self._send(commands.SetMode(mode))
+        else:
+            self._activity.flash(f"There is no mode {name}. Choose {', '.join(MODES)}.")
+
+    def action_auto_approve(self) -> None:
+        self._send(commands.SetAutoApprove(not self.status.auto_approve))
+
+    def action_trust(self, switch: str = "") -> None:
+        if switch in ("", "on", "off"):
+            self._send(commands.SetTrust(switch != "off"))
+        else:
+            self._activity.flash("Write /trust on or /trust off.")
+
+    def action_details(self) -> None:
+        if self.transcript.has_folds:
+            self._set_browsing(not self.transcript.browsing)
+            self._show_state()
+        else:
+            self._activity.flash("There are no tool calls or reasoning to open yet.")
+
+    def action_newest(self) -> None:
+        self.transcript.scroll_by_key("end")
+
+    def action_continue(self) -> None:
+        self._send(commands.Continue())
+
+    def action_interrupt(self) -> None:
+        self._send(commands.Interrupt())
+
+    def action_quit(self) -> None:
+        self.app.exit()
+
+    def action_copy(self) -> None:
+        if text := self._selected_text() or self.transcript.last_answer:
+            self.app.copy_to_clipboard(text)
+            self.clear_selection()
+            # The terminal does not say whether it accepted the text.
+            size = count(len(text), "character")
+            self._activity.flash(f"Sent {size} to the clipboard, if this terminal allows it.")
+        else:
+            self._activity.flash("There is nothing to copy yet.")
+
+    def _copy_or_quit(self) -> None:
+        if self._selected_text():
+            self.action_copy()
+        elif time.monotonic() - self._ctrl_c_at < QUIT_WINDOW_SECONDS:
+            self.action_quit()
+        else:
+            self._ctrl_c_at = time.monotonic()
+            self.action_interrupt()
+            self._activity.flash("Press Ctrl+C twice to quit.")
+
+    def _selected_text(self) -> str:
+        return self.get_selected_text() or self.composer.editor.selected_text

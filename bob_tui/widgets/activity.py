@@ -1,0 +1,61 @@
+"""The line above the composer: what BOB is doing, and the keys that matter now."""
+
+import time
+from functools import partial
+
+from rich.text import Text
+from textual.timer import Timer
+
+from bob_tui.core.sanitise import one_line
+from bob_tui.core.wording import duration
+from bob_tui.widgets import theme
+from bob_tui.widgets.bars import Bar
+from bob_tui.widgets.render.layout import spread
+
+_FLASH_SECONDS = 5
+
+
+class Activity(Bar):
+    """Its only timer ticks once a second, and only while BOB works."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._doing = ""
+        self._since = 0.0
+        self._left = self._right = Text()
+        self._flash = ""
+        self._ticker: Timer | None = None
+        self._flash_timer: Timer | None = None
+
+    def set_doing(self, doing: str) -> None:
+        if doing == self._doing:
+            return
+        if self._ticker:
+            self._ticker.stop()
+        self._doing, self._since = doing, time.monotonic()
+        self._ticker = self.set_interval(1, self._redraw) if doing else None
+        self._redraw()
+
+    def set_hints(self, left: Text, right: Text) -> None:
+        self._left, self._right = left, right
+        self._redraw()
+
+    def flash(self, message: str) -> None:
+        if self._flash_timer:
+            self._flash_timer.stop()
+        self._flash = message
+        self._flash_timer = self.set_timer(_FLASH_SECONDS, self.clear_flash) if message else None
+        self._redraw()
+
+    def clear_flash(self) -> None:
+        self.flash("")
+
+    def _redraw(self) -> None:
+        left, right = self._left, self._right
+        if self._flash:
+            left, right = Text(one_line(self._flash), theme.warning), Text()
+        elif self._doing:
+            seconds = round(time.monotonic() - self._since)
+            elapsed = Text(f" {duration(seconds)}" if seconds else "", theme.faint)
+            left = Text.assemble((f"● {self._doing}", theme.accent), elapsed, "   ", left)
+        self.show(partial(spread, left, right))

@@ -1,0 +1,90 @@
+"""The single lines round the conversation: title, queue and status."""
+
+from collections.abc import Callable
+
+from rich.style import Style
+from rich.text import Text
+from textual.strip import Strip
+from textual.widget import Widget
+
+from bob_tui.core.sanitise import one_line
+from bob_tui.core.state import Mode, QueuedPrompt, Status
+from bob_tui.widgets import theme
+from bob_tui.widgets.render.layout import shorten, spread, to_strip
+
+_METER_CELLS = 10
+_MODE_COLOURS: dict[Mode, str] = {"agent": theme.BLUE, "plan": theme.PURPLE, "ask": theme.CYAN}
+SEPARATOR = Text(" · ", theme.faint)
+
+
+class Bar(Widget):
+    """One line. Changing it repaints that line only if it differs, and never lays out."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._draw: Callable[[int], Text] = lambda _: Text()
+
+    def show(self, draw: Callable[[int], Text]) -> None:
+        before = self.render_line(0)
+        self._draw = draw
+        if self.render_line(0) != before:
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        return to_strip(self._draw(self.size.width), self.size.width)
+
+
+def title_line(status: Status, width: int) -> Text:
+    folder, room = one_line(status.workspace), max(width // 3, 12)
+    if len(folder) > room:
+        folder = "…" + folder[1 - room :]
+    branch = shorten(Text(one_line(status.branch), theme.faint), 24)
+    left = Text.assemble((" BOB ", theme.badge), "  ", (folder, theme.muted), "  ", branch)
+    title = shorten(Text(one_line(status.title), theme.muted), width - left.cell_len - 4)
+    return spread(left, title, width)
+
+
+def queue_line(queue: tuple[QueuedPrompt, ...], width: int) -> Text:
+    newest = queue[-1]
+    when = "after this turn" if newest.after_turn else "at the next step"
+    left = Text.assemble((f"Queued {len(queue)}  ", theme.warning), one_line(newest.text[:width]))
+    return spread(left, Text(f"{when} · ↑ edits", theme.faint), width)
+
+
+def status_line(status: Status, width: int) -> Text:
+    mode = Text.assemble(
+        (f"{status.mode.title()} Mode", Style(color=_MODE_COLOURS[status.mode], bold=True)),
+        (" (auto-approve)" if status.auto_approve else "", theme.bad + theme.strong),
+    )
+    profile = Text(one_line(status.profile) or "no model" * bool(status.task_id), theme.muted)
+    left = SEPARATOR.join(part for part in (mode, profile) if part)
+
+    share = status.context_tokens / status.context_window
+    style = theme.bad if share >= 0.9 else theme.warning if share >= 0.7 else theme.muted
+    window = ("" if status.window_is_known else "~") + _tokens(status.context_window)
+    parts = [Text(f"{_tokens(status.context_tokens)}/{window} {share:.0%}", style)]
+    if status.cost is not None:
+        parts.append(Text(f"${status.cost:.2f}", theme.muted))
+    filled = min(round(share * _METER_CELLS), _METER_CELLS)
+    meter = Text.assemble(("█" * filled, style), ("░" * (_METER_CELLS - filled), theme.rule), " ")
+    figures = SEPARATOR.join(parts)
+    with_help = SEPARATOR.join([figures, Text("F1 help", theme.faint)])
+    choices = (Text.assemble(meter, with_help), with_help)
+    fitting = (right for right in choices if left.cell_len + right.cell_len + 2 <= width)
+    return spread(left, next(fitting, figures), width)
+
+
+def key_hints(*hints: tuple[str, str], enabled: bool = True, gap: str = "   ") -> Text:
+    key_style, label_style = (theme.key, theme.muted) if enabled else (theme.faint, theme.faint)
+    parts = (Text.assemble((key, key_style), " ", (label, label_style)) for key, label in hints)
+    return Text(gap).join(parts)
+
+
+def _tokens(number: int) -> str:
+    if number >= 999_500:
+        return f"{number / 1e6:.1f}".removesuffix(".0") + "M"
+    if number >= 1000:
+        return f"{number / 1000:.{int(number < 9950)}f}".removesuffix(".0") + "k"
+    return str(number)

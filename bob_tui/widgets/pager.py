@@ -1,0 +1,162 @@
+"""The Line API widget behind the transcript, diffs and the file viewer.
+
+Its viewport belongs to a thread: changes are queued, then applied and drawn off the event loop.
+The loop only ever paints finished rows, so typing never waits for Markdown or a lexer.
+"""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual import events
+from textual.geometry import Region
+from textual.message import Message
+from textual.selection import Selection
+from textual.strip import Strip
+from textual.widget import Widget
+
+from bob_tui.widgets import theme
+from bob_tui.widgets.render.layout import Block
+from bob_tui.widgets.viewport import Frame, Viewport
+
+FRAME_SECONDS = 0.1
+_WHEEL_LINES = 3
+
+Change = Callable[[], object]
+
+
+class LazySection:
+    def __init__(self, build: Callable[[], Sequence[Block]]) -> None:
+        self._build = build
+
+    @cached_property
+    def _blocks(self) -> Sequence[Block]:
+        return self._build()
+
+    def blocks(self) -> Sequence[Block]:
+        return self._blocks
+
+
+class Pager(Widget):
+    ALLOW_SELECT = True
+
+    class Scrolled(Message):
+        """The window reached or left an end of the document."""
+
+    def __init__(self, *, follows: bool = False) -> None:
+        super().__init__()
+        self.auto_links = False
+        self.viewport = Viewport(follows=follows)
+        self.frame = Frame()
+        self._changes: list[Change] = []
+        self._viewport_lock = threading.Lock()
+        self._due = asyncio.Event()
+        self._later: asyncio.TimerHandle | None = None
+        self._drawn_at = 0.0
+        self._in_thread = False
+
+    @property
+    def settled(self) -> bool:
+        """Whether the frame shows every change so far."""
+        return not (self._changes or self._in_thread)
+
+    def change(self, change: Change = lambda: None, *, soon: bool = False) -> None:
+        """Queue a change. With `soon` it waits for the next regular frame."""
+        self._changes.append(change)
+        if not soon:
+            self._due.set()
+        elif self._later is None:
+            wait = self._drawn_at + FRAME_SECONDS - time.monotonic()
+            self._later = asyncio.get_running_loop().call_later(wait, self._due.set)
+
+    def scroll_lines(self, lines: int) -> None:
+        self.change(partial(self.viewport.scroll, lines))
+
+    def scroll_by_key(self, key: str) -> bool:
+        """Return whether the key was one that scrolls."""
+        page = max(self.size.height - 2, 1)
+        if lines := {"up": -1, "down": 1, "pageup": -page, "pagedown": page}.get(key):
+            self.scroll_lines(lines)
+        elif key in ("home", "end"):
+            viewport = self.viewport
+            self.change(viewport.scroll_to_start if key == "home" else viewport.scroll_to_end)
+        else:
+            return False
+        return True
+
+    def window_height(self) -> int:
+        return self.size.height
+
+    def frame_shown(self) -> None:
+        """Called between frames, when the viewport may be read."""
+
+    def on_mount(self) -> None:
+        self.run_worker(self._paint())
+
+    def on_resize(self) -> None:
+        self.change()
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
+        self.scroll_lines(-_WHEEL_LINES)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
+        self.scroll_lines(_WHEEL_LINES)
+
+    def render_line(self, y: int) -> Strip:
+        rows, width = self.frame.rows, self.size.width
+        if y >= len(rows):
+            blank = Strip.blank(width, theme.base)
+            return blank.apply_offsets(0, rows[-1].position.number + 1) if rows else blank
+        number, strip = rows[y].position.number, rows[y].strip
+        if (selection := self.text_selection) and (span := selection.get_span(number)):
+            strip = _highlight(strip, *span)
+        return strip.adjust_cell_length(width, theme.base).apply_offsets(0, number)
+
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        with self._viewport_lock:
+            return self.viewport.text(selection), "\n"
+
+    async def _paint(self) -> None:
+        while True:
+            await self._due.wait()
+            self._due.clear()
+            if self._later:
+                self._later.cancel()
+            self._later, self._drawn_at = None, time.monotonic()
+            changes, self._changes, self._in_thread = self._changes, [], True
+            size = self.size.width, self.window_height()
+            self._show(await asyncio.to_thread(self._next_frame, changes, *size))
+            self._in_thread = False
+
+    def _next_frame(self, changes: list[Change], width: int, height: int) -> Frame | None:
+        with self._viewport_lock:
+            visible = width > 0 and height > 0
+            if visible:
+                self.viewport.width, self.viewport.height = width, height
+            for change in changes:
+                change()
+            return self.viewport.frame() if visible else None
+
+    def _show(self, frame: Frame | None) -> None:
+        if frame is None:
+            return
+        previous, self.frame = self.frame, frame
+        for y in range(max(len(previous.rows), len(frame.rows))):
+            if previous.rows[y : y + 1] != frame.rows[y : y + 1]:
+                self.refresh(Region(0, y, self.size.width, 1))
+        self.frame_shown()
+        if (previous.more_above, previous.more_below) != (frame.more_above, frame.more_below):
+            self.post_message(self.Scrolled())
+
+
+def _highlight(strip: Strip, start: int, end: int) -> Strip:
+    left = cell_len(strip.text[:start])
+    right = strip.cell_length if end < 0 else cell_len(strip.text[:end])
+    middle = Strip(Segment.apply_style(strip.crop(left, right), post_style=theme.selected))
+    return Strip.join([strip.crop(0, left), middle, strip.crop(right)])

@@ -1,0 +1,1 @@
+"""Turns outside text into styled lines. Pure, and run in a pager's thread."""

@@ -1,0 +1,203 @@
+"""How each kind of transcript entry looks."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from rich.style import Style
+from rich.text import Text
+
+from bob_tui.core.sanitise import clean, one_line
+from bob_tui.core.state import (
+    Entry,
+    Level,
+    NoticeEntry,
+    TextEntry,
+    ToolDetail,
+    ToolEntry,
+    ToolState,
+    UserEntry,
+)
+from bob_tui.core.wording import count
+from bob_tui.widgets import theme
+from bob_tui.widgets.render.layout import (
+    BLANK,
+    NOTHING,
+    Block,
+    fill,
+    fold,
+    hang,
+    shorten,
+    slices,
+    spread,
+    wrap,
+)
+from bob_tui.widgets.render.markdown_stream import MarkdownStream
+
+_STATES: dict[ToolState, tuple[str, Style]] = {
+    "waiting": ("○", theme.faint),
+    "asking": ("?", theme.warning),
+    "running": ("●", theme.accent),
+    "success": ("✓", theme.good),
+    "error": ("✗", theme.bad),
+    "rejected": ("⊘", theme.warning),
+    "interrupted": ("■", theme.warning),
+}
+_LEVELS: dict[Level, tuple[str, Style]] = {
+    "info": ("· ", theme.muted),
+    "warning": ("! ", theme.warning),
+    "error": ("✗ ", theme.bad),
+}
+_TIPS = (
+    ("Enter", "send, also while BOB works"),
+    ("Ctrl+J", "new line"),
+    ("Shift+Tab", "agent, plan or ask mode"),
+    ("F1", "all keys and commands"),
+)
+_DIFF_STYLES = {"+": theme.good, "-": theme.bad, "@": theme.faint}
+_WIDEST_CALL = 100
+_SHORT_SUBJECT = 40
+_TAIL_LINES = 3
+_OUTPUT_BAR = Text("    │ ", theme.rule)
+
+
+class EntryView:
+    """An entry and how it is being looked at. Call `changed` after setting anything."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.tight = False
+        self.expanded = False
+        self.selected = False
+        self.detail: ToolDetail | None = None
+        self._pieces = [entry.text] if isinstance(entry, TextEntry) else []
+        self._pieces_fed = 0
+        self._markdown: MarkdownStream | None = None
+        self._blocks: list[Block] | None = None
+
+    @property
+    def foldable(self) -> bool:
+        entry = self.entry
+        return isinstance(entry, ToolEntry) or (
+            isinstance(entry, TextEntry) and entry.kind == "reasoning"
+        )
+
+    @property
+    def lacks_detail(self) -> bool:
+        entry = self.entry
+        return self.expanded and isinstance(entry, ToolEntry) and entry.finished and not self.detail
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    def append(self, text: str) -> None:
+        self._pieces.append(text)
+        self.changed()
+
+    def changed(self) -> None:
+        self._blocks = None
+
+    def blocks(self) -> list[Block]:
+        if self._blocks is None:
+            self._blocks = [NOTHING if self.tight else BLANK, *self._content()]
+        return self._blocks
+
+    def _content(self) -> Iterator[Block]:
+        match self.entry:
+            case UserEntry(_, text):
+                for index, piece in enumerate(slices(clean(text).strip("\n"))):
+                    yield Block(partial(_draw_prompt, piece, "  " if index else "› "))
+            case NoticeEntry(_, level, text):
+                yield Block(partial(_draw_notice, level, text))
+            case TextEntry(_, "answer"):
+                self._markdown = self._markdown or MarkdownStream()
+                self._markdown.feed("".join(self._pieces[self._pieces_fed :]))
+                self._pieces_fed = len(self._pieces)
+                yield from self._markdown.blocks()
+            case TextEntry() as entry:
+                yield from self._reasoning(entry)
+            case ToolEntry() as entry:
+                yield from self._call(entry)
+
+    def _reasoning(self, entry: TextEntry) -> Iterator[Block]:
+        size = "" if entry.streaming else count(len(self.text.split()), "word")
+        label = "Thinking…" if entry.streaming else "Reasoning"
+        left = Text(f"{'▾' if self.expanded else '▸'} {label}", theme.faint)
+        yield Block(partial(_draw_heading, left, Text(size, theme.faint), self.selected))
+        if self.expanded:
+            yield from _output(clean(self.text), lambda piece: Text(piece, theme.muted), wrap)
+
+    def _call(self, entry: ToolEntry) -> Iterator[Block]:
+        symbol, style = _STATES[entry.state]
+        subject = one_line(entry.subject[: 2 * _WIDEST_CALL])
+        left = Text.assemble((symbol, style), " ", (f"{entry.label:7} ", theme.muted), subject)
+        summary = "needs approval" if entry.state == "asking" else one_line(entry.summary)
+        right = Text(summary, theme.faint if entry.state == "success" else style)
+        yield Block(partial(_draw_heading, left, right, self.selected))
+        if not self.expanded:
+            if entry.tail.strip():
+                yield Block(partial(_draw_tail, entry.tail))
+            return
+        if len(entry.subject) > _SHORT_SUBJECT:
+            yield from _output(clean(entry.subject), Text)
+        if self.detail and self.detail.is_diff:
+            yield from _output(clean(self.detail.text), _colour_diff)
+        else:
+            output = self.detail.text if self.detail else entry.tail
+            yield from _output(clean(output, keep_colour=True), _colour_output)
+
+
+def welcome() -> list[Block]:
+    lines = [
+        Text(),
+        Text("Ask about your code, or describe a change.", theme.strong),
+        Text("BOB reads what it needs, and shows you edits and commands first.", theme.muted),
+        Text(),
+        *(Text.assemble((f"{key:11}", theme.accent), (use, theme.muted)) for key, use in _TIPS),
+    ]
+    return [Block(lambda width: [row for line in lines for row in wrap(line, width)])]
+
+
+def _draw_prompt(text: str, marker: str, width: int) -> list[Text]:
+    rows = hang(wrap(Text(text, theme.strong), width - 2), Text(marker, theme.key))
+    return [fill(row, width, theme.panel) for row in rows]
+
+
+def _draw_notice(level: Level, text: str, width: int) -> list[Text]:
+    symbol, style = _LEVELS[level]
+    return hang(wrap(Text(clean(text), style), width - 2), Text(symbol, style))
+
+
+def _draw_heading(left: Text, right: Text, selected: bool, width: int) -> list[Text]:
+    marker = Text("› " if selected else "  ", theme.key)
+    line = spread(Text.assemble(marker, left), right, min(width, _WIDEST_CALL))
+    return [fill(line, width, theme.cursor_row) if selected else line]
+
+
+def _draw_tail(tail: str, width: int) -> list[Text]:
+    lines = clean(tail).rstrip().expandtabs().split("\n")[-_TAIL_LINES:]
+    rows = (shorten(Text(line, theme.faint), width - _OUTPUT_BAR.cell_len) for line in lines)
+    return hang(rows, _OUTPUT_BAR, _OUTPUT_BAR)
+
+
+def _output(
+    text: str, colour: Callable[[str], Text], fit: Callable[[Text, int], list[Text]] = fold
+) -> Iterator[Block]:
+    def draw(piece: str, width: int) -> list[Text]:
+        lines = colour(piece).split("\n", allow_blank=True)
+        rows = (row for line in lines for row in fit(line, width - _OUTPUT_BAR.cell_len))
+        return hang(rows, _OUTPUT_BAR, _OUTPUT_BAR)
+
+    if text.strip():
+        yield from (Block(partial(draw, piece)) for piece in slices(text.strip("\n")))
+
+
+def _colour_diff(piece: str) -> Text:
+    lines = piece.split("\n")
+    return Text("\n").join(Text(line, _DIFF_STYLES.get(line[:1], theme.muted)) for line in lines)
+
+
+def _colour_output(piece: str) -> Text:
+    text = Text.from_ansi(piece, style=theme.muted)
+    # A colour code that was cut in two between blocks is left in the text.
+    return Text(clean(text.plain), theme.muted) if "\x1b" in text.plain else text

@@ -1,0 +1,143 @@
+"""A window onto a document of any length that draws only what is in view.
+
+The window is anchored to a place in the document, not to a line count from its top. So nothing
+out of view needs a height, and neither a resize nor growth above or below moves what is read.
+"""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice, takewhile
+from typing import NamedTuple, Protocol
+
+from textual.selection import Selection
+from textual.strip import Strip
+
+from bob_tui.widgets.render.layout import Block, fold, to_strip
+
+_CACHED_BLOCKS = 200
+_BITS = 24
+
+
+class Section(Protocol):
+    def blocks(self) -> Sequence[Block]: ...
+
+
+class Position(NamedTuple):
+    section: int
+    block: int = 0
+    line: int = 0
+
+    @property
+    def number(self) -> int:
+        """A stable, ordered stand-in for the line number, which selections need."""
+        return (((self.section << _BITS) + self.block) << _BITS) + self.line
+
+    @classmethod
+    def from_number(cls, number: int) -> "Position":
+        rest, line = divmod(number, 1 << _BITS)
+        return cls(*divmod(rest, 1 << _BITS), line)
+
+
+class Row(NamedTuple):
+    position: Position
+    strip: Strip
+
+
+@dataclass(frozen=True)
+class Frame:
+    rows: Sequence[Row] = ()
+    more_above: bool = False
+    more_below: bool = False
+
+
+class Viewport:
+    """Sections have consecutive keys. With `follows`, a window at the end stays at the end."""
+
+    def __init__(self, *, follows: bool = False) -> None:
+        self.width, self.height = 80, 24
+        self._follows = follows
+        self._draw = lru_cache(maxsize=_CACHED_BLOCKS)(_draw)
+        self.clear()
+
+    def clear(self) -> None:
+        self._sections: dict[int, Section] = {}
+        self._first = self._end = 0
+        self.top: Position | None = None if self._follows else Position(0)
+
+    def put(self, key: int, section: Section) -> None:
+        if not self._sections:
+            self._first = self._end = key
+        self._first, self._end = min(self._first, key), max(self._end, key + 1)
+        self._sections[key] = section
+
+    def frame(self) -> Frame:
+        if self.top is not None:
+            rows = list(islice(self._from(self.top), self.height + 1))
+            if len(rows) > self.height:
+                return Frame(rows[:-1], any(self._before(self.top)), more_below=True)
+        rows = list(islice(self._before(Position(self._end)), self.height + 1))
+        shown = rows[: self.height][::-1]
+        self.top = None if self._follows else shown[0].position if shown else Position(0)
+        return Frame(shown, more_above=len(rows) > self.height)
+
+    def scroll(self, lines: int) -> None:
+        top = self._current_top()
+        rows = (
+            islice(self._before(top), -lines) if lines < 0 else islice(self._from(top), lines + 1)
+        )
+        for row in rows:
+            self.top = row.position
+
+    def scroll_to_start(self) -> None:
+        self.top = Position(self._first)
+
+    def scroll_to_end(self) -> None:
+        self.top = None
+
+    def reveal(self, key: int) -> None:
+        """Scroll as little as shows the section, or its start if it is too tall."""
+        ending_there = list(islice(self._before(Position(key + 1)), self.height))
+        if ending_there:
+            self.top = min(Position(key), max(self._current_top(), ending_there[-1].position))
+
+    def text(self, selection: Selection) -> str:
+        shown = self.frame().rows
+        if not shown:
+            return ""
+        start, end = selection
+        first = Position.from_number(start.y) if start else shown[0].position
+        last = Position.from_number(end.y) if end else shown[-1].position
+        lines = []
+        for row in takewhile(lambda row: row.position <= last, self._from(first)):
+            left, right = selection.get_span(row.position.number) or (0, 0)
+            lines.append(row.strip.text[left : None if right < 0 else right].rstrip())
+        return textwrap.dedent("\n".join(lines))
+
+    def _current_top(self) -> Position:
+        rows = self.frame().rows
+        return rows[0].position if rows else Position(self._first)
+
+    def _from(self, start: Position) -> Iterator[Row]:
+        for key in range(max(start.section, self._first), self._end):
+            blocks = self._sections[key].blocks()
+            for index in range(start.block if key == start.section else 0, len(blocks)):
+                skipped = start.line if (key, index) == start[:2] else 0
+                strips = self._draw(blocks[index], self.width)
+                for line in range(skipped, len(strips)):
+                    yield Row(Position(key, index, line), strips[line])
+
+    def _before(self, end: Position) -> Iterator[Row]:
+        for key in range(min(end.section, self._end - 1), self._first - 1, -1):
+            blocks = self._sections[key].blocks()
+            stop = min(end.block + 1, len(blocks)) if key == end.section else len(blocks)
+            for index in reversed(range(stop)):
+                strips = self._draw(blocks[index], self.width)
+                count = min(end.line, len(strips)) if (key, index) == end[:2] else len(strips)
+                for line in reversed(range(count)):
+                    yield Row(Position(key, index, line), strips[line])
+
+
+def _draw(block: Block, width: int) -> list[Strip]:
+    return [to_strip(row, width) for line in block.draw(width) for row in fold(line, width)]
