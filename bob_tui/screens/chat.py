@@ -139,7 +139,8 @@ class ChatScreen(KeyboardScreen):
         typing = not (browsing or self.panel)
         self.set_focus(self.composer.editor if typing else None, scroll_visible=False)
         if self.panel:
-            (self.panel.disarm if browsing else self.panel.start_grace)()
+            self.panel.display = not browsing  # a tall diff leaves no room to browse in
+            self.panel.start_grace()
 
     async def take_input(self, event: Input) -> None:
         key = key_of(event)
@@ -203,7 +204,7 @@ class ChatScreen(KeyboardScreen):
             await result
 
     def on_screen_resume(self) -> None:
-        if self.panel and not self.transcript.browsing:
+        if self.panel:
             self.panel.start_grace()
         self._show_state()
 

@@ -27,7 +27,7 @@ _CHOICE_KEYS: dict[str, Choice] = {
     "escape": "reject",
 }
 _GROUP_NOUNS: dict[Group, str] = {"read": "reads", "edit": "edits", "execute": "commands"}
-_LINES_OUTSIDE = 2  # the title bar and the status line
+_LINES_OUTSIDE = 3  # the title bar, the newest line of the chat and the status line
 
 
 class ApprovalPanel(VerticalGroup):
@@ -63,15 +63,12 @@ class ApprovalPanel(VerticalGroup):
     def on_resize(self) -> None:
         self.body.change()
 
-    def disarm(self) -> None:
+    def start_grace(self) -> None:
         if self._grace:
             self._grace.stop()
         self.armed = False
-        self._show_keys()
-
-    def start_grace(self) -> None:
-        self.disarm()
         self._grace = self.set_timer(GRACE_SECONDS, self._arm)
+        self._show_keys()
 
     async def take_input(self, event: Input) -> None:
         key = key_of(event)

@@ -18,6 +18,7 @@ from bob_tui.widgets.render.layout import Block, fold, to_strip
 
 _CACHED_BLOCKS = 200
 _BITS = 24
+_MARGIN_COLUMNS = 1
 
 
 class Section(Protocol):
@@ -112,8 +113,10 @@ class Viewport:
         lines = []
         for row in takewhile(lambda row: row.position <= last, self._from(first)):
             left, right = selection.get_span(row.position.number) or (0, 0)
-            lines.append(row.strip.text[left : None if right < 0 else right].rstrip())
-        return textwrap.dedent("\n".join(lines))
+            # The first line keeps its column, so that the margin is taken off all lines alike.
+            lines.append(" " * left + row.strip.text[left : None if right < 0 else right].rstrip())
+        text = textwrap.dedent("\n".join(lines))
+        return text.lstrip(" ") if start and start.x > _MARGIN_COLUMNS else text
 
     def _current_top(self) -> Position:
         rows = self.frame().rows

@@ -34,4 +34,4 @@ class ModelLink:
         """The next connection reads the settings again, so a correction needs no restart."""
         provider, self._provider, self._stale = self._provider, None, True
         if provider:
-            await provider.close()
+            await provider.aclose()

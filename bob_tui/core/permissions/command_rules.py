@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from pathlib import PurePath
 from typing import Literal
 
@@ -33,8 +34,10 @@ def judge_command(command: str, allow: Sequence[str], deny: Sequence[str]) -> Ve
     tree = Parser(Language(tree_sitter_bash.language())).parse(command.encode())
     nodes = list(_walk(tree.root_node))
     parts = [_words(node) for node in nodes if node.type == "command"]
-    if any(_matches(words, deny) for part in parts for words in _unwrapped(part)):
-        return "denied"
+    for words in (words for part in parts for words in _unwrapped(part)):
+        script = _inner_script(words)
+        if _matches(words, deny) or (script and judge_command(script, (), deny) == "denied"):
+            return "denied"
     # The parser splits a word at a continued line, where bash joins it.
     if tree.root_node.has_error or re.search(r"\S\\\n\S", command):
         return "unreadable"
@@ -66,6 +69,9 @@ def _is_plain(node: Node) -> bool:
 
 def _words(command: Node) -> list[str]:
     nodes = command.children_by_field_name("name") + command.children_by_field_name("argument")
+    if command.parent:  # the parser files words that follow a redirection under that redirection
+        for redirect in command.parent.children_by_field_name("redirect"):
+            nodes += redirect.children_by_field_name("destination")[1:]
     return [" ".join(_split(_source(node))) for node in nodes]
 
 
@@ -82,6 +88,13 @@ def _unwrapped(words: list[str]) -> Iterator[list[str]]:
     wrapped = bool(words) and PurePath(words[0]).name in _WRAPPERS
     for start, word in enumerate(words[: 32 if wrapped else 1]):
         yield [PurePath(word).name, *words[start + 1 :]]
+
+
+def _inner_script(words: list[str]) -> str:
+    if words[:1] == ["eval"]:
+        return " ".join(dropwhile("eval".__eq__, words))
+    is_shell = words[:1] in (["sh"], ["bash"], ["zsh"])
+    return words[2] if is_shell and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]) else ""
 
 
 def _matches(words: list[str], rules: Sequence[str]) -> bool:

@@ -21,6 +21,7 @@ _STOP_REASONS: dict[str, StopReason] = {
 @dataclass
 class _PartialCall:
     id: str
+    sent_id: str
     name: str = ""
     arguments: list[str] = field(default_factory=list)
 
@@ -74,16 +75,18 @@ class ChunkReader:
             call.arguments.append(text)
 
     def _find_call(self, call_id: str, index: int | None, name: str) -> _PartialCall:
-        if index is None:
-            call = self._calls.get(call_id or next(reversed(self._calls), ""))
-        elif name and index not in self._by_index:
+        """Servers leave out the id or the index, or give every call the same of either."""
+        at_index = self._by_index.get(index) if index is not None else None
+        if at_index and call_id in ("", at_index.sent_id):
+            return at_index
+        if index is not None and name and not at_index:
             call = None
         else:
-            call = self._calls.get(call_id) if call_id else self._by_index.get(index)
+            call = self._calls.get(call_id or next(reversed(self._calls), ""))
         if call is None:
-            if not call_id or call_id in self._calls:
-                call_id = secrets.token_hex(5)[:9]  # Mistral accepts only nine characters
-            call = self._calls[call_id] = _PartialCall(call_id)
+            # Mistral accepts only ids of nine characters.
+            unique = call_id if call_id and call_id not in self._calls else secrets.token_hex(5)[:9]
+            call = self._calls[unique] = _PartialCall(unique, call_id)
         if index is not None:
             self._by_index[index] = call
         return call

@@ -49,8 +49,8 @@ class ChatCompletions:
         yield reader.last_piece()
         yield reader.completion()
 
-    async def close(self) -> None:
-        await self._endpoint.close()
+    async def aclose(self) -> None:
+        await self._endpoint.aclose()
 
     def _read(self, reader: ChunkReader, event: bytes) -> list[Piece]:
         text = event.decode(errors="replace")

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -22,12 +23,22 @@ def is_loopback(url: str) -> bool:
 
 
 def _http_url(text: str) -> str:
-    if "://" not in text:
-        text = ("http://" if is_loopback(f"//{text}") else "https://") + text
-    url = urlsplit(text)
-    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or " " in text:
-        raise ValueError("should be a URL such as http://localhost:11434/v1")
-    return text
+    with suppress(ValueError):  # raised for a bad port or address
+        if "://" not in text:
+            text = ("http://" if is_loopback(f"//{text}") else "https://") + text
+        url = urlsplit(text)
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and " " not in text:
+            return text
+    raise ValueError("should be a URL such as http://localhost:11434/v1")
+
+
+def _between(least: int, most: int) -> AfterValidator:
+    def check(number: int) -> int:
+        if not least <= number <= most:
+            raise ValueError(f"should be from {least} to {most}")
+        return number
+
+    return AfterValidator(check)
 
 
 def _variable_name(text: str) -> str:
@@ -59,7 +70,7 @@ class Profile(Section):
     auth_method: Literal["apiKey", "none"] = "apiKey"
     api_key_env: Annotated[str, AfterValidator(_variable_name)] = ""
     api_type: Literal["auto", "chatCompletions"] = "auto"
-    max_tool_rounds: int = Field(default=100, ge=1, le=200)
+    max_tool_rounds: Annotated[int, _between(1, 200)] = 100
     context_window: int | None = Field(default=None, ge=1024)
     max_output_tokens: int | None = Field(default=None, ge=1)
     reasoning_effort: str = ""

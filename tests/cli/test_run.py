@@ -1,0 +1,264 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from bob_tui.core.history import NO_RESULT
+from tests.support.model import call, fails, says
+from tests.support.terminal import BOB
+from tests.support.waiting import LIMIT_SECONDS, is_gone, pid_in, wait_until
+
+
+@pytest.fixture
+def cli(workspace, configure):
+    def run(*arguments, piped=""):
+        options = {"capture_output": True, "encoding": "utf-8", "timeout": LIMIT_SECONDS}
+        return subprocess.run([*BOB, *arguments], cwd=workspace, input=piped, **options)
+
+    return run
+
+
+@pytest.fixture
+def spawn(workspace, configure):
+    started = []
+
+    def spawn(*arguments, stdin=subprocess.DEVNULL):
+        pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        started.append(subprocess.Popen([*BOB, *arguments], cwd=workspace, text=True, **pipes))
+        return started[-1]
+
+    yield spawn
+    for process in started:
+        with process:
+            process.kill()
+
+
+def objects(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_pretty_prints_only_the_final_answer_on_stdout(cli, model):
+    model.script(says("Looking.", call("list_directory")), says("It is \x1b[2Jempty [/x]."))
+    done = cli("run", "what", "--mode", "ASK", "is", "here")
+
+    assert (done.returncode, done.stdout) == (0, "It is empty [/x].\n")
+    assert done.stderr == "✓ List . (0 entries)\n"
+    assert model.sent("user") == ["what is here"]
+
+
+def test_stream_json_has_the_documented_objects_with_text_unchanged(cli, model, workspace):
+    (workspace / "a").write_text("\x1b[31mä")
+    read, write = call("read_file", path="a"), call("write_file", path="b", content="")
+    model.script(says(read, write, reasoning="Hm."), says("One \x1b two."))
+    *steps, result = objects(cli("run", "--format", "stream-json", "go").stdout)
+
+    use, outcome = {"type": "tool_use"}, {"type": "tool_result"}
+    assert steps == [
+        use | {"tool_id": read["id"], "tool_name": "read_file", "parameters": {"path": "a"}},
+        use
+        | {
+            "tool_id": write["id"],
+            "tool_name": "write_file",
+            "parameters": {"path": "b", "content": ""},
+        },
+        outcome | {"tool_id": read["id"], "status": "success", "output": "\x1b[31mä"},
+        outcome | {"tool_id": write["id"], "status": "rejected", "output": model.sent("tool")[1]},
+        {"type": "message", "role": "assistant", "content": "One \x1b t"},
+        {"type": "message", "role": "assistant", "content": "wo."},
+    ]
+    stats = result.pop("stats")
+    assert result == {"type": "result", "status": "success", "last_message": "One \x1b two."}
+    assert stats.pop("task_id") == objects(cli("--list-tasks").stdout)[0]["id"]
+    assert isinstance(stats.pop("duration_ms"), int)
+    assert stats == {
+        "input_tokens": 2400,
+        "output_tokens": 60,
+        "cache_read_tokens": 0,
+        "cache_write_tokens": 0,
+        "total_tokens": 2460,
+        "tool_calls": 2,
+        "session_costs": None,
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "types"), [("json", ["result"]), ("stream-json", ["error", "result"])]
+)
+def test_a_failure_is_still_machine_readable(cli, model, name, types):
+    model.script(fails(500, "down"))
+    done = cli("run", "--format", name, "go")
+    assert [line["type"] for line in objects(done.stdout)] == types
+    assert (done.returncode, objects(done.stdout)[-1]["status"]) == (1, "error")
+
+
+@pytest.mark.parametrize("flags", [[], ["--auto-approve"]])
+def test_a_call_that_would_ask_is_rejected_and_the_run_goes_on(cli, model, workspace, flags):
+    model.script(says(call("run_command", command="touch a")), says("I could not."))
+    done = cli("run", *flags, "go")
+
+    assert (done.returncode, done.stdout) == (0, "I could not.\n")
+    assert "run with --trust --auto-approve" in done.stderr
+    assert ("not trusted" in done.stderr) == bool(flags)
+    assert "rejected" in model.sent("tool")[0]
+    assert os.listdir(workspace) == []
+
+
+def test_trust_and_auto_approve_allow_all_but_what_always_asks(cli, model, workspace):
+    secret = call("write_file", path=".env", content="x")
+    model.script(says(call("run_command", command="touch a"), secret), says("Done."))
+    done = cli("--trust", "run", "--auto-approve", "go")
+    assert os.listdir(workspace) == ["a"]
+    assert "always asks" in done.stderr
+
+
+@pytest.mark.parametrize(("words", "prompt"), [([], "log\n"), (["explain"], "explain\n\nlog\n")])
+def test_piped_input_is_the_prompt_or_is_added_to_it(cli, model, words, prompt):
+    model.script(says("Done."))
+    cli("run", *words, piped="\ufefflog\n")
+    assert model.sent("user") == [prompt]
+
+
+def test_a_silent_pipe_is_mentioned_and_still_read(spawn, model):
+    model.script(says("Done."))
+    process = spawn("run", "explain", stdin=subprocess.PIPE)
+    assert "waiting for piped input" in process.stderr.readline()
+    assert process.communicate("late")[0] == "Done.\n"
+    assert model.sent("user") == ["explain\n\nlate"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags", "named"),
+    [
+        ("maxToolRounds = 1", [], "maxToolRounds"),
+        ("", ["--max-turns", "1"], "--max-turns"),
+        ("inputPrice = 1000\noutputPrice = 0", ["--max-cost", "1"], "--max-cost"),
+    ],
+)
+def test_a_reached_limit_exits_1(cli, model, configure, settings, flags, named):
+    configure(settings)
+    model.script(says("Looking.", call("list_directory")), says("Done."))
+    done = cli("run", *flags, "go")
+    assert (done.returncode, done.stdout, len(model.requests)) == (1, "", 1)
+    assert named in done.stderr
+
+
+def test_no_profile_exits_2_and_says_what_to_write_where(cli, home):
+    (home / "bob/config.toml").unlink()
+    done = cli("run", "go")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "~/bob/config.toml:\n\n[[models]]" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "piped", "said"),
+    [
+        (["run"], " \n", "no prompt"),
+        (["run"], "x" * 3_000_000, "2 MB"),
+        (["run", "--model", "other", "go"], "", "one of: Local"),
+        (["run", "--resume", "latest", "go"], "", "no saved session"),
+        (["run", "--max-cost", "1", "go"], "", "needs prices"),
+        (["run", "--max-turns", "0", "go"], "", "1 or more"),
+        (["run", "--wrong", "go"], "", "unrecognized"),
+        (["chat"], "", "needs a terminal"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_wrong_usage_exits_2(cli, arguments, piped, said):
+    done = cli(*arguments, piped=piped)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert said in done.stderr
+
+
+def test_a_401_a_dead_endpoint_and_broken_settings_are_one_sentence(cli, model, configure):
+    def outcome():
+        done = cli("run", "go")
+        return done.returncode, done.stderr
+
+    model.script(fails(401, {"error": {"message": "Bad key."}}))
+    assert outcome() == (
+        1,
+        f'127.0.0.1:{model.server_port} refused the credentials of profile "Local" (HTTP 401: Bad '
+        "key); set its apiKeyEnv to the name of the environment variable that holds your key.\n",
+    )
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{unused.getsockname()[1]}"
+        configure(endpoint=host)
+        assert outcome() == (
+            1,
+            f"Cannot reach {host} (connection refused); start the server, or correct the "
+            'endpoint of profile "Local".\n',
+        )
+    configure("maxToolRounds = 0")
+    assert outcome() == (
+        2,
+        "In ~/bob/config.toml, models[0].maxToolRounds should be from 1 to 200.\n",
+    )
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_command_and_exits_130(spawn, model, workspace, number):
+    model.script(says(call("run_command", command="echo $$ > pid; sleep 300")))
+    process = spawn("run", "--trust", "--auto-approve", "go")
+    shell = wait_until(lambda: pid_in(workspace / "pid"))
+    process.send_signal(number)
+    assert process.wait(LIMIT_SECONDS) == 130
+    assert is_gone(shell)
+
+
+def test_a_session_killed_during_a_call_is_paused_and_resumes(cli, spawn, model, workspace):
+    waits = call("run_command", command="echo $$ > pid; exec sleep 300")
+    model.script(says(waits, call("list_directory")), says("Back."))
+    process = spawn("run", "--trust", "--auto-approve", "long job")
+    shell = wait_until(lambda: pid_in(workspace / "pid"))
+    assert objects(cli("--list-tasks").stdout)[0]["status"] == "active"
+    process.kill()
+    process.wait()
+    os.kill(shell, signal.SIGKILL)
+
+    assert objects(cli("--list-tasks").stdout)[0]["status"] == "paused"
+    assert cli("run", "--resume", "latest", "hi").stdout == "Back.\n"
+    assert model.sent("tool") == [NO_RESULT] * 2
+
+
+def test_a_closed_stdout_gives_no_traceback(spawn, model):
+    model.script(says("Done."))
+    process = spawn("run", "--format", "stream-json", "go")
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 1)
+
+
+def test_list_tasks_gives_the_documented_keys_newest_first(cli, model, workspace):
+    for title in ("first", "second"):
+        model.script(says("Done."))
+        cli("run", title)
+    newest, oldest = objects(cli("--list-tasks", "all").stdout)
+
+    assert list(newest) == ["id", "title", "status", "workspace", "updatedAt"]
+    assert (newest["title"], newest["status"]) == ("second", "completed")
+    assert newest["workspace"] == workspace.as_uri()
+    assert newest["updatedAt"] > oldest["updatedAt"] > 10**12
+    assert objects(cli("--list-tasks", "--limit", "1").stdout) == [newest]
+
+
+def test_the_licence_and_version_are_printed(cli, request):
+    assert cli("--show-license").stdout == (request.config.rootpath / "LICENSE").read_text()
+    assert cli("--version").stdout.startswith("bob 0.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [(["run", "go"], {"textual"}), (["--list-tasks"], {"textual", "pydantic", "httpx"})],
+)
+def test_commands_without_a_screen_load_nothing_they_do_not_need(
+    model, workspace, configure, arguments, unwanted
+):
+    model.script(says(call("list_directory")), says("Done."))
+    program = "import sys, bob_tui.cli.main as m; assert m.main() == 0; print(*sys.modules)"
+    command = [sys.executable, "-c", program, *arguments]
+    loaded = subprocess.check_output(command, cwd=workspace, stdin=subprocess.DEVNULL, text=True)
+    assert not unwanted & set(loaded.split())

@@ -1,0 +1,71 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from pytest_textual_snapshot import SVGImageExtension
+
+from tests.support.driver import Driver
+from tests.support.model import ScriptedModel
+
+SNAPSHOTS = Path(__file__).parents[1] / "snapshots"
+SVGImageExtension.dirname = classmethod(
+    lambda _, test_location: str(SNAPSHOTS / test_location.basename)
+)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+_KEPT_VARIABLES = ("PATH", "PYTEST_CURRENT_TEST", "TEXTUAL_SNAPSHOT_TEMPDIR")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A throwaway home, and none of this machine's keys, proxies or settings."""
+    home = tmp_path.resolve() / "home"
+    (home / "bob").mkdir(parents=True)
+    for name in os.environ.keys() - _KEPT_VARIABLES:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("BOB_HOME", str(home / "bob"))
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return home
+
+
+@pytest.fixture
+def workspace(home):
+    (home / "shop").mkdir()
+    return home / "shop"
+
+
+@pytest.fixture
+def model():
+    server = ScriptedModel()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def configure(home, model):
+    """Write one profile for the scripted model, followed by the given lines."""
+
+    def write(more="", endpoint=model.url):
+        profile = f'[[models]]\nname = "Local"\nendpoint = "{endpoint}"\nmodel = "scripted"\n'
+        (home / "bob/config.toml").write_text(profile + more, encoding="utf-8")
+
+    write()
+    return write
+
+
+@pytest.fixture
+async def bob(workspace, model, configure):
+    driver = Driver(workspace, model)
+    yield driver
+    await driver.close()

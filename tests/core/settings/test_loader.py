@@ -1,0 +1,123 @@
+import pytest
+
+from bob_tui.core.errors import UsageError
+from bob_tui.core.settings.folders import Folders
+from bob_tui.core.settings.loader import load_settings, no_profile_help
+
+CLEAN = """\
+activeModel = "Cloud"
+
+[[models]]
+name = "Local"
+endpoint = "http://localhost:11434/v1"
+model = "qwen3"
+authMethod = "none"
+
+[[models]]
+name = "Cloud"
+endpoint = "https://models.example/v1"
+model = "big"
+apiKeyEnv = "MY_KEY"
+maxToolRounds = 7
+
+[terminal]
+confirmCommands = false
+allowCommands = ["ls"]
+"""
+
+
+@pytest.fixture
+def load(home):
+    def load(text):
+        (home / "config.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return load_settings(home / "config.toml")
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
+        CLEAN.replace("maxToolRounds", "max_tool_rounds").replace("apiKeyEnv", "API-KEY-ENV"),
+        CLEAN.replace("[terminal]", "[Terminal]").replace('"none"', '" None "'),
+        CLEAN.replace('"https://models.example/v1"', '" models.example/v1 "'),
+        CLEAN.replace("http://localhost", "localhost").replace("MY_KEY", "$MY_KEY"),
+        CLEAN.replace("= 7", '= "7"').replace("false", '"False"'),
+    ],
+)
+def test_settings_as_people_type_them_equal_clean_ones(load, typed):
+    assert load(typed) == load(CLEAN)
+
+
+def test_the_environment_wins_one_name_at_a_time(load, monkeypatch):
+    assert load(CLEAN)[0].profile().name == "Cloud"
+    monkeypatch.setenv("BOB_ACTIVE_MODEL", "local")
+    monkeypatch.setenv("BOB_TERMINAL__CONFIRM_COMMANDS", "true")
+    settings, warnings = load(CLEAN)
+
+    assert (settings.profile().name, settings.profile("cloud").name) == ("Local", "Cloud")
+    assert (settings.terminal.confirm_commands, settings.terminal.allow_commands) == (True, ["ls"])
+    assert warnings == []
+
+
+def test_an_unknown_name_warns_and_suggests(load):
+    _, warnings = load(CLEAN.replace("confirmCommands", "confirmComands"))
+    assert warnings == [
+        "Ignored terminal.confirmComands in ~/config.toml: no such setting here. "
+        "Did you mean confirmCommands?"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "complaint"),
+    [
+        (CLEAN.replace("= 7", "= 900"), "models[1].maxToolRounds should be from 1 to 200"),
+        (CLEAN.replace('model = "big"', ""), "models[1].model is missing"),
+        (CLEAN.replace('"none"', '"magic"'), "authMethod should be 'apiKey' or 'none'"),
+        (CLEAN.replace("https://", "ftp://"), "endpoint should be a URL"),
+        (CLEAN.replace("11434", "port"), "endpoint should be a URL"),
+        (CLEAN.replace("MY_KEY", "sk-secret"), "not the key itself"),
+        (CLEAN.replace('"Local"', '"cloud"'), '2 profiles named "cloud"'),
+        (CLEAN + "allow_commands = []", "terminal.allowCommands twice"),
+        ('[models]\nname = "x"', "start each profile with [[models]]"),
+        ("terminal = 1", "terminal should be a table"),
+        ("a = = 1", "not valid TOML"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_broken_settings_give_one_line_with_the_file_and_the_fault(load, typed, complaint):
+    with pytest.raises(UsageError) as caught:
+        load(typed)
+    message = str(caught.value)
+    assert complaint in message
+    assert "~/config.toml" in message
+    assert "\n" not in message
+    assert "sk-secret" not in message
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("BOB_TERMINAL__CONFIRM_COMMANDS", "maybe"), ("BOB_TERMINAL__ALLOW_COMMANDS", "ls")],
+)
+def test_a_broken_variable_is_blamed_and_not_the_file(load, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(UsageError, match="BOB_TERMINAL"):
+        load(CLEAN)
+
+
+def test_an_unknown_profile_lists_the_known(load):
+    with pytest.raises(UsageError, match="Local, Cloud"):
+        load(CLEAN)[0].profile("other")
+
+
+def test_the_example_given_to_new_users_is_valid(load, home):
+    settings, warnings = load(no_profile_help(home).partition("\n\n")[2])
+    assert (settings.profile().name, warnings) == ("Local", [])
+
+
+def test_without_bob_home_the_platforms_folders_are_used(home, monkeypatch):
+    monkeypatch.delenv("BOB_HOME")
+    config = Folders.locate().config_file
+    assert config.is_relative_to(home)
+    assert config.parent.name == "bob-tui"

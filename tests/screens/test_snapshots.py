@@ -1,0 +1,139 @@
+"""Each screen, drawn from events, at a small and a large size. `make snapshots` renews them."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from bob_tui.app import BobApp
+from bob_tui.core import events
+from bob_tui.core.state import (
+    Approval,
+    NoticeEntry,
+    QueuedPrompt,
+    Status,
+    TextEntry,
+    ToolDetail,
+    ToolEntry,
+    UserEntry,
+)
+from bob_tui.core.workspace.diffs import describe_change
+from bob_tui.widgets import activity
+from bob_tui.widgets.pager import Pager
+from tests.support import shop
+from tests.support.waiting import until
+
+FRESH = Status("id", "", "~/src/shop", "main", profile="Local", context_window=200_000)
+STATUS = replace(FRESH, title="Fix the checkout total", context_tokens=31_000, window_is_known=True)
+BUSY = replace(STATUS, busy=True)
+OPENING = (
+    UserEntry(0, shop.PROMPT),
+    TextEntry(1, "reasoning", "A cent suggests rounding twice."),
+    ToolEntry(2, "a", "read_file", "Read", "cart/total.py", "success", "14 lines"),
+    ToolEntry(3, "b", "search_files", "Search", r'"round\("', "success", "2 hits in 1 file"),
+    TextEntry(4, "answer", "The discount is rounded **before** tax is added."),
+)
+EDIT = ToolEntry(5, "c", "edit_file", "Edit", "cart/total.py", "success", "+2 −1")
+RUN = ToolEntry(6, "d", "run_command", "Run", "pytest -q", "error", "exit 1 · 3s")
+FIXED = shop.TOTAL.replace("round(net - voucher, 2)", "max(net - voucher, 0)\n    # Round once.")
+CHANGE = describe_change("cart/total.py", "edit", shop.TOTAL, FIXED)
+ASKS_EDIT = Approval(5, "Edit", CHANGE.path, "edit", ("once", "group", "reject"), change=CHANGE)
+ASKS_RUN = Approval(
+    6,
+    "Run",
+    "",
+    "execute",
+    ("once", "group", "command", "reject"),
+    command="cd cart &&\npytest -q -k 'total and voucher'",
+    folder="~/src/shop",
+)
+ASKS_SECRET = Approval(
+    5,
+    "Write",
+    ".env",
+    "edit",
+    ("once", "reject"),
+    reason="This file may hold secrets.",
+    change=describe_change(".env", "create", "", "TAX=1.19\n"),
+)
+
+FINISHED = events.Snapshot(
+    replace(STATUS, cost=0.14), (*OPENING, EDIT, RUN, TextEntry(7, "answer", shop.SUMMARY))
+)
+EDITING = events.Snapshot(BUSY, (*OPENING, replace(EDIT, state="asking")), (ASKS_EDIT,))
+SCENES = {
+    "welcome": ([events.Snapshot(FRESH)], []),
+    "chat": ([FINISHED], []),
+    "working": (
+        [
+            events.Snapshot(
+                replace(BUSY, auto_approve=True),
+                (*OPENING, EDIT, replace(RUN, state="waiting", summary="")),
+                queue=(QueuedPrompt(0, "then update the changelog", after_turn=True),),
+            ),
+            events.ToolProgressed(replace(RUN, state="running", summary="", tail="....F")),
+        ],
+        [*"and", "ctrl+j", *"more"],
+    ),
+    "stopped": (
+        [
+            events.Snapshot(
+                replace(STATUS, mode="plan", can_continue=True, context_tokens=190_000),
+                (*OPENING, NoticeEntry(5, "error", "Cannot reach localhost:11434; start it.")),
+            )
+        ],
+        [],
+    ),
+    "details": ([FINISHED], ["ctrl+o"]),
+    "edit": ([EDITING], []),
+    "edit-switched-with-note": ([EDITING], ["v", "m", *"why"]),
+    "command": (
+        [events.Snapshot(BUSY, (*OPENING, EDIT, replace(RUN, state="asking")), (ASKS_RUN,))],
+        [],
+    ),
+    "secret": ([events.Snapshot(BUSY, OPENING, (ASKS_SECRET,))], []),
+    "commands": ([FINISHED], ["/", "c"]),
+    "palette": ([FINISHED], ["ctrl+p", "down"]),
+    "help": ([FINISHED], ["f1"]),
+    "file": ([FINISHED, events.FileOpened("cart/total.py", shop.TOTAL, 13)], []),
+}
+
+
+class Recording:
+    def __init__(self, recorded):
+        self.recorded = recorded
+        self.played = False
+
+    def send(self, command):
+        raise AssertionError(f"these keys should send nothing, but sent {command}")
+
+    async def subscribe(self):
+        for event in self.recorded:
+            yield event
+        self.played = True
+        await asyncio.Event().wait()
+
+    async def query(self, request):
+        return ToolDetail("....\x1b[31mF\x1b[0m\n1 failed, 4 passed\n[exit code 1]")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+@pytest.mark.parametrize("scene", SCENES)
+def test_screen(snap_compare, monkeypatch, scene, size):
+    monkeypatch.setattr(activity, "duration", lambda _: "")
+    recorded, keys = SCENES[scene]
+    client = Recording(recorded)
+    app = BobApp(client)
+
+    def at_rest():
+        panel = app.chat.panel
+        drawn = all(pager.settled for pager in app.screen.query(Pager))
+        return client.played and drawn and (panel is None or panel.armed)
+
+    async def play(pilot):
+        for key in [None, *keys, None]:
+            await pilot.press(*[key] * bool(key))
+            await pilot.pause()
+            await until(at_rest)
+
+    assert snap_compare(app, terminal_size=size, run_before=play)

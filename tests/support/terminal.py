@@ -1,0 +1,110 @@
+"""BOB in a real pseudo-terminal, read through a terminal emulator."""
+
+import fcntl
+import os
+import re
+import select
+import struct
+import subprocess
+import sys
+import termios
+import time
+
+import pyte
+
+from tests.support.waiting import LIMIT_SECONDS
+
+BOB = [sys.executable, "-m", "bob_tui"]
+ENTER, ESCAPE, TAB, BACKSPACE = "\r", "\x1b", "\t", "\x7f"
+UP, DOWN, PAGE_UP, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[5~", "\x1b[6~"
+SHIFT_TAB, F1, CTRL_END = "\x1b[Z", "\x1bOP", "\x1b[1;5F"
+
+# Run in the child: preexec_fn is not safe beside the model server's threads.
+_TAKE_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+
+
+def ctrl(letter):
+    return chr(ord(letter) & 0x1F)
+
+
+def paste(text):
+    return f"\x1b[200~{text}\x1b[201~"
+
+
+class Terminal:
+    def __init__(self, folder, *arguments, size=(80, 24), env=None):
+        self.screen = pyte.Screen(*size)
+        self.output = bytearray()
+        self._stream = pyte.ByteStream(self.screen)
+        self.fd, tty = os.openpty()
+        self.resize(*size)
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", _TAKE_TERMINAL, *BOB, *arguments],
+            cwd=folder,
+            env=(env or os.environ) | {"TERM": "xterm-256color"},
+            stdin=tty,
+        )
+        os.close(tty)
+
+    @property
+    def text(self):
+        return "\n".join(self.screen.display)
+
+    def resize(self, columns, rows):
+        self.screen.resize(rows, columns)
+        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+
+    def press(self, *keys):
+        """Send the keys in one burst, as ssh does."""
+        os.write(self.fd, "".join(keys).encode())
+
+    def until(self, condition, limit=LIMIT_SECONDS):
+        deadline = time.monotonic() + limit
+        while self._read(0) or not condition():
+            assert time.monotonic() < deadline, f"the condition never held:\n{self.text}"
+            self._read(0.01)
+
+    def see(self, *texts, limit=LIMIT_SECONDS):
+        self.until(lambda: all(text in self.text for text in texts), limit)
+
+    def see_no(self, text):
+        self.until(lambda: text not in self.text)
+
+    def find(self, text):
+        """The column and row where the text starts."""
+        row = next(y for y, line in enumerate(self.screen.display) if text in line)
+        return self.screen.display[row].index(text), row
+
+    def await_approval(self, heading, limit=LIMIT_SECONDS):
+        """Its keys turn bold once they count."""
+        self.until(lambda: f"? {heading}" in self.text and self.approval_is_armed(), limit)
+
+    def approval_is_armed(self):
+        if "n reject" not in self.text:
+            return False
+        column, row = self.find("n reject")
+        return self.screen.buffer[row][column].bold
+
+    def exit_code(self):
+        self.until(lambda: self.process.poll() is not None)
+        return self.process.returncode
+
+    def close(self):
+        self.process.terminate()
+        try:
+            self.exit_code()
+        finally:
+            self.process.kill()
+            os.close(self.fd)
+
+    def _read(self, timeout):
+        if not select.select([self.fd], [], [], timeout)[0]:
+            return False
+        try:
+            data = os.read(self.fd, 1 << 16)
+        except OSError:  # the program has closed the terminal
+            return False
+        self.output += data
+        # The emulator would print the tail of the keyboard-protocol requests.
+        self._stream.feed(re.sub(rb"\x1b\[[<>]\d*u", b"", data))
+        return bool(data)
