@@ -8,33 +8,67 @@ from bob_tui.cli.console import say
 from bob_tui.core import events
 from bob_tui.core.history import parse_arguments
 from bob_tui.core.sanitise import clean, one_line
-from bob_tui.core.state import Status, TextEntry, TurnResult
+from bob_tui.core.state import Status, TextEntry, ToolEntry, TurnResult
 
 _SUBJECT_CHARS = 200
 
 
-class Pretty:
-    """Progress on stderr, and only the final answer on stdout."""
+class Format:
+    """Sorts the answer's text from the other events."""
+
+    _answer_id: int | None = None
 
     def event(self, event: events.Event) -> None:
-        if isinstance(event, events.ToolFinished):
-            entry = event.entry
-            symbol = "✓" if entry.state == "success" else "✗"
-            subject = one_line(entry.subject[:_SUBJECT_CHARS])
-            say(f"{symbol} {entry.label} {subject} ({entry.summary})")
+        match event:
+            case events.EntryAdded(TextEntry(entry_id, "answer")):
+                self._answer_id = entry_id
+            case events.TextDelta(self._answer_id, text):
+                self.text(text)
+            case events.ToolCalled(entry, arguments):
+                self.call(entry, arguments)
+            case events.ToolFinished(entry, output):
+                self.call_result(entry, output)
+
+    def text(self, piece: str) -> None: ...
+
+    def call(self, entry: ToolEntry, arguments: str) -> None: ...
+
+    def call_result(self, entry: ToolEntry, output: str) -> None: ...
+
+    def result(self, result: TurnResult, status: Status) -> None: ...
+
+
+class Pretty(Format):
+    """Progress and the model's remarks on stderr, and only the final answer on stdout."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+
+    def text(self, piece: str) -> None:
+        self._pieces.append(piece)
+
+    def call(self, entry: ToolEntry, arguments: str) -> None:
+        self._say_remark()
+
+    def call_result(self, entry: ToolEntry, output: str) -> None:
+        symbol = "✓" if entry.state == "success" else "✗"
+        say(f"{symbol} {entry.label} {one_line(entry.subject[:_SUBJECT_CHARS])} ({entry.summary})")
 
     def result(self, result: TurnResult, status: Status) -> None:
-        # After a failure the last text is a fragment or a remark, not the answer.
-        if result.ending == "completed" and result.answer:
+        if result.ending != "completed":
+            self._say_remark()
+        elif self._pieces:
             print(clean(result.answer).strip("\n"))
 
+    def _say_remark(self) -> None:
+        if self._pieces:
+            say("".join(self._pieces).strip())
+            self._pieces.clear()
 
-class Json:
+
+class Json(Format):
     def __init__(self) -> None:
         self._started = time.monotonic()
-
-    def event(self, event: events.Event) -> None:
-        pass
 
     def result(self, result: TurnResult, status: Status) -> None:
         usage = result.usage
@@ -57,22 +91,16 @@ class Json:
 
 
 class StreamJson(Json):
-    _answer_id: int | None = None
+    def text(self, piece: str) -> None:
+        _emit("message", role="assistant", content=piece)
 
-    def event(self, event: events.Event) -> None:
-        match event:
-            case events.EntryAdded(TextEntry(entry_id, "answer")):
-                self._answer_id = entry_id
-            case events.TextDelta(self._answer_id, text):
-                _emit("message", role="assistant", content=text)
-            case events.ToolCalled(entry, arguments):
-                parameters = parse_arguments(arguments) or {}
-                _emit(
-                    "tool_use", tool_id=entry.call_id, tool_name=entry.name, parameters=parameters
-                )
-            case events.ToolFinished(entry, output):
-                status = "error" if entry.state == "interrupted" else entry.state
-                _emit("tool_result", tool_id=entry.call_id, status=status, output=output)
+    def call(self, entry: ToolEntry, arguments: str) -> None:
+        parameters = parse_arguments(arguments) or {}
+        _emit("tool_use", tool_id=entry.call_id, tool_name=entry.name, parameters=parameters)
+
+    def call_result(self, entry: ToolEntry, output: str) -> None:
+        status = "error" if entry.state == "interrupted" else entry.state
+        _emit("tool_result", tool_id=entry.call_id, status=status, output=output)
 
     def result(self, result: TurnResult, status: Status) -> None:
         if result.problem:
@@ -80,7 +108,6 @@ class StreamJson(Json):
         super().result(result, status)
 
 
-Format = Pretty | Json
 FORMATS: dict[str, type[Format]] = {"pretty": Pretty, "json": Json, "stream-json": StreamJson}
 
 

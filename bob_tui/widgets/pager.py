@@ -8,6 +8,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 
 from rich.cells import cell_len
@@ -123,16 +124,22 @@ class Pager(Widget):
             return self.viewport.text(selection), "\n"
 
     async def _paint(self) -> None:
-        while True:
-            await self._due.wait()
-            self._due.clear()
-            if self._later:
-                self._later.cancel()
-            self._later, self._drawn_at = None, time.monotonic()
-            changes, self._changes, self._in_thread = self._changes, [], True
-            size = self.size.width, self.window_height()
-            self._show(await asyncio.to_thread(self._next_frame, changes, *size))
-            self._in_thread = False
+        # A thread of its own, because the shared pool can be full of slow tool calls.
+        thread = ThreadPoolExecutor(1, "pager")
+        try:
+            while await self._due.wait():
+                self._due.clear()
+                if self._later:
+                    self._later.cancel()
+                self._later, self._drawn_at = None, time.monotonic()
+                changes, self._changes, self._in_thread = self._changes, [], True
+                drawn = thread.submit(
+                    self._next_frame, changes, self.size.width, self.window_height()
+                )
+                self._show(await asyncio.wrap_future(drawn))
+                self._in_thread = False
+        finally:
+            thread.shutdown(wait=False)
 
     def _next_frame(self, changes: list[Change], width: int, height: int) -> Frame | None:
         with self._viewport_lock:

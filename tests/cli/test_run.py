@@ -46,7 +46,7 @@ def test_pretty_prints_only_the_final_answer_on_stdout(cli, model):
     done = cli("run", "what", "--mode", "ASK", "is", "here")
 
     assert (done.returncode, done.stdout) == (0, "It is empty [/x].\n")
-    assert done.stderr == "✓ List . (0 entries)\n"
+    assert done.stderr == "Looking.\n✓ List . (0 entries)\n"
     assert model.sent("user") == ["what is here"]
 
 
@@ -144,6 +144,13 @@ def test_a_reached_limit_exits_1(cli, model, configure, settings, flags, named):
     done = cli("run", *flags, "go")
     assert (done.returncode, done.stdout, len(model.requests)) == (1, "", 1)
     assert named in done.stderr
+
+
+def test_an_answer_that_was_cut_off_is_shown_but_not_as_the_result(cli, model):
+    model.script(says("Half an ans", finish="length"))
+    done = cli("run", "go")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "Half an ans" in done.stderr
 
 
 def test_no_profile_exits_2_and_says_what_to_write_where(cli, home):

@@ -48,7 +48,10 @@ class Terminal:
 
     @property
     def text(self):
-        return "\n".join(self.screen.display)
+        if self.screen.dirty:
+            self.screen.dirty.clear()
+            self._text = "\n".join(self.screen.display)
+        return self._text
 
     def resize(self, columns, rows):
         self.screen.resize(rows, columns)
@@ -64,8 +67,8 @@ class Terminal:
             assert time.monotonic() < deadline, f"the condition never held:\n{self.text}"
             self._read(0.01)
 
-    def see(self, *texts, limit=LIMIT_SECONDS):
-        self.until(lambda: all(text in self.text for text in texts), limit)
+    def see(self, *texts):
+        self.until(lambda: all(text in self.text for text in texts))
 
     def see_no(self, text):
         self.until(lambda: text not in self.text)
@@ -75,9 +78,9 @@ class Terminal:
         row = next(y for y, line in enumerate(self.screen.display) if text in line)
         return self.screen.display[row].index(text), row
 
-    def await_approval(self, heading, limit=LIMIT_SECONDS):
+    def await_approval(self, heading):
         """Its keys turn bold once they count."""
-        self.until(lambda: f"? {heading}" in self.text and self.approval_is_armed(), limit)
+        self.until(lambda: f"? {heading}" in self.text and self.approval_is_armed())
 
     def approval_is_armed(self):
         if "n reject" not in self.text:

@@ -27,6 +27,7 @@ from bob_tui.core.workspace.git import current_branch
 from bob_tui.core.workspace.paths import Workspace
 
 TITLE_CHARS = 80
+NO_DETAIL = ToolDetail("No output was saved.")
 UNTRUSTED = "Auto-approve has no effect in a folder that is not trusted; use --trust or /trust."
 
 
@@ -100,9 +101,7 @@ class Session:
             case queries.GetOlderEntries(before_id):
                 reply = await self._store.entries_before(before_id)
             case queries.GetToolDetail(entry_id):
-                reply = await self._store.tool_detail(entry_id) or ToolDetail(
-                    "No output was saved."
-                )
+                reply = await self._store.tool_detail(entry_id) or NO_DETAIL
             case _:
                 raise TypeError(f"unknown query {request!r}")
         return cast(queries.Reply, reply)
@@ -139,8 +138,7 @@ class Session:
     def _start_turn(self, prompts: list[str]) -> None:
         for text in prompts:
             self.conversation.add_prompt(text)
-        title = self._status.title or " ".join(prompts[0][: TITLE_CHARS * 10].split())
-        self._update(busy=True, can_continue=False, title=title[:TITLE_CHARS])
+        self._update(busy=True, can_continue=False, title=self._status.title or _title(prompts))
         self._save_info(turn_finished=False)
         self._turn = asyncio.create_task(self._run_turn())
         self._turn.add_done_callback(self._end_turn)
@@ -259,3 +257,8 @@ class Session:
             self._last_turn,
             self.conversation.first_new_id,
         )
+
+
+def _title(prompts: list[str]) -> str:
+    title = " ".join(" ".join(prompts).split(maxsplit=TITLE_CHARS)[:TITLE_CHARS])
+    return title if len(title) <= TITLE_CHARS else f"{title[: TITLE_CHARS - 1]}…"

@@ -103,7 +103,7 @@ class _Spelling:
             if name is None:
                 near = difflib.get_close_matches(_fold(written), fields, n=1, cutoff=0.7)
                 self.warnings.append(
-                    f"Ignored {_dotted((*at, written))} in {self.source}: no such setting here."
+                    f"Ignored {_dotted((*at, written))} in {self.source}: unknown setting."
                     + (f" Did you mean {to_camel(fields[near[0]])}?" if near else "")
                 )
             elif name in result:

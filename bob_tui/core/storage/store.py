@@ -69,14 +69,10 @@ class SessionStore:
         self._enqueue("REPLACE INTO entries VALUES (?, ?, ?)", entry.id, entry, detail)
 
     async def entries_before(self, entry_id: int) -> tuple[Entry, ...]:
-        await self.flush()
-        return await self._run(lambda: self._page(entry_id))
+        return await self._read(lambda: self._page(entry_id)) or ()
 
     async def tool_detail(self, entry_id: int) -> ToolDetail | None:
-        await self.flush()
-        sql = "SELECT detail FROM entries WHERE id = ?"
-        row = await self._run(lambda: self._database().execute(sql, (entry_id,)).fetchone())
-        return decode(row[0]) if row and row[0] else None
+        return await self._read(lambda: self._detail(entry_id))
 
     async def flush(self) -> None:
         if self._in_use:
@@ -86,6 +82,14 @@ class SessionStore:
         await self.flush()
         await self._run(self._resources.close)
         self._thread.shutdown(wait=False)
+
+    async def _read(self, work: Callable[[], T]) -> T | None:
+        """None where the database is failing, which the writes have already reported."""
+        await self.flush()
+        try:
+            return await self._run(work)
+        except (sqlite3.Error, OSError):
+            return None
 
     def _enqueue(self, sql: str, *values: object) -> None:
         self._pending.append((sql, values))
@@ -143,6 +147,11 @@ class SessionStore:
         rows = database.execute("SELECT body FROM messages ORDER BY id")
         messages = tuple(decode(body) for (body,) in rows)
         return SavedSession(read_info(database), messages, self._page(2**62))
+
+    def _detail(self, entry_id: int) -> ToolDetail | None:
+        sql = "SELECT detail FROM entries WHERE id = ?"
+        row = self._database().execute(sql, (entry_id,)).fetchone()
+        return decode(row[0]) if row and row[0] else None
 
     def _page(self, before_id: int) -> tuple[Entry, ...]:
         sql = "SELECT body FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"

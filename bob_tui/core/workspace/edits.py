@@ -6,6 +6,7 @@ from itertools import islice
 from rapidfuzz import fuzz, process
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.limits import EDITED_FILE_BYTES
 from bob_tui.core.lines import split_lines, without_ending
 from bob_tui.core.workspace.diffs import align
 
@@ -27,6 +28,8 @@ def replace_text(text: str, old: str, new: str, *, everywhere: bool = False) -> 
         _refuse_ambiguous(body, [first, second, *islice(pattern.finditer(body, second.end()), 6)])
     if not everywhere and (overlap := pattern.search(body, first.start() + 1)):
         _refuse_ambiguous(body, [first, overlap])
+    if everywhere and len(new) * sum(1 for _ in pattern.finditer(body)) > EDITED_FILE_BYTES:
+        raise ToolError("The result would be over the limit of 10 MB. Use run_command.")
     usual_ending = _usual_ending(body)
     replacements: dict[str, str] = {}
 

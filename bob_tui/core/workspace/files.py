@@ -2,7 +2,7 @@
 
 import os
 import secrets
-import stat
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -69,9 +69,10 @@ def _write_by_rename(path: Path, data: bytes, original: os.stat_result | None) -
         if original:
             try:
                 os.chown(spare, original.st_uid, original.st_gid)
-            except PermissionError:
+            except OSError:
                 return False
-            spare.chmod(stat.S_IMODE(original.st_mode))
+            shutil.copystat(path, spare)  # the mode, and ACLs with the extended attributes
+            os.utime(spare)
         spare.replace(path)
     finally:
         spare.unlink(missing_ok=True)

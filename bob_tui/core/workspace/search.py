@@ -5,6 +5,7 @@ import shutil
 import sys
 import threading
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
@@ -18,7 +19,7 @@ LINE_CHARS = 300
 
 _RG_OPTIONS = (
     *("--no-config", "--no-messages", "--null", "--with-filename", "--line-number"),
-    *("--hidden", "--no-require-git", "--no-ignore-dot", "--crlf", "--glob=!.git"),
+    *("--hidden", "--no-ignore-dot", "--crlf", "--glob=!.git"),
     *("--no-ignore-global", "--no-ignore-exclude"),
     *(f"--max-columns={4 * LINE_CHARS}", "--max-columns-preview"),
 )
@@ -59,13 +60,8 @@ def search(
                 result.hits.append(Hit(path, int(number), shown))
         return len(result.hits) > MOST_HITS
 
-    if rg := shutil.which("rg"):
-        argv = [rg, *_RG_OPTIONS, f"--regexp={pattern}", "--", place.shown]
-    else:
-        # -P keeps a module in the workspace from being imported in place of BOB's own.
-        argv = [sys.executable, "-P", "-m", f"{__package__}.search_process", pattern, place.shown]
     ended = run_process(
-        argv,
+        _command(workspace.root, pattern, place.shown),
         cwd=workspace.root,
         read=read,
         read_errors=errors.extend,
@@ -75,6 +71,21 @@ def search(
     if errors and not result.hits and not ended.cut:
         raise ToolError(f"The search failed: {errors.decode(errors='replace').strip()[:1000]}")
     return SearchResult(sorted(result.hits)[:MOST_HITS], complete=not ended.cut)
+
+
+def _command(root: Path, pattern: str, path: str) -> list[str]:
+    """Ignore files count from the repository's top, or from the workspace where there is none."""
+    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+    rg = shutil.which("rg")
+    if rg is None:
+        # -P keeps a module in the workspace from being imported in place of BOB's own.
+        module = f"{__package__}.search_process"
+        return [sys.executable, "-P", "-m", module, pattern, path, str(top or root)]
+    options = list(_RG_OPTIONS)
+    if top is None:
+        options += ["--no-require-git", "--no-ignore-parent"]
+        options += ["--ignore-file=.gitignore"] * (root / ".gitignore").is_file()
+    return [rg, *options, f"--regexp={pattern}", "--", path]
 
 
 def _glob_patterns(glob: str) -> GitIgnoreSpec:

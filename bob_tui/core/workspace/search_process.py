@@ -14,13 +14,13 @@ from bob_tui.core.workspace.ignore import read_patterns
 _Rules = list[tuple[Path, GitIgnoreSpec]]
 
 
-def main(pattern: str, named: str) -> None:
+def main(pattern: str, named: str, top: str) -> None:
     try:
         regex = re.compile(pattern)
     except re.error as error:
         sys.exit(f"regex parse error: {error}")
-    root, start = Path.cwd(), Path(named).absolute()
-    above = [folder for folder in reversed(start.parents) if folder.is_relative_to(root)]
+    start = Path(named).absolute()
+    above = [folder for folder in reversed(start.parents) if folder.is_relative_to(top)]
     rules = [(folder, read_patterns(folder / ".gitignore")) for folder in above]
     for path in _files(start, rules) if start.is_dir() else [start]:
         with suppress(OSError):

@@ -64,7 +64,7 @@ def test_the_environment_wins_one_name_at_a_time(load, monkeypatch):
 def test_an_unknown_name_warns_and_suggests(load):
     _, warnings = load(CLEAN.replace("confirmCommands", "confirmComands"))
     assert warnings == [
-        "Ignored terminal.confirmComands in ~/config.toml: no such setting here. "
+        "Ignored terminal.confirmComands in ~/config.toml: unknown setting. "
         "Did you mean confirmCommands?"
     ]
 

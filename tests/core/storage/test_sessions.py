@@ -76,6 +76,7 @@ async def test_a_chat_that_cannot_be_saved_says_so_once_and_catches_up(bob, home
     await bob.use("run_command", "once", command="true")
     (warning,) = await bob.notices()
     assert "not being saved" in warning
+    assert await bob.client.query(GetToolDetail(1)) == ToolDetail("No output was saved.")
 
     (home / "bob/sessions").unlink()
     await bob.close()

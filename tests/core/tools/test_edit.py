@@ -15,11 +15,13 @@ async def test_bytes_mode_and_links_survive_an_edit(bob):
     file = bob.workspace / "f"
     file.write_bytes(b"\xef\xbb\xbfx=1\r\n# f\xfcr")
     file.chmod(0o751)
+    os.utime(file, (1, 1))
     (bob.workspace / "soft").symlink_to("f")
     await edit(bob, "soft")
 
     assert file.read_bytes() == b"\xef\xbb\xbfx=2\r\n# f\xfcr"
     assert file.stat().st_mode & 0o7777 == 0o751
+    assert file.stat().st_mtime > 1
     assert (bob.workspace / "soft").is_symlink()
     assert sorted(os.listdir(bob.workspace)) == ["f", "soft"]
 

@@ -79,6 +79,7 @@ def searched(request, workspace, home, monkeypatch):
         "image": "\0needle\n",
         "pathspec.py": "raise SystemExit('the workspace was imported')\n",
         "../outside/x": "needle\n",
+        "../.gitignore": "*\n",
     }
     for name, text in files.items():
         (workspace / name).parent.mkdir(exist_ok=True)
@@ -86,7 +87,10 @@ def searched(request, workspace, home, monkeypatch):
     (workspace / "link").symlink_to(home / "outside")
 
 
-async def test_search_skips_what_is_ignored_secret_binary_or_outside(bob, searched):
+@pytest.mark.parametrize("in_repository", [True, False])
+async def test_search_skips_what_is_ignored_secret_binary_or_outside(bob, searched, in_repository):
+    if not in_repository:
+        shutil.rmtree(bob.workspace / ".git")
     assert (await bob.use("search_files", pattern="need.e")).split("\n") == [
         ".github/b c.yml:1:needle: 2",
         "a.py:2:needle = 1",

@@ -41,6 +41,11 @@ def test_replace_all_replaces_each():
     assert replace_text("x\r\nx\nx", "x", "y", everywhere=True) == "y\r\ny\ny"
 
 
+def test_replace_all_cannot_blow_a_file_up():
+    with pytest.raises(ToolError, match="10 MB"):
+        replace_text("x" * 100_000, "x", "y" * 100_000, everywhere=True)
+
+
 def test_a_rewrite_keeps_the_bom_and_each_lines_ending():
     assert rewrite("\ufeffa\r\nb\nc\r\n", "a\nb\nnew\nc\n") == "\ufeffa\r\nb\nnew\r\nc\r\n"
 
