@@ -36,6 +36,7 @@ class BobApp(App[None]):
         elif key_of(event) == QUIT.key:
             self.exit()
         else:
+            self.app_focus = True  # as Textual does, in case the focus report was lost
             await self.screen.take_input(event)
 
     def on_ready(self) -> None:

@@ -40,8 +40,18 @@ class SetMode:
 
 
 @record
+class NextMode:
+    """Relative, like the toggle below: a front end's copy of the state lags behind fast keys."""
+
+
+@record
 class SetAutoApprove:
     enabled: bool
+
+
+@record
+class ToggleAutoApprove:
+    pass
 
 
 @record
@@ -56,6 +66,8 @@ Command = (
     | Interrupt
     | ResolveApproval
     | SetMode
+    | NextMode
     | SetAutoApprove
+    | ToggleAutoApprove
     | SetTrust
 )

@@ -124,7 +124,8 @@ class ChatScreen(KeyboardScreen):
         if self._pause_timer:
             self._pause_timer.stop()
         if wait > 0:
-            self._pause_timer = self.set_timer(wait, self._show_state)
+            # Textual skips a timer whose delay has passed by the time it starts.
+            self._pause_timer = self.set_timer(max(wait, 0.1), self._show_state)
         elif opened := self._file_to_show:
             self._file_to_show = None
             self.app.push_screen(file_screen(opened))
@@ -225,14 +226,15 @@ class ChatScreen(KeyboardScreen):
         await self.app.push_screen(Palette(self._carry_out))
 
     def action_mode(self, name: str = "") -> None:
-        following = MODES[(MODES.index(self.status.mode) + 1) % len(MODES)]
-        if mode := next((mode for mode in MODES if mode == (name or following)), None):
+        if not name:
+            self._send(commands.NextMode())
+        elif mode := next((mode for mode in MODES if mode == name), None):
             self._send(commands.SetMode(mode))
         else:
             self._activity.flash(f"There is no mode {name}. Choose {', '.join(MODES)}.")
 
     def action_auto_approve(self) -> None:
-        self._send(commands.SetAutoApprove(not self.status.auto_approve))
+        self._send(commands.ToggleAutoApprove())
 
     def action_trust(self, switch: str = "") -> None:
         if switch in ("", "on", "off"):

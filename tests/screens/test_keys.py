@@ -301,6 +301,12 @@ def test_an_action_works_as_command_key_and_palette_entry(start, model):
     assert model.sent("user") == ["/etc/hosts is odd"]
 
 
+def test_switches_pressed_in_one_burst_each_count(start):
+    terminal = start("--trust")
+    terminal.press(ctrl("f"), ctrl("f"), SHIFT_TAB, SHIFT_TAB)
+    terminal.see("Auto-approve is off.", "Ask Mode · Local")
+
+
 def test_open_file_shows_the_line(start, model, workspace):
     (workspace / "a.txt").write_text(numbered(1, 200))
     model.script(says(call("open_file", path="a.txt", line=199)), says("There."))

@@ -38,6 +38,14 @@ def test_a_change_that_has_no_ink_is_spelled_out(before, after, sign):
     assert sign in draw(before, after)[-1].plain
 
 
+def test_a_change_in_a_minified_line_is_brought_into_view():
+    filler = "a=1;" * 100_000
+    lines = draw(f"{filler}old;{filler}", f"{filler}new;{filler}", width=400)
+    assert len(lines) == 3
+    assert "‹399,900 unchanged characters›" in lines[1].plain
+    assert marked(lines, theme.added_word) == ["new"]
+
+
 def test_a_tab_that_becomes_spaces_is_marked():
     assert marked(draw("\tcall()\n", "    call()\n"), theme.added_word) == ["    "]
 

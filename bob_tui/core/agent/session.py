@@ -19,7 +19,7 @@ from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.approvals import Approvals
 from bob_tui.core.permissions.trust import record_trust
-from bob_tui.core.state import Ending, Status, ToolDetail, TurnResult, Usage
+from bob_tui.core.state import MODES, Ending, Status, ToolDetail, TurnResult, Usage
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import home_relative
@@ -90,6 +90,10 @@ class Session:
                 self._update(mode=mode)
             case commands.SetAutoApprove(enabled):
                 self._set_auto_approve(enabled)
+            case commands.NextMode():
+                self._update(mode=MODES[(MODES.index(self._status.mode) + 1) % len(MODES)])
+            case commands.ToggleAutoApprove():
+                self._set_auto_approve(not self._status.auto_approve)
             case commands.SetTrust(trusted):
                 self._in_background(self._set_trust(trusted))
             case _:

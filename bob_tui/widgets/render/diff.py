@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, zip_longest
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Postfix, Prefix
 from rich.style import Style
 from rich.text import Text
 
@@ -22,6 +22,8 @@ _WORD = re.compile(r"\w+|\s+|.")
 _MOST_WORDS = 5000
 _LEAST_SIMILARITY = 0.35
 _HEADING_REACH = 300
+_LONGEST_WHOLE_LINE = 2000
+_CONTEXT_CHARS = 100
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ class DiffDrawing:
         old_index, new_index = span.old_start + offset, span.new_start + offset
         old = self._old.coloured.line(old_index) if old_index < span.old_end else None
         new = self._new.coloured.line(new_index) if new_index < span.new_end else None
+        if old is not None and new is not None and max(len(old), len(new)) > _LONGEST_WHOLE_LINE:
+            old, new = _without_shared_ends(old, new)
         if span.changed and old is not None and new is not None:
             _mark_words(old, new)
             endings = _ending(self._old.lines[old_index]), _ending(self._new.lines[new_index])
@@ -138,6 +142,21 @@ def _ending(line: str) -> str:
     if line.endswith("\n"):
         return "␍" if line.endswith("\r\n") else ""
     return "  (no newline at the end)"
+
+
+def _without_shared_ends(old: Text, new: Text) -> tuple[Text, Text]:
+    """For minified lines, where the change would be lost. What differs is never left out."""
+    head = Prefix.similarity(old.plain, new.plain)
+    tail = Postfix.similarity(old.plain[head:], new.plain[head:])
+    before, after = (max(shared - _CONTEXT_CHARS, 0) for shared in (head, tail))
+
+    def gap(size: int) -> Text:
+        return Text(f"‹{size:,} unchanged characters›" if size else "", theme.muted)
+
+    def shortened(line: str) -> Text:
+        return Text.assemble(gap(before), line[before : len(line) - after], gap(after))
+
+    return shortened(old.plain), shortened(new.plain)
 
 
 def _mark_words(old: Text, new: Text) -> None:
