@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -120,7 +121,7 @@ class Recording:
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
 @pytest.mark.parametrize("scene", SCENES)
 def test_screen(snap_compare, monkeypatch, scene, size):
-    monkeypatch.setattr(activity, "duration", lambda _: "")
+    monkeypatch.setattr(activity, "time", SimpleNamespace(monotonic=lambda: 0))
     recorded, keys = SCENES[scene]
     client = Recording(recorded)
     app = BobApp(client)

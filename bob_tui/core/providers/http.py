@@ -18,6 +18,7 @@ from bob_tui.core.providers.sse import EventParser
 from bob_tui.core.settings.model import Profile, is_loopback
 
 CONNECT_SECONDS = 15
+LINGER_SECONDS = 0.1
 _ERROR_BODY_BYTES = 64 * 1024
 
 
@@ -99,7 +100,7 @@ class ModelEndpoint:
 async def finish_quietly(events: AsyncGenerator[bytes, None]) -> None:
     """Read to the end after the last event, if it comes soon, so the connection is reused."""
     with suppress(TimeoutError, ProviderError):
-        async with asyncio.timeout(0.1):
+        async with asyncio.timeout(LINGER_SECONDS):
             async for _ in events:
                 pass
 

@@ -196,7 +196,12 @@ async def test_a_proxy_variable_never_breaks_a_local_model(model, monkeypatch):
     assert (await ask(model, says("a")))[0] == "a"
 
 
-async def test_tool_rounds_share_one_connection(bob, model):
+async def test_a_stream_left_open_after_its_end_does_not_hold_up_the_answer(model):
+    assert (await ask(model, Reply([*says("a").parts, model.hold()])))[0] == "a"
+
+
+async def test_tool_rounds_share_one_connection(bob, model, monkeypatch):
+    monkeypatch.setattr("bob_tui.core.providers.http.LINGER_SECONDS", 30)
     await bob.use("list_directory")
     assert (len(model.requests), model.connections) == (2, 1)
 
