@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile
 from pathlib import PurePath
 from typing import Literal
@@ -31,13 +31,12 @@ _WRAPPERS = {"sudo", "env", "command", "exec", "nice", "nohup", "time", "timeout
 
 
 def judge_command(command: str, allow: Sequence[str], deny: Sequence[str]) -> Verdict:
-    tree = Parser(Language(tree_sitter_bash.language())).parse(command.encode())
+    parser = Parser(Language(tree_sitter_bash.language()))
+    tree = parser.parse(command.encode())
     nodes = list(_walk(tree.root_node))
-    parts = [_words(node) for node in nodes if node.type == "command"]
-    for words in (words for part in parts for words in _unwrapped(part)):
-        script = _inner_script(words)
-        if _matches(words, deny) or (script and judge_command(script, (), deny) == "denied"):
-            return "denied"
+    parts = _commands(nodes)
+    if any(_matches(words, deny) for words in _everything_run(parts, parser)):
+        return "denied"
     # The parser splits a word at a continued line, where bash joins it.
     if tree.root_node.has_error or re.search(r"\S\\\n\S", command):
         return "unreadable"
@@ -45,6 +44,21 @@ def judge_command(command: str, allow: Sequence[str], deny: Sequence[str]) -> Ve
     if parts and plain and all(_matches(part, allow) and not _can_write(part) for part in parts):
         return "allowed"
     return "unlisted"
+
+
+def _commands(nodes: Iterable[Node]) -> list[list[str]]:
+    return [_words(node) for node in nodes if node.type == "command"]
+
+
+def _everything_run(parts: list[list[str]], parser: Parser) -> Iterator[list[str]]:
+    """Each script for `eval` or a shell is parsed once, however many wrappers lead to it."""
+    pending, parsed = list(parts), {""}
+    while pending:
+        for words in _unwrapped(pending.pop()):
+            yield words
+            if (script := _inner_script(words)) not in parsed:
+                parsed.add(script)
+                pending += _commands(_walk(parser.parse(script.encode()).root_node))
 
 
 def _walk(root: Node) -> Iterator[Node]:

@@ -51,3 +51,8 @@ VERDICTS = {
 )
 def test_every_part_of_a_command_is_judged(command, verdict):
     assert judge_command(command, ALLOW, DENY) == verdict
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("ls", "unlisted"), ("rm x", "denied")])
+def test_deeply_wrapped_commands_get_a_verdict(last, verdict):
+    assert judge_command("sudo eval " * 60 + last, ALLOW, DENY) == verdict
