@@ -3,12 +3,17 @@
 import sys
 from contextlib import suppress
 
-from bob_tui.core.sanitise import clean
+from bob_tui.core.sanitise import clean, one_line
 
 DONE, FAILED, USAGE, INTERRUPTED = 0, 1, 2, 130
+_SUBJECT_CHARS = 200
 
 
 def say(text: str) -> None:
     """Write to stderr, where progress and errors go."""
     with suppress(OSError):  # the terminal may be gone
         print(clean(text), file=sys.stderr, flush=True)
+
+
+def name_call(label: str, subject: str) -> str:
+    return f"{label} {one_line(subject[:_SUBJECT_CHARS])}"

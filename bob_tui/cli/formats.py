@@ -4,13 +4,11 @@ import json
 import time
 from typing import Any
 
-from bob_tui.cli.console import say
+from bob_tui.cli.console import name_call, say
 from bob_tui.core import events
 from bob_tui.core.history import parse_arguments
-from bob_tui.core.sanitise import clean, one_line
+from bob_tui.core.sanitise import clean
 from bob_tui.core.state import Status, TextEntry, ToolEntry, TurnResult
-
-_SUBJECT_CHARS = 200
 
 
 class Format:
@@ -52,7 +50,7 @@ class Pretty(Format):
 
     def call_result(self, entry: ToolEntry, output: str) -> None:
         symbol = "✓" if entry.state == "success" else "✗"
-        say(f"{symbol} {entry.label} {one_line(entry.subject[:_SUBJECT_CHARS])} ({entry.summary})")
+        say(f"{symbol} {name_call(entry.label, entry.subject)} ({entry.summary})")
 
     def result(self, result: TurnResult, status: Status) -> None:
         if result.ending != "completed":

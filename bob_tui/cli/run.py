@@ -12,7 +12,6 @@ from bob_tui.core.agent.startup import open_session
 from bob_tui.core.bus import Client
 from bob_tui.core.commands import Interrupt, ResolveApproval, SubmitPrompt
 from bob_tui.core.options import SessionOptions
-from bob_tui.core.sanitise import one_line
 from bob_tui.core.state import Approval, Ending, NoticeEntry, Status, TurnResult
 
 EXIT_CODES: dict[Ending, int] = {
@@ -78,5 +77,5 @@ def _reject(client: Client, approval: Approval) -> None:
         advice = f"{approval.reason} That always asks, so do it in bob chat."
     else:
         advice = "To allow it, run with --trust --auto-approve."
-    console.say(f"Rejected: {approval.label} {one_line(approval.subject[:200])}. {advice}")
+    console.say(f"Rejected: {console.name_call(approval.label, approval.subject)}. {advice}")
     client.send(ResolveApproval(approval.id, "reject", UNATTENDED_NOTE))

@@ -25,14 +25,20 @@ class Bar(Widget):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self._draw: Callable[[int], Text] = lambda _: Text()
+        self._strip = Strip([])
 
     def show(self, draw: Callable[[int], Text]) -> None:
-        before = self.render_line(0)
         self._draw = draw
-        if self.render_line(0) != before:
+        before, self._strip = self._strip, self._drawn()
+        if self._strip != before:
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
+        if self._strip.cell_length != self.size.width:
+            self._strip = self._drawn()
+        return self._strip
+
+    def _drawn(self) -> Strip:
         return to_strip(self._draw(self.size.width), self.size.width)
 
 

@@ -43,8 +43,6 @@ class LazySection:
 
 
 class Pager(Widget):
-    ALLOW_SELECT = True
-
     class Scrolled(Message):
         """The window reached or left an end of the document."""
 

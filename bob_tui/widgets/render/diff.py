@@ -11,7 +11,7 @@ from rich.style import Style
 from rich.text import Text
 
 from bob_tui.core.lines import split_lines, without_ending
-from bob_tui.core.sanitise import reveal
+from bob_tui.core.sanitise import one_line
 from bob_tui.core.state import FileChange, Hunk, Span
 from bob_tui.widgets import theme
 from bob_tui.widgets.render.layout import Block, fill, fold, hang, shorten
@@ -77,7 +77,7 @@ class DiffDrawing:
         start = next(span.old_start for span in hunk.spans if span.changed)
         above = reversed(self._old.lines[max(start - _HEADING_REACH, 0) : start])
         definition = next((line for line in above if line[:1].isalpha()), "")
-        label = reveal(without_ending(definition)[:200]).replace("\t", " ")
+        label = one_line(without_ending(definition)[:200])
         return [shorten(Text(f"@@ {label or f'line {start + 1}'}", theme.faint), width)]
 
     def _both(self, span: Span, offset: int, width: int) -> list[Text]:

@@ -90,6 +90,5 @@ def slices(text: str) -> Iterator[str]:
 
 
 def to_strip(line: Text, width: int) -> Strip:
-    styled = Text.assemble(line, " " * (width - line.cell_len), style=theme.base, end="")
-    styled.stylize_before(theme.base)  # a text without spans renders without its own style
-    return Strip(list(styled.render(_console()))).adjust_cell_length(width, theme.base)
+    segments = fill(line, width, theme.base).render(_console())
+    return Strip(list(segments)).adjust_cell_length(width, theme.base)
