@@ -40,6 +40,10 @@ def start(workspace, configure):
         terminal.close()
 
 
+def clipboard(terminal):
+    return base64.b64decode(terminal.output.partition(b"\x1b]52;c;")[2].partition(b"\a")[0])
+
+
 def numbered(first, last):
     return "".join(f"Line {number}.\n\n" for number in range(first, last + 1))
 
@@ -230,6 +234,23 @@ def test_calls_and_reasoning_open_and_close_by_key(start, model, workspace):
     terminal.see("› typing")
 
 
+def test_the_wheel_scrolls_a_click_opens_a_call_and_copy_gives_the_source(start, model):
+    answer = numbered(1, 12) + "**End**"
+    model.script(says(call("list_directory")), says(answer))
+    terminal = start()
+    terminal.press("go", ENTER)
+    terminal.see("End")
+    terminal.see_no("interrupt")
+    terminal.press("\x1b[<64;10;10M" * 10)
+    terminal.see("› go", "✓ List")
+    x, y = terminal.find("List")
+    terminal.press(f"\x1b[<0;{x + 1};{y + 1}M\x1b[<0;{x + 1};{y + 1}m")
+    terminal.see("The folder is empty")
+    terminal.press("/copy", ENTER)
+    terminal.see("to the clipboard")
+    assert clipboard(terminal) == answer.encode()
+
+
 def test_dragged_text_is_copied(start, model):
     model.script(says("Run this:\n\n```sh\nmake test\n  make run\n```"))
     terminal = start()
@@ -243,8 +264,7 @@ def test_dragged_text_is_copied(start, model):
     terminal.until(lambda: terminal.screen.buffer[y][x].bg != plain)
     terminal.press(ctrl("c"))
     terminal.see("to the clipboard")
-    copied = terminal.output.partition(b"\x1b]52;c;")[2].partition(b"\a")[0]
-    assert base64.b64decode(copied) == b"make test\n  make run"
+    assert clipboard(terminal) == b"make test\n  make run"
 
 
 def test_outside_text_is_neither_markup_nor_control_codes(start, model, workspace):
