@@ -36,6 +36,9 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("BOB_HOME", str(home / "bob"))
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("BOB_SETUP__LOCAL_SERVERS", "[]")
+    monkeypatch.setenv("AZURE_TOKEN_CREDENTIALS", "AzureCliCredential")  # no metadata probe
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     return home
 
 

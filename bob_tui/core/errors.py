@@ -9,6 +9,14 @@ class UsageError(BobError):
     """Wrong arguments or settings."""
 
 
+class PassphraseNeeded(UsageError):
+    """A key is in the encrypted file, which has not been unlocked."""
+
+
+class KeyNeeded(UsageError):
+    """A profile has no key, and storing one would help."""
+
+
 class ProviderError(BobError):
     """The model could not be reached, or did not answer properly."""
 

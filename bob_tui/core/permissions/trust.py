@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+from bob_tui.core.atomic import write_bytes
 from bob_tui.core.errors import UsageError
 from bob_tui.core.settings.folders import Folders, make_private
-from bob_tui.core.workspace.files import write_bytes
 
 
 def is_trusted(folders: Folders, workspace: Path) -> bool:

@@ -3,7 +3,8 @@
 import os
 
 from bob_tui.core.errors import UsageError
-from bob_tui.core.settings.model import Profile, is_loopback
+from bob_tui.core.settings.model import Profile
+from bob_tui.core.settings.values import is_loopback
 
 
 def api_key(profile: Profile) -> str:

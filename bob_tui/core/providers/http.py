@@ -15,7 +15,8 @@ from bob_tui import __version__
 from bob_tui.core.errors import ProviderError, UsageError
 from bob_tui.core.providers.failures import explain_status, explain_transport
 from bob_tui.core.providers.sse import EventParser
-from bob_tui.core.settings.model import Profile, is_loopback
+from bob_tui.core.settings.model import Profile
+from bob_tui.core.settings.values import is_loopback
 
 CONNECT_SECONDS = 15
 LINGER_SECONDS = 0.1

@@ -14,7 +14,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_settings import EnvSettingsSource, SettingsError
 
 from bob_tui.core.errors import UsageError
-from bob_tui.core.settings.model import Settings
+from bob_tui.core.settings.model import LEGACY_PROFILE, Profile, Settings
 from bob_tui.core.wording import home_relative
 
 Location = Sequence[str | int]
@@ -22,22 +22,59 @@ Location = Sequence[str | int]
 
 def load_settings(path: Path) -> tuple[Settings, list[str]]:
     """The settings from the file and the environment, and warnings about what was ignored."""
-    file = _Spelling(home_relative(path))
-    environment = _Spelling("the environment")
-    values = _merge(file.even_out(_read(path)), environment.even_out(_read_environment()))
+    file, environment = _Spelling(home_relative(path)), _Spelling("the environment")
+    values = _merge(file.even_out(read_values(path)), environment.even_out(_read_environment()))
+    settings = _validate(values, file.source)
+    warnings = file.warnings + environment.warnings
+    if legacy := _legacy_profile(settings, file.source):
+        settings = settings.model_copy(update={"models": [*settings.models, legacy]})
+        warnings.append(
+            f'The azure.* settings are outdated, and are read as the profile "{legacy.name}". '
+            "Changing that profile in /settings converts them."
+        )
+    return settings, warnings
+
+
+def check_values(values: dict[str, Any], path: Path) -> None:
+    source = home_relative(path)
+    _validate(_Spelling(source).even_out(values), source)
+
+
+def variable_for(location: Location) -> str:
+    """The environment variable that sets this setting or its section, if one does."""
+    names = [str(part).upper() for part in location]
+    variables = ("BOB_" + "__".join(names[:depth]) for depth in range(len(names), 0, -1))
+    return next((variable for variable in variables if os.environ.get(variable)), "")
+
+
+def _validate(values: dict[str, Any], source: str) -> Settings:
     try:
         settings = Settings(**values)
     except ValidationError as error:
-        raise UsageError(_explain(error, file.source)) from None
-    for name, uses in Counter(profile.name.casefold() for profile in settings.models).items():
-        if uses > 1:
-            raise UsageError(f'{file.source} has {uses} profiles named "{name}"; rename one.')
-    return settings, file.warnings + environment.warnings
+        location = error.errors()[0]["loc"]
+        raise UsageError(f"In {variable_for(location) or source}, {explain(error)}") from None
+    for noun, entries in (("profiles", settings.models), ("prompts", settings.system_prompts)):
+        for name, uses in Counter(entry.name.casefold() for entry in entries).items():
+            if uses > 1:
+                raise UsageError(f'{source} has {uses} {noun} named "{name}"; rename one.')
+    return settings
+
+
+def _legacy_profile(settings: Settings, source: str) -> Profile | None:
+    legacy = settings.azure
+    if not legacy.endpoint or settings.find_profile(LEGACY_PROFILE):
+        return None
+    deployment = re.search(r"/deployments/([^/?]+)", legacy.endpoint)
+    if not (model := legacy.model or (deployment[1] if deployment else "")):
+        raise UsageError(f"In {source}, azure.model is missing; add your deployment's name.")
+    kept = legacy.model_dump(include={"endpoint", "auth_method", "system_prompt"})
+    return Profile(name=LEGACY_PROFILE, model=model, **kept)
 
 
 def no_profile_help(path: Path) -> str:
     return (
-        f"No model is set up yet. Add a profile like this one to {home_relative(path)}:\n\n"
+        "No model is set up yet. Start bob for a guided set-up, or add a profile like this one "
+        f"to {home_relative(path)}:\n\n"
         "[[models]]\n"
         'name = "Local"\n'
         'endpoint = "http://localhost:11434/v1"\n'
@@ -46,7 +83,7 @@ def no_profile_help(path: Path) -> str:
     )
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_values(path: Path) -> dict[str, Any]:
     shown = home_relative(path)
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -88,7 +125,7 @@ class _Spelling:
 
     def even_out(self, value: Any, kind: Any = Settings, at: Location = ()) -> Any:
         if get_origin(kind) is Literal and isinstance(value, str):
-            return {_fold(choice): choice for choice in get_args(kind)}.get(_fold(value), value)
+            return {fold(choice): choice for choice in get_args(kind)}.get(fold(value), value)
         if get_origin(kind) is list and isinstance(value, list):
             return [self.even_out(v, get_args(kind)[0], (*at, i)) for i, v in enumerate(value)]
         if isinstance(kind, type) and issubclass(kind, BaseModel) and isinstance(value, dict):
@@ -96,40 +133,37 @@ class _Spelling:
         return value
 
     def _table(self, table: dict[str, Any], model: type[BaseModel], at: Location) -> dict[str, Any]:
-        fields = {_fold(name): name for name in model.model_fields}
+        fields = {fold(name): name for name in model.model_fields}
         result: dict[str, Any] = {}
         for written, value in table.items():
-            name = fields.get(_fold(written))
+            name = fields.get(fold(written))
             if name is None:
-                near = difflib.get_close_matches(_fold(written), fields, n=1, cutoff=0.7)
+                near = difflib.get_close_matches(fold(written), fields, n=1, cutoff=0.7)
                 self.warnings.append(
-                    f"Ignored {_dotted((*at, written))} in {self.source}: unknown setting."
+                    f"Ignored {dotted((*at, written))} in {self.source}: unknown setting."
                     + (f" Did you mean {to_camel(fields[near[0]])}?" if near else "")
                 )
             elif name in result:
-                raise UsageError(f"{self.source} sets {_dotted((*at, name))} twice; remove one.")
+                raise UsageError(f"{self.source} sets {dotted((*at, name))} twice; remove one.")
             else:
                 kind = model.model_fields[name].annotation
                 result[name] = self.even_out(value, kind, (*at, name))
         return result
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).casefold()
 
 
-def _dotted(location: Location) -> str:
+def dotted(location: Location) -> str:
     parts = (f"[{part}]" if isinstance(part, int) else f".{to_camel(part)}" for part in location)
     return "".join(parts).lstrip(".")
 
 
-def _explain(error: ValidationError, file: str) -> str:
+def explain(error: ValidationError) -> str:
     """The first fault, without its value, which may be a key in the wrong place."""
     fault = error.errors()[0]
     location = fault["loc"]
-    names = [str(part).upper() for part in location]
-    variables = ("BOB_" + "__".join(names[:depth]) for depth in range(len(names), 0, -1))
-    source = next((variable for variable in variables if os.environ.get(variable)), file)
     if fault["type"] == "missing":
         problem = "is missing; add it"
     elif fault["type"] == "list_type" and location == ("models",):
@@ -138,4 +172,4 @@ def _explain(error: ValidationError, file: str) -> str:
         problem = "should be a table of settings"
     else:
         problem = re.sub(r"^(Input|String|Value error,) ", "", fault["msg"])
-    return f"In {source}, {_dotted(location)} {problem}."
+    return f"{dotted(location)} {problem}."

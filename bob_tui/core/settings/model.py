@@ -1,62 +1,37 @@
-"""Every setting, with its default and range. Users write the names in camelCase."""
+"""Every setting, with its default, range and help. Users write the names in camelCase.
 
-import ipaddress
-import re
-from contextlib import suppress
+The settings screen is generated from these models, so each field needs a description.
+"""
+
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bob_tui.core.errors import UsageError
-from bob_tui.core.limits import ASSUMED_CONTEXT_WINDOW
+from bob_tui.core.settings.values import (
+    EMBEDDED_ENDPOINT,
+    LONG_TEXT,
+    NOT_SHOWN,
+    Endpoint,
+    HeaderText,
+    OptionalEndpoint,
+    Price,
+    ProxyUrl,
+    Text,
+    VariableName,
+    between,
+)
+
+ApiType = Literal["chatCompletions", "responses", "anthropic"]
+AuthMethod = Literal["apiKey", "azureIdentity", "none"]
+
+DEFAULT_PROMPT = "Default"
+LEGACY_PROFILE = "Azure"
 
 
-def is_loopback(url: str) -> bool:
-    """Whether the host is written as loopback. No name is looked up."""
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-
-
-def _http_url(text: str) -> str:
-    with suppress(ValueError):  # raised for a bad port or address
-        if "://" not in text:
-            text = ("http://" if is_loopback(f"//{text}") else "https://") + text
-        url = urlsplit(text)
-        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and " " not in text:
-            return text
-    raise ValueError("should be a URL such as http://localhost:11434/v1")
-
-
-def _between(least: int, most: int) -> AfterValidator:
-    def check(number: int) -> int:
-        if not least <= number <= most:
-            raise ValueError(f"should be from {least} to {most}")
-        return number
-
-    return AfterValidator(check)
-
-
-def _variable_name(text: str) -> str:
-    name = text.removeprefix("$")
-    if name and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        raise ValueError("should be the name of an environment variable, not the key itself")
-    return name
-
-
-def _header_text(text: str) -> str:
-    if not (text.isascii() and text.isprintable()):
-        raise ValueError("should hold only printable ASCII")
-    return text
-
-
-Text = Annotated[str, Field(min_length=1)]
-HeaderText = Annotated[str, AfterValidator(_header_text)]
-Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+def setting(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default=default, description=description, **limits)
 
 
 class Section(BaseModel):
@@ -64,49 +39,110 @@ class Section(BaseModel):
 
 
 class Profile(Section):
-    name: Text
-    endpoint: Annotated[Text, AfterValidator(_http_url)]
-    model: Text
-    auth_method: Literal["apiKey", "none"] = "apiKey"
-    api_key_env: Annotated[str, AfterValidator(_variable_name)] = ""
-    api_type: Literal["auto", "chatCompletions"] = "auto"
-    max_tool_rounds: Annotated[int, _between(1, 200)] = 100
-    context_window: int | None = Field(default=None, ge=1024)
-    max_output_tokens: int | None = Field(default=None, ge=1)
-    reasoning_effort: str = ""
-    headers: dict[HeaderText, HeaderText] = {}
-    input_price: Price | None = None
-    output_price: Price | None = None
-    first_token_timeout_seconds: float = Field(default=900, ge=0, allow_inf_nan=False)
+    name: Text = Field(description="What /model and --model call this profile")
+    endpoint: Endpoint = Field(description="The URL that the provider's portal shows")
+    model: Text = Field(description="The model's name; on Azure, the deployment's")
+    auth_method: AuthMethod = setting("apiKey", "How BOB signs in; azureIdentity is Entra ID")
+    api_key_env: VariableName = setting("", "An environment variable that holds the key")
+    api_key_command: str = setting("", "A shell command that prints the key")
+    azure_scope: str = setting("", "The scope of Entra ID tokens; chosen by the URL when empty")
+    azure_tenant: str = setting("", "The Entra ID tenant, if not the credential's own")
+    azure_credential: Literal["default", "cli", "deviceCode", "managedIdentity", "environment"] = (
+        setting("default", "Where Entra ID tokens come from; deviceCode needs no browser here")
+    )
+    api_type: Literal["auto", ApiType] = setting("auto", "The protocol; auto goes by URL and model")
+    compatibility_mode: Literal["standard", "loose", "glm"] = setting(
+        "standard", "loose and glm put up with malformed answers, and run calls in bare JSON"
+    )
+    supports_tool_calling: bool = setting(True, "When off, tools are described in the prompt")
+    max_tool_rounds: Annotated[int, between(1, 200)] = setting(
+        100, "Rounds of tool calls in one turn, 1 to 200"
+    )
+    system_prompt: Annotated[str, LONG_TEXT] = setting(
+        "", "The name of a system prompt, or a prompt of this profile's own"
+    )
+    context_window: int | None = setting(None, "In tokens; discovered when empty", ge=1024)
+    max_output_tokens: int | None = setting(None, "The longest answer, in tokens", ge=1)
+    reasoning_effort: str = setting("", "Such as low, medium or high")
+    headers: dict[HeaderText, HeaderText] = setting({}, "Extra HTTP headers; not for keys")
+    input_price: Price | None = setting(None, "USD a million input tokens; looked up when empty")
+    output_price: Price | None = setting(None, "USD a million output tokens; looked up when empty")
+    first_token_timeout_seconds: float = setting(
+        900, "How long the server may stay silent; 0 waits for ever", ge=0, allow_inf_nan=False
+    )
+    max_parallel_requests: int = setting(4, "Requests that all agents may have open at once", ge=1)
 
     @property
     def window(self) -> int:
-        return self.context_window or ASSUMED_CONTEXT_WINDOW
+        return self.context_window or 128_000
 
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         if self.input_price is None or self.output_price is None:
             return None
         return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
 
+    @property
+    def is_embedded(self) -> bool:
+        return self.endpoint == EMBEDDED_ENDPOINT
+
+    @property
+    def is_lenient(self) -> bool:
+        return self.compatibility_mode != "standard"
+
+
+class SystemPrompt(Section):
+    name: Text = Field(description="What /prompt calls it; a built-in's name replaces that one")
+    prompt: Annotated[Text, LONG_TEXT] = Field(
+        description="Who the model is and how it works; BOB adds the rules of the mode"
+    )
+
+
+class LegacyAzure(Section):
+    """The single endpoint of the VS Code extension's first versions."""
+
+    endpoint: OptionalEndpoint = ""
+    api_key: str = Field(default="", repr=False)
+    auth_method: AuthMethod = "apiKey"
+    model: str = ""
+    system_prompt: str = ""
+
 
 class TerminalSettings(Section):
-    confirm_commands: bool = True
-    shell: str = ""
-    allow_commands: list[Text] = []
-    deny_commands: list[Text] = []
+    confirm_commands: bool = setting(True, "Ask before commands")
+    shell: str = setting("", "Runs the model's commands; when empty, bash or else /bin/sh")
+    allow_commands: list[Text] = setting([], "Leading words of commands that never ask")
+    deny_commands: list[Text] = setting([], "Leading words of commands that are refused")
 
 
 class WorkspaceSettings(Section):
-    confirm_file_changes: bool = True
-    confirm_reads: bool = False
+    confirm_file_changes: bool = setting(True, "Ask before edits in the workspace")
+    confirm_reads: bool = setting(False, "Ask before reads too")
 
 
 class ToolSettings(Section):
-    disabled_tools: list[Annotated[Text, AfterValidator(str.lower)]] = []
+    disabled_tools: list[Annotated[Text, AfterValidator(str.lower)]] = setting(
+        [], "Tools to withhold from the model"
+    )
 
 
 class SessionSettings(Section):
-    enabled: bool = True
+    enabled: bool = setting(True, "Save chats; counts from the next chat on")
+
+
+class ProxySettings(Section):
+    url: ProxyUrl = setting("", "The proxy for all traffic; when empty, the usual variables")
+    auto_fallback: bool = setting(False, "Connect directly while the proxy cannot be reached")
+    recheck_interval_minutes: float = setting(
+        5, "How often a bypassed proxy is tried again", gt=0, allow_inf_nan=False
+    )
+    check_timeout_ms: int = setting(3000, "How long that check waits for the proxy", ge=1)
+
+
+class SetupSettings(Section):
+    local_servers: list[Endpoint] = setting(
+        [f"http://localhost:{port}" for port in (11434, 1234, 8080, 8000)],
+        "Where the set-up looks for model servers",
+    )
 
 
 class Settings(BaseSettings):
@@ -118,12 +154,17 @@ class Settings(BaseSettings):
         str_strip_whitespace=True,
     )
 
-    active_model: str = ""
-    models: list[Profile] = []
+    active_model: str = setting("", "The profile that new chats use; the first when empty")
+    active_system_prompt: str = setting(DEFAULT_PROMPT, "The system prompt that new chats use")
+    models: list[Profile] = setting([], "Model profiles")
+    system_prompts: list[SystemPrompt] = setting([], "System prompts")
+    azure: Annotated[LegacyAzure, NOT_SHOWN] = Field(default_factory=LegacyAzure)
     terminal: TerminalSettings = Field(default_factory=TerminalSettings)
     workspace: WorkspaceSettings = Field(default_factory=WorkspaceSettings)
     tools: ToolSettings = Field(default_factory=ToolSettings)
     sessions: SessionSettings = Field(default_factory=SessionSettings)
+    proxy: ProxySettings = Field(default_factory=ProxySettings)
+    setup: SetupSettings = Field(default_factory=SetupSettings)
 
     @classmethod
     def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:

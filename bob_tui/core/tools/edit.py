@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from bob_tui.core.atomic import write_bytes
 from bob_tui.core.errors import ToolError
 from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.state import FileChange, ToolDetail
@@ -92,7 +93,7 @@ def _propose(
         if data is None:
             place.path.unlink()
         else:
-            files.write_bytes(place.path, data)
+            write_bytes(place.path, data)
         summary = line_changes(change.added, change.removed)
         return Outcome(
             f"{_DONE[change.kind]} {place.shown} (+{change.added} -{change.removed} lines).",

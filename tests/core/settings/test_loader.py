@@ -74,7 +74,10 @@ def test_an_unknown_name_warns_and_suggests(load):
     [
         (CLEAN.replace("= 7", "= 900"), "models[1].maxToolRounds should be from 1 to 200"),
         (CLEAN.replace('model = "big"', ""), "models[1].model is missing"),
-        (CLEAN.replace('"none"', '"magic"'), "authMethod should be 'apiKey' or 'none'"),
+        (
+            CLEAN.replace('"none"', '"magic"'),
+            "authMethod should be 'apiKey', 'azureIdentity' or 'none'",
+        ),
         (CLEAN.replace("https://", "ftp://"), "endpoint should be a URL"),
         (CLEAN.replace("11434", "port"), "endpoint should be a URL"),
         (CLEAN.replace("MY_KEY", "sk-secret"), "not the key itself"),

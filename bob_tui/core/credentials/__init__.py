@@ -1,0 +1,1 @@
+"""Where keys and tokens are kept, and how they are fetched."""

@@ -1,0 +1,87 @@
+"""The kinds of value that settings take. A check's message completes "<setting> …"."""
+
+import ipaddress
+import re
+from contextlib import suppress
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field
+
+EMBEDDED_ENDPOINT = "bob:local"
+
+
+def is_loopback(url: str) -> bool:
+    """Whether the host is written as loopback. No name is looked up."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def host_of(url: str) -> str:
+    """The host and port, without any user name or password."""
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def _is_http_url(text: str) -> bool:
+    with suppress(ValueError):  # raised for a bad port or address
+        url = urlsplit(text)
+        has_host = bool(url.hostname) and url.port != 0
+        return url.scheme in ("http", "https") and has_host and " " not in text
+    return False
+
+
+def _endpoint(text: str) -> str:
+    if text.lower() == EMBEDDED_ENDPOINT:
+        return EMBEDDED_ENDPOINT
+    with suppress(ValueError):
+        if "://" not in text:
+            text = ("http://" if is_loopback(f"//{text}") else "https://") + text
+    if not _is_http_url(text):
+        raise ValueError("should be a URL such as http://localhost:11434/v1")
+    return text
+
+
+def _proxy_url(text: str) -> str:
+    if text and "://" not in text:
+        text = f"http://{text}"
+    if text and not _is_http_url(text):
+        raise ValueError("should be a URL such as http://proxy.example:8080")
+    return text
+
+
+def between(least: int, most: int) -> AfterValidator:
+    def check(number: int) -> int:
+        if not least <= number <= most:
+            raise ValueError(f"should be from {least} to {most}")
+        return number
+
+    return AfterValidator(check)
+
+
+def _variable_name(text: str) -> str:
+    name = text.removeprefix("$")
+    if name and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("should be the name of an environment variable, not the key itself")
+    return name
+
+
+def _header_text(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("should hold only printable ASCII")
+    return text
+
+
+Text = Annotated[str, Field(min_length=1)]
+Endpoint = Annotated[Text, AfterValidator(_endpoint)]
+OptionalEndpoint = Annotated[str, AfterValidator(lambda text: text and _endpoint(text))]
+ProxyUrl = Annotated[str, AfterValidator(_proxy_url)]
+VariableName = Annotated[str, AfterValidator(_variable_name)]
+HeaderText = Annotated[str, AfterValidator(_header_text)]
+Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+# Marks that tell the settings screen how to treat a field.
+LONG_TEXT = "long text"
+NOT_SHOWN = "not shown"
