@@ -1,6 +1,7 @@
 """The conversation as the model sees it, in types that belong to no provider."""
 
 import json
+import secrets
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -30,6 +31,10 @@ class AssistantMessage:
     calls: tuple[ToolCall, ...] = ()
     reasoning: str = ""
     model: str = ""
+    origin: str = ""
+    """The protocol, host and model that answered. Only they get `replay` back."""
+    replay: str = ""
+    """JSON in the protocol's own shape: signed reasoning and the like."""
 
 
 @record
@@ -40,6 +45,11 @@ class ToolResult:
 
 
 Message = UserMessage | AssistantMessage | ToolResult
+
+
+def new_call_id() -> str:
+    """Nine letters and digits: the only form that every provider accepts."""
+    return secrets.token_hex(5)[:9]
 
 
 def parse_arguments(arguments: str) -> dict[str, Any] | None:
@@ -81,6 +91,8 @@ def repair(messages: Iterable[Message]) -> list[Message]:
             unanswered.update(dict.fromkeys(call.id for call in message.calls))
         previous = repaired[-1] if repaired else None
         if previous and type(previous) is type(message):
+            if isinstance(message, AssistantMessage):
+                message = replace(message, replay="")  # it would lack the earlier text
             repaired[-1] = replace(message, text=f"{previous.text}\n\n{message.text}")
         elif isinstance(previous, ToolResult) and isinstance(message, UserMessage):
             repaired += [AssistantMessage(BRIDGE), message]
