@@ -46,6 +46,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--max-turns", type=_whole_number, metavar="N", help="stop after N tool rounds"
     )
     run.add_argument("--max-cost", type=_amount, metavar="USD", help="stop once this is spent")
+    _add_secret(commands.add_parser("secret", allow_abbrev=False, help="store and remove keys"))
+    about = "run a model on this machine, with no account and no server"
+    _add_local(commands.add_parser("local", parents=[shared], allow_abbrev=False, help=about))
     return parser
 
 
@@ -72,6 +75,26 @@ def _add_session_options(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="run edits and commands without asking, in a trusted folder",
     )
+
+
+def _add_secret(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    store = actions.add_parser("set", help="store a key, typed at a prompt or piped in")
+    store.add_argument("name", metavar="NAME", help="the name of the profile that uses it")
+    actions.add_parser("list", help="list the stored keys' names and places")
+    actions.add_parser("rm", help="remove a key").add_argument("name", metavar="NAME")
+
+
+def _add_local(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        nargs="?",
+        default="",
+        metavar="GGUF",
+        help="a .gguf file, or a Hugging Face repository as OWNER/NAME[:QUANT]",
+    )
+    parser.add_argument("--yes", action="store_true", help="install and download without asking")
+    parser.add_argument("--no-chat", action="store_true", help="set up only; do not open the chat")
 
 
 def _whole_number(text: str) -> int:

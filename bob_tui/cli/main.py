@@ -48,6 +48,10 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         from bob_tui.cli.tasks import list_tasks
 
         return list_tasks(_workspace(), arguments.limit or arguments.list_tasks)
+    if arguments.command == "secret":
+        from bob_tui.cli.secret import secret
+
+        return secret(arguments.action, getattr(arguments, "name", ""))
     options = SessionOptions(
         _workspace(),
         model=arguments.model or "",
