@@ -99,6 +99,8 @@ class SecretStore:
                     with _needing_keyring(entry.name):
                         key = self._read_keyring(source, entry)
                 is_taken = target in contents.entries or target in self._memory
+                if key and self._search(target) not in ("", key):
+                    is_taken = True
                 if is_taken and (entry or key or source in self._memory):
                     raise UsageError(
                         f'There is already a key named "{new}"; choose another name, '

@@ -1,0 +1,160 @@
+import os
+import subprocess
+import sys
+import termios
+
+import pytest
+
+from bob_tui.core.credentials.store import SecretStore
+from bob_tui.core.settings.folders import Folders
+from tests.core.credentials import backends
+from tests.support import terminal as terminal_support
+from tests.support.terminal import BOB, ENTER, Terminal, ctrl
+from tests.support.waiting import LIMIT_SECONDS
+
+KEY = "sk-typed-0123456789"
+UNLOCK = """
+from bob_tui.cli.secret import Folders, SecretStore, unlock_on_terminal
+unlock_on_terminal(store := SecretStore(Folders.locate()))
+print("read", store.get("Work"), input())
+"""
+
+
+def secret(*arguments, piped=b"", backend=None):
+    done = subprocess.run(
+        [*BOB, "secret", *arguments],
+        input=piped,
+        capture_output=True,
+        env=os.environ | (backends.variables(backend) if backend else {}),
+        timeout=LIMIT_SECONDS,
+    )
+    assert KEY.encode() not in done.stdout + done.stderr
+    return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+@pytest.fixture
+def store():
+    return SecretStore(Folders.locate())
+
+
+@pytest.fixture
+def open_terminal(home):
+    opened = []
+
+    def start(*arguments, backend=None):
+        env = os.environ | (backends.variables(backend) if backend else {})
+        opened.append(Terminal(home, *arguments, size=(200, 24), env=env))
+        return opened[-1]
+
+    yield start
+    for terminal in opened:
+        terminal.close()
+
+
+def answer(terminal, prompt, text):
+    screen = terminal.screen
+    terminal.until(lambda: prompt in screen.display[screen.cursor.y])
+    row = screen.cursor.y
+    terminal.press(text, ENTER)
+    terminal.until(lambda: screen.cursor.y > row)
+
+
+def test_a_piped_key_goes_to_the_private_file_and_is_listed_and_removed(store):
+    code, out, said = secret("set", " My Work", piped=f"\ufeff {KEY} \r\n".encode())
+    assert (code, out, store.get("my work", search_keyring=False)) == (0, "", KEY)
+    assert "there is no system keyring" in said
+    assert "~/bob/secrets.json (mode 0600)" in said
+    assert secret("list") == (0, "My Work  plain\n", "")
+    assert secret("rm", "MY WORK")[0] == 0
+    assert secret("list")[:2] == (0, "")
+    code, _, said = secret("rm", "My Work")
+    assert (code, "no key named" in said) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("backend", "place", "words"),
+    [
+        (backends.Working, "keyring", "in the system keyring"),
+        (backends.ReadOnly, "plain", "did not take it"),
+        (backends.Hanging, "plain", "does not answer"),
+    ],
+)
+def test_a_piped_key_goes_to_the_keyring_only_if_that_works(store, backend, place, words):
+    code, _, said = secret("set", "Work", piped=KEY.encode(), backend=backend)
+    assert (code, store.place_of("Work")) == (0, place)
+    assert words in said
+
+
+@pytest.mark.parametrize(
+    ("piped", "cause"),
+    [(b"", "empty"), (b"\xff\xfe", "characters"), (b"k" * 100_000, "over the limit")],
+    ids=["empty", "binary", "huge"],
+)
+def test_bad_piped_input_is_refused(store, piped, cause):
+    code, _, said = secret("set", "Work", piped=piped)
+    assert (code, store.entries()) == (2, [])
+    assert cause in said
+
+
+def test_a_folder_that_cannot_be_written_is_a_plain_failure(store):
+    store.path.with_suffix(".lock").mkdir()
+    code, _, said = secret("set", "Work", piped=KEY.encode())
+    assert (code, "secrets.json cannot be written" in said) == (1, True)
+
+
+def test_a_typed_key_is_not_shown_and_goes_to_the_keyring(store, open_terminal):
+    terminal = open_terminal("secret", "set", "Work", backend=backends.Working)
+    answer(terminal, 'Key for "Work"', KEY)
+    assert (terminal.exit_code(), store.place_of("Work")) == (0, "keyring")
+    assert KEY.encode() not in terminal.output
+
+
+def test_without_a_keyring_the_plain_file_can_be_chosen(store, open_terminal):
+    terminal = open_terminal("secret", "set", "Work")
+    answer(terminal, "Key for", KEY)
+    answer(terminal, "Where should it go?", "perhaps")
+    answer(terminal, "Where should it go?", " P ")
+    terminal.see("there is no system keyring", "Stored the key")
+    assert (terminal.exit_code(), store.entries()) == (0, [("Work", "plain")])
+
+
+def test_the_encrypted_file_is_the_default_and_its_passphrase_is_typed_twice(store, open_terminal):
+    terminal = open_terminal("secret", "set", "Work")
+    answer(terminal, "Key for", KEY)
+    answer(terminal, "Where should it go?", "")
+    for again in ("open sesamy", "open sesame"):
+        answer(terminal, "New passphrase", "open sesame")
+        answer(terminal, "The same again", again)
+    terminal.see("passphrases differ", "in the encrypted file")
+    assert terminal.exit_code() == 0
+    assert b"sesam" not in terminal.output
+    store.unlock("open sesame")
+    assert (store.get("Work"), store.place_of("Work")) == (KEY, "encrypted")
+
+
+@pytest.mark.parametrize(
+    ("keys", "code"),
+    [(ctrl("c"), 130), (ctrl("d"), 130), ("k" * 5000 + ENTER, 2)],
+    ids=["ctrl-c", "ctrl-d", "cut-by-the-terminal"],
+)
+def test_giving_up_stores_nothing_and_restores_the_echo(store, open_terminal, keys, code):
+    terminal = open_terminal("secret", "set", "Work")
+    terminal.see("Key for")
+    terminal.press(keys)
+    assert (terminal.exit_code(), store.entries()) == (code, [])
+    assert termios.tcgetattr(terminal.fd)[3] & termios.ECHO
+
+
+def test_the_passphrase_is_asked_on_the_terminal_beside_piped_input(
+    store, open_terminal, monkeypatch
+):
+    store.unlock("open sesame")
+    store.set("Work", KEY, "encrypted")
+    piping = ["/bin/sh", "-c", 'echo piped | "$@"', "sh", sys.executable, "-c", UNLOCK]
+    monkeypatch.setattr(terminal_support, "BOB", piping)
+    terminal = open_terminal()
+    answer(terminal, "Passphrase for", "open barley")
+    answer(terminal, "Passphrase for", "open sesame")
+    terminal.see("not the passphrase", f"read {KEY} piped")
+    detached = subprocess.run(piping, capture_output=True, text=True, start_new_session=True)
+    assert "no terminal to ask on; set BOB_PASSPHRASE" in detached.stderr
