@@ -1,0 +1,46 @@
+"""The two programs that can serve a GGUF. Both read their key from LLAMA_API_KEY."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from bob_tui.core.settings.folders import Folders
+
+PYTHON_VERSION = "0.3.38"
+
+
+@dataclass(frozen=True)
+class Runtime:
+    name: str
+    command: tuple[str, ...]
+    native_tools: bool
+    default_model: str
+
+
+def find_runtime(folders: Folders) -> Runtime | None:
+    if program := shutil.which("llama-server"):
+        command = (program, "--jinja", "--parallel", "1")
+        return Runtime("llama-server", command, True, "unsloth/Qwen3.5-9B-GGUF:Q4_K_M")
+    runtime = python_runtime(folders)
+    # The interpreter is a link, which an upgrade of Python can break.
+    return runtime if installed_mark(folders).exists() and python_of(folders).exists() else None
+
+
+def python_runtime(folders: Folders) -> Runtime:
+    # -I keeps the workspace and PYTHONPATH from shadowing the server's modules.
+    command = (str(python_of(folders)), "-I", str(Path(__file__).with_name("python_server.py")))
+    # Not Qwen3.5: this runtime cannot rewind a hybrid model's state, and would reread whole chats.
+    default = "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M"
+    return Runtime("llama-cpp-python", command, False, default)
+
+
+def venv_of(folders: Folders) -> Path:
+    return folders.data / "local" / f"llama-cpp-python-{PYTHON_VERSION}"
+
+
+def python_of(folders: Folders) -> Path:
+    return venv_of(folders) / "bin/python"
+
+
+def installed_mark(folders: Folders) -> Path:
+    return venv_of(folders) / "installed"
