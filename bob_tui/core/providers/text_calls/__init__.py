@@ -1,0 +1,1 @@
+"""Tool calls that a model writes into its answer, for servers that do not parse them."""
