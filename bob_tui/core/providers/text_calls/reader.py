@@ -96,6 +96,10 @@ class Reader:
         values, end = read_parameters(text, at, form.parameters, form.closing)
         if not values:
             return Reading(end, [])
+        # Words after the closing tags may be the rest of a value that held those tags.
+        sequel = re.compile(rf"\s*(?:{form.closing})\s*(?:{form.header}|\Z)")
+        if not (self.ended_normally or sequel.match(text, end)):
+            return Reading(len(text), [])
         schema = self.tools[name].parameters if name in self.tools else {}
         return Reading(end, [Written(name, dump(typed(values, schema, lenient=self.lenient)))])
 

@@ -225,6 +225,13 @@ def test_a_tagged_call_that_is_cut_off_is_there_to_be_refused(form):
     assert scan(text, normal=False, lenient=True) == ("", [REFUSED], "")
 
 
+@each({name: form for name, form in TAGGED.items() if "RAW" in form})
+def test_closing_tags_in_a_cut_off_value_do_not_complete_the_call(form):
+    whole = written(form)
+    assert scan(whole + " and the rest of the val", normal=False) == ("", [REFUSED], "")
+    assert scan(whole + whole.partition(".py")[0], normal=False) == ("", [READ, REFUSED], "")
+
+
 @pytest.mark.parametrize(
     "text",
     [
