@@ -40,7 +40,7 @@ _CREDENTIALS = {
 _BOILERPLATE = re.compile(
     r"DefaultAzureCredential failed to retrieve.*|Attempted credentials:|Authentication failed: "
     r"|To mitigate this issue.*|Visit https://aka\.ms.*|Trace ID:.*|Correlation ID:.*|Timestamp:.*"
-    r"|\w+Credential authentication unavailable[.,] "
+    r"|\w+Credential authentication unavailable[.,] |\nContent: (?s:.*?)(?=\n\t|\Z)"
 )
 _LINE_CHARS = 300
 _QUOTE_CHARS = 1200

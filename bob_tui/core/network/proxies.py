@@ -5,9 +5,8 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
-
-from bob_tui.core.settings.values import is_loopback
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _ENTRY_WITH_PORT = re.compile(r"(\[.*\]|[^:]*):([0-9]{1,5})")
@@ -60,7 +59,7 @@ def proxy_for_url(configured: str, url: str) -> Proxy | None:
         host, port = (parts.hostname or "").rstrip("."), parts.port
     except ValueError:
         return None
-    if parts.scheme not in _DEFAULT_PORTS or is_loopback(url) or _is_near(host):
+    if parts.scheme not in _DEFAULT_PORTS or _is_near(host):
         return None
     port = port or _DEFAULT_PORTS[parts.scheme]
     if any(_covers(entry, host, port) for entry in exemptions()):
@@ -79,11 +78,16 @@ def _spellings(*names: str) -> list[str]:
 
 
 def _is_near(host: str) -> bool:
-    """Addresses that would mean another machine to a proxy."""
+    """Whether the host would mean another machine to a proxy."""
+    if address := _address(host):
+        return address.is_loopback or address.is_link_local or address.is_unspecified
+    return f".{host}".endswith(".localhost")
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     with suppress(ValueError):
-        address = ipaddress.ip_address(host)
-        return address.is_link_local or address.is_unspecified
-    return False
+        return ipaddress.ip_address(host)
+    return None
 
 
 def _covers(entry: str, host: str, port: int) -> bool:
@@ -93,9 +97,9 @@ def _covers(entry: str, host: str, port: int) -> bool:
             return False
         entry = with_port[1]
     entry = entry.strip("[]")
-    with suppress(ValueError):
-        return ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False)
-    if entry.endswith("*"):  # "*" alone, or "10.1.*"
-        return host.startswith(entry[:-1])
+    if address := _address(host):
+        with suppress(ValueError):
+            return address in ipaddress.ip_network(entry, strict=False)
+        return fnmatchcase(host, entry)  # such as "10.1.*"
     domain = entry.lstrip("*").strip(".")
-    return bool(domain) and f".{host}".endswith(f".{domain}")
+    return entry == "*" or f".{host}".endswith(f".{domain}")
