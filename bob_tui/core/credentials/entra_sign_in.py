@@ -38,9 +38,14 @@ _CREDENTIALS = {
     ),
 }
 _BOILERPLATE = re.compile(
-    r"DefaultAzureCredential failed to retrieve.*|Attempted credentials:|Authentication failed: "
-    r"|To mitigate this issue.*|Visit https://aka\.ms.*|Trace ID:.*|Correlation ID:.*|Timestamp:.*"
-    r"|\w+Credential authentication unavailable[.,] |\nContent: (?s:.*?)(?=\n\t|\Z)"
+    r"""DefaultAzureCredential\ failed\ to\ retrieve.* | Attempted\ credentials:
+    | Authentication\ failed: | \w+Credential\ authentication\ unavailable[.,]
+    | (To\ mitigate\ this|(Please\ v|V)isit\ https://aka\.ms).*
+    | (Trace\ ID|Correlation\ ID|Timestamp):.*
+    | \t.*azure-identity-broker.*  # links of the chain that need a package BOB does not ship
+    | \nContent:(?s:.*?)(?=\n\t|\Z)  # the response's body, which says it all again
+    """,
+    re.VERBOSE,
 )
 _LINE_CHARS = 300
 _QUOTE_CHARS = 1200
