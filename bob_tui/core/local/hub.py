@@ -3,6 +3,7 @@
 A file gets its own name only once its size and hash are right.
 """
 
+import glob
 import hashlib
 import os
 import time
@@ -99,6 +100,9 @@ class Hub:
         if file.target.exists():
             return
         file.target.parent.mkdir(parents=True, exist_ok=True)
+        for stale in file.target.parent.glob(f"{glob.escape(file.target.name)}.*.part"):
+            if stale != file.partial:
+                stale.unlink()
         file.partial.touch()
         pauses, furthest = iter(_RETRY_SECONDS), 0
         while file.bytes_here() < file.size:

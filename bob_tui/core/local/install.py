@@ -65,8 +65,10 @@ def install(folders: Folders, environment: Mapping[str, str], tick: Callable[[],
 
 def _finish(step: Child, tick: Callable[[], None]) -> None:
     try:
-        while (code := step.wait(1)) is None:
+        code = None
+        while code is None:
             tick()
+            code = step.wait(1)
     finally:
         step.end()
     if code:
