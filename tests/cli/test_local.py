@@ -74,15 +74,15 @@ def models(config):
 
 
 def test_the_first_run_asks_once_and_the_second_needs_nothing(at_terminal, hub, config):
-    hub.repository = "unsloth/Qwen3.5-9B-GGUF"
+    hub.repository, hub.files = "unsloth/Qwen3.5-9B-GGUF", {"Qwen3.5-9B-Q4_K_M.gguf": gguf(9)}
     shown = at_terminal("", " Yes ")
-    assert "Download coder-Q4_K_M.gguf (0.1 MB) from 127.0.0.1" in shown
+    assert "Download Qwen3.5-9B-Q4_K_M.gguf (0.1 MB) from 127.0.0.1" in shown
     assert shown.count("Go ahead?") == 1 and "\rDownloading: 100%" in shown
     [profile] = tomllib.loads(config.read_text())["models"]
     assert profile == {
         "name": "Embedded",
         "endpoint": "bob:local",
-        "model": "unsloth/Qwen3.5-9B-GGUF:coder-Q4_K_M.gguf",
+        "model": "unsloth/Qwen3.5-9B-GGUF:Qwen3.5-9B-Q4_K_M.gguf",
         "authMethod": "none",
     }
     hub.requests.clear()
@@ -175,6 +175,7 @@ def test_two_runs_never_write_one_file(home):
 
 def test_the_build_and_the_download_are_one_question(at_terminal, hub, only_a_compiler):
     hub.repository = "unsloth/Qwen3-4B-Instruct-2507-GGUF"
+    hub.files = {"Qwen3-4B-Instruct-2507-Q4_K_M.gguf": gguf(4)}
     plan = at_terminal("", "n").partition("Go ahead?")[0]
     assert "- Download" in plan and "- Build llama-cpp-python" in plan and " minutes." in plan
 
