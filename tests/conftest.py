@@ -72,3 +72,8 @@ async def bob(workspace, model, configure):
     driver = Driver(workspace, model)
     yield driver
     await driver.close()
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr("bob_tui.core.providers.retries.FIRST_DELAY_SECONDS", 0.001)

@@ -7,6 +7,7 @@ from bob_tui import __version__
 from bob_tui.core.state import MODES
 
 DEFAULT_TASKS = 20
+LOG_LEVELS = ("error", "warn", "info", "debug", "trace")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -49,6 +50,11 @@ def build_parser() -> argparse.ArgumentParser:
     _add_secret(commands.add_parser("secret", allow_abbrev=False, help="store and remove keys"))
     about = "run a model on this machine, with no account and no server"
     _add_local(commands.add_parser("local", parents=[shared], allow_abbrev=False, help=about))
+    about = "check settings, model, keyring, proxy and terminal"
+    doctor = commands.add_parser(
+        "doctor", argument_default=argparse.SUPPRESS, allow_abbrev=False, help=about
+    )
+    _add_model_options(doctor)
     return parser
 
 
@@ -66,7 +72,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
 
 
 def _add_session_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="PROFILE", help="the model profile to use")
+    _add_model_options(parser)
     parser.add_argument("--mode", type=str.lower, choices=MODES, help="plan and ask only read")
     parser.add_argument("--resume", metavar="ID|latest", help="go on with a saved session")
     parser.add_argument("--trust", action="store_true", help="trust this folder from now on")
@@ -75,6 +81,12 @@ def _add_session_options(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="run edits and commands without asking, in a trusted folder",
     )
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="PROFILE", help="the model profile to use")
+    parser.add_argument("--team-id", type=_team_id, metavar="ID", help="send this with requests")
+    parser.add_argument("--log-level", type=str.lower, choices=LOG_LEVELS, help="write a log")
 
 
 def _add_secret(parser: argparse.ArgumentParser) -> None:
@@ -95,6 +107,12 @@ def _add_local(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--yes", action="store_true", help="install and download without asking")
     parser.add_argument("--no-chat", action="store_true", help="set up only; do not open the chat")
+
+
+def _team_id(text: str) -> str:
+    if not (text.strip().isascii() and text.strip().isprintable()):
+        raise argparse.ArgumentTypeError(f"{text!r} holds characters that no header can carry")
+    return text.strip()
 
 
 def _whole_number(text: str) -> int:

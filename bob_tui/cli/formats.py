@@ -26,8 +26,17 @@ class Format:
                 self.call(entry, arguments)
             case events.ToolFinished(entry, output):
                 self.call_result(entry, output)
+            case events.Retrying():
+                self.retry(event)
+            case events.TextDiscarded():
+                self.discard()
 
     def text(self, piece: str) -> None: ...
+
+    def retry(self, event: events.Retrying) -> None:
+        say(f"{event.reason}. Trying again in {event.delay_ms / 1000:g}s.")
+
+    def discard(self) -> None: ...
 
     def call(self, entry: ToolEntry, arguments: str) -> None: ...
 
@@ -44,6 +53,9 @@ class Pretty(Format):
 
     def text(self, piece: str) -> None:
         self._pieces.append(piece)
+
+    def discard(self) -> None:
+        self._pieces.clear()
 
     def call(self, entry: ToolEntry, arguments: str) -> None:
         self._say_remark()
@@ -91,6 +103,9 @@ class Json(Format):
 class StreamJson(Json):
     def text(self, piece: str) -> None:
         _emit("message", role="assistant", content=piece)
+
+    def retry(self, event: events.Retrying) -> None:
+        _emit("retry", attempt=event.attempt, delay_ms=event.delay_ms, reason=event.reason)
 
     def call(self, entry: ToolEntry, arguments: str) -> None:
         parameters = parse_arguments(arguments) or {}

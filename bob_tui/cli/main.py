@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bob_tui.cli import console
 from bob_tui.cli.arguments import parse
-from bob_tui.core.errors import UsageError
+from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.options import SessionOptions
 
 
@@ -24,6 +24,9 @@ def main(argv: list[str] | None = None) -> int:
     except UsageError as error:
         console.say(str(error))
         return console.USAGE
+    except BobError as error:
+        console.say(str(error))
+        return console.FAILED
     except KeyboardInterrupt:
         return console.INTERRUPTED
     except BrokenPipeError:
@@ -48,6 +51,16 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         from bob_tui.cli.tasks import list_tasks
 
         return list_tasks(_workspace(), arguments.limit or arguments.list_tasks)
+    if arguments.log_level:
+        from bob_tui.core.logs import start_log
+
+        start_log(arguments.log_level)
+    if arguments.command == "local":
+        from bob_tui.cli.local import prepare
+
+        arguments.model = prepare(arguments.source, assume_yes=arguments.yes)
+        if arguments.no_chat:
+            return console.DONE
     if arguments.command == "secret":
         from bob_tui.cli.secret import secret
 
@@ -62,6 +75,7 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         needs_profile=arguments.command == "run",
         max_rounds=getattr(arguments, "max_turns", None),
         max_cost=getattr(arguments, "max_cost", None),
+        team_id=arguments.team_id or "",
     )
     if arguments.command == "run":
         from bob_tui.cli.run import run

@@ -59,6 +59,18 @@ class SetTrust:
     trusted: bool
 
 
+@record
+class PickModel:
+    """For this chat, from its next request on. So is the prompt below."""
+
+    profile: str
+
+
+@record
+class PickPrompt:
+    name: str
+
+
 Command = (
     SubmitPrompt
     | WithdrawPrompt
@@ -70,4 +82,6 @@ Command = (
     | SetAutoApprove
     | ToggleAutoApprove
     | SetTrust
+    | PickModel
+    | PickPrompt
 )

@@ -3,17 +3,18 @@
 import time
 import traceback
 
+from bob_tui.core.redaction import redact
 from bob_tui.core.settings.folders import Folders, make_private
 
 
 def report(error: BaseException) -> str:
     """Log the error and return what to tell the user."""
-    summary = f"BOB hit an unexpected error ({type(error).__name__}: {error})."
+    summary = redact(f"BOB hit an unexpected error ({type(error).__name__}: {error}).")
     try:
         path = make_private(Folders.locate().logs) / "errors.log"
         with path.open("a", encoding="utf-8", errors="backslashreplace") as log:
             print(time.strftime("%Y-%m-%d %H:%M:%S"), file=log)
-            traceback.print_exception(error, file=log)
+            log.write(redact("".join(traceback.format_exception(error))))
     except OSError:
         return summary
     return f"{summary} Please report it with the details in {path}."

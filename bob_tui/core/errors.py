@@ -1,8 +1,12 @@
 """Failures that are expected. Each message names the cause and the way out."""
 
+from bob_tui.core.state import Remedy
+
 
 class BobError(Exception):
     """Shown as it is, never with a traceback."""
+
+    remedy: Remedy = ""
 
 
 class UsageError(BobError):
@@ -12,9 +16,13 @@ class UsageError(BobError):
 class PassphraseNeeded(UsageError):
     """A key is in the encrypted file, which has not been unlocked."""
 
+    remedy = "passphrase"
+
 
 class KeyNeeded(UsageError):
     """A profile has no key, and storing one would help."""
+
+    remedy = "key"
 
 
 class ProviderError(BobError):

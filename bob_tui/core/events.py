@@ -55,6 +55,20 @@ class TextFinished:
 
 
 @record
+class TextDiscarded:
+    """The entry stays, with no text."""
+
+    entry_id: int
+
+
+@record
+class Retrying:
+    attempt: int
+    delay_ms: int
+    reason: str
+
+
+@record
 class ToolCalled:
     entry: ToolEntry
     arguments: str
@@ -100,6 +114,8 @@ Event = (
     | EntryAdded
     | TextDelta
     | TextFinished
+    | TextDiscarded
+    | Retrying
     | ToolCalled
     | ToolProgressed
     | ToolFinished

@@ -18,3 +18,4 @@ class SessionOptions:
     """Refuse to start without a model, instead of opening and explaining."""
     max_rounds: int | None = None
     max_cost: float | None = None
+    team_id: str = ""

@@ -14,6 +14,8 @@ Level = Literal["info", "warning", "error"]
 ToolStatus = Literal["success", "error", "rejected", "interrupted"]
 ToolState = Literal["waiting", "asking", "running"] | ToolStatus
 Ending = Literal["completed", "interrupted", "limit", "failed", "misconfigured"]
+Remedy = Literal["", "key", "passphrase"]
+"""What the user can enter to put a failure right."""
 
 
 @record
@@ -44,6 +46,7 @@ class TurnResult:
     answer: str = ""
     usage: Usage = Usage()
     tool_calls: int = 0
+    remedy: Remedy = ""
 
 
 @record
@@ -63,6 +66,13 @@ class Status:
     context_window: int = ASSUMED_CONTEXT_WINDOW
     window_is_known: bool = False
     cost: float | None = None
+    prompt: str = ""
+    route: Literal["", "proxy", "direct"] = ""
+    """Empty where no proxy applies; "direct" while one is bypassed."""
+    waiting: str = ""
+    """What holds the answer up."""
+    wait_ends_ms: int = 0
+    remedy: Remedy = ""
 
 
 @record

@@ -14,6 +14,7 @@ from bob_tui.widgets.render.layout import shorten, spread, to_strip
 
 _METER_CELLS = 10
 _MODE_COLOURS: dict[Mode, str] = {"agent": theme.BLUE, "plan": theme.PURPLE, "ask": theme.CYAN}
+_ROUTES = {"proxy": Text("via proxy", theme.muted), "direct": Text("proxy bypassed", theme.warning)}
 SEPARATOR = Text(" · ", theme.faint)
 
 
@@ -72,7 +73,9 @@ def status_line(status: Status, width: int) -> Text:
     window = ("" if status.window_is_known else "~") + _tokens(status.context_window)
     parts = [Text(f"{_tokens(status.context_tokens)}/{window} {share:.0%}", style)]
     if status.cost is not None:
-        parts.append(Text(f"${status.cost:.2f}", theme.muted))
+        parts.append(Text(f"${status.cost:.{4 if 0 < status.cost < 0.01 else 2}f}", theme.muted))
+    if status.route:
+        parts.insert(0, _ROUTES[status.route])
     filled = min(round(share * _METER_CELLS), _METER_CELLS)
     meter = Text.assemble(("█" * filled, style), ("░" * (_METER_CELLS - filled), theme.rule), " ")
     figures = SEPARATOR.join(parts)

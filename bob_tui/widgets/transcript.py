@@ -44,6 +44,10 @@ class Transcript(Pager):
                 self.change(partial(model.append_text, entry_id, text), soon=True)
             case events.TextFinished(entry_id):
                 self.change(partial(model.finish_text, entry_id))
+            case events.TextDiscarded(entry_id):
+                if entry_id == self._answer_id:
+                    self._answer = []
+                self.change(partial(model.discard_text, entry_id))
             case events.EntryAdded(entry) | events.ToolCalled(entry):
                 self._note(entry)
                 self.change(partial(model.put, entry), soon=True)

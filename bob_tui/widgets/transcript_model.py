@@ -58,6 +58,11 @@ class TranscriptModel:
         if (view := self.views.get(entry_id)) and isinstance(view.entry, TextEntry):
             self.put(replace(view.entry, streaming=False))
 
+    def discard_text(self, entry_id: int) -> None:
+        if view := self.views.get(entry_id):
+            view.clear()
+            self.finish_text(entry_id)
+
     def set_detail(self, entry_id: int, detail: ToolDetail) -> None:
         if view := self.views.get(entry_id):
             view.detail = detail

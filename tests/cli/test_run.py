@@ -89,7 +89,7 @@ def test_stream_json_has_the_documented_objects_with_text_unchanged(cli, model, 
     ("name", "types"), [("json", ["result"]), ("stream-json", ["error", "result"])]
 )
 def test_a_failure_is_still_machine_readable(cli, model, name, types):
-    model.script(fails(500, "down"))
+    model.script(fails(400, "no"))
     done = cli("run", "--format", name, "go")
     assert [line["type"] for line in objects(done.stdout)] == types
     assert (done.returncode, objects(done.stdout)[-1]["status"]) == (1, "error")
@@ -189,16 +189,18 @@ def test_a_401_a_dead_endpoint_and_broken_settings_are_one_sentence(cli, model, 
     assert outcome() == (
         1,
         f'127.0.0.1:{model.server_port} refused the credentials of profile "Local" (HTTP 401: Bad '
-        "key); set its apiKeyEnv to the name of the environment variable that holds your key.\n",
+        "key); store a valid key with /key or bob secret set Local, or name its variable in "
+        "apiKeyEnv.\n",
     )
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         host = f"127.0.0.1:{unused.getsockname()[1]}"
         configure(endpoint=host)
+        cause = f"Cannot reach {host} (connection refused)"
         assert outcome() == (
             1,
-            f"Cannot reach {host} (connection refused); start the server, or correct the "
-            'endpoint of profile "Local".\n',
+            f"{cause}. Trying again in 0.5s.\n{cause}. Trying again in 1s.\n"
+            f"{cause}; start the server, or correct the URL.\n",
         )
     configure("maxToolRounds = 0")
     assert outcome() == (

@@ -167,12 +167,12 @@ def test_a_running_command_shows_its_output_and_can_be_ended(start, model, works
 
 def test_enter_goes_on_after_the_round_limit_and_after_an_error(start, model, configure):
     configure("maxToolRounds = 1")
-    model.script(says(call("list_directory")), fails(503, "busy"), says("Finished."))
+    model.script(says(call("list_directory")), fails(400, "busy"), says("Finished."))
     terminal = start()
     terminal.press("go", ENTER)
     terminal.see("Stopped after 1 tool round", "Enter go on")
     terminal.press(ENTER)
-    terminal.see("HTTP 503: busy", "Enter go on")
+    terminal.see("HTTP 400: busy", "Enter go on")
     terminal.press(ENTER)
     terminal.see("Finished.")
 
@@ -274,7 +274,7 @@ def test_outside_text_is_neither_markup_nor_control_codes(start, model, workspac
         says(hostile, call("read_file", path="a"), call(hostile), reasoning=hostile),
         says("&#27;[6n&#x202e;", call("write_file", path=hostile[2:], content=hostile)),
         says(call("run_command", command=hostile)),
-        fails(500, {"error": hostile}),
+        fails(400, {"error": hostile}),
     )
     terminal = start(size=(120, 40))
     terminal.press(paste("[b]\x9b2J\u202e"))
@@ -284,7 +284,7 @@ def test_outside_text_is_neither_markup_nor_control_codes(start, model, workspac
         terminal.await_approval(heading)
         terminal.see("[/tmp/x] list[int] ␛]0;owned␇␛[6n‹U+009B›2J‹U+202E›")
         terminal.press("n")
-    terminal.see("HTTP 500: [/tmp/x] list[int]")
+    terminal.see("HTTP 400: [/tmp/x] list[int]")
     terminal.press(ctrl("o"), *[UP + ENTER] * 4)
     terminal.see("▾ Reasoning", "│ [/tmp/x] list[int]")
 

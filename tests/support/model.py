@@ -7,6 +7,9 @@ import threading
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+from tests.support.protocols import PROTOCOLS
 
 _call_ids = itertools.count()
 
@@ -17,6 +20,9 @@ class Reply:
 
     parts: list = field(default_factory=list)
     status: int = 200
+    headers: dict = field(default_factory=dict)
+    meaning: tuple | None = None
+    """Reasoning and items, for saying the same in another protocol."""
 
 
 def event(value):
@@ -51,11 +57,12 @@ def says(*items, reasoning="", finish="stop"):
             parts.append(delta(tool_calls=[{"index": next(indexes), **item}]))
         else:
             parts.append(item)
-    return Reply(parts + ending(finish))
+    return Reply(parts + ending(finish), meaning=(reasoning, items))
 
 
-def fails(status, body):
-    return Reply([(body if isinstance(body, str) else json.dumps(body)).encode()], status)
+def fails(status, body, **headers):
+    text = body if isinstance(body, str) else json.dumps(body)
+    return Reply([text.encode()], status, {k.replace("_", "-"): v for k, v in headers.items()})
 
 
 def history_fault(messages):
@@ -92,6 +99,9 @@ class ScriptedModel(ThreadingHTTPServer):
         self.requests = []
         self.headers = []
         self.paths = []
+        self.pages = {}
+        """What a GET of each path returns: a value for JSON, or a reply."""
+        self.fetched = []
         self.connections = 0
         self._holds = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -131,12 +141,27 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        fault = history_fault(body["messages"]) or (not model.replies and "the script has ended")
+        other = PROTOCOLS.get(urlsplit(self.path).path.rpartition("/")[2])
+        fault = other.fault(body) if other else history_fault(body["messages"])
+        fault = fault or (not model.replies and "the script has ended")
         reply = fails(400, {"error": fault}) if fault else model.replies.popleft()
+        if other and reply.meaning:
+            said = other.events(*reply.meaning)
+            reply = Reply([event(part) if isinstance(part, dict) else part for part in said])
         model.headers.append(self.headers)
         model.paths.append(self.path)
         model.requests.append(body)
+        self._send(reply)
+
+    def do_GET(self):
+        self.server.fetched.append(self.path)
+        page = self.server.pages.get(urlsplit(self.path).path, fails(404, "no such page"))
+        self._send(page if isinstance(page, Reply) else fails(200, page))
+
+    def _send(self, reply):
         self.send_response(reply.status)
+        for name, value in reply.headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()

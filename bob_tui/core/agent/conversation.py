@@ -32,6 +32,7 @@ class Conversation:
         self.first_new_id = self._next_id = max(self._page, default=-1) + 1
         self._streaming: TextEntry | None = None
         self._pieces: list[str] = []
+        self._answer_entries: list[TextEntry] = []
         for entry in saved.newest_entries:
             if isinstance(entry, ToolEntry) and not entry.finished:  # BOB died during the call
                 self._keep(replace(entry, state="interrupted", summary="interrupted"))
@@ -60,18 +61,24 @@ class Conversation:
 
     def stream(self, kind: Literal["answer", "reasoning"], text: str) -> None:
         if self._streaming is None or self._streaming.kind != kind:
-            self.end_stream()
+            self._end_entry()
             self._streaming = TextEntry(self._take_id(), kind, streaming=True)
+            self._answer_entries.append(self._streaming)
             self._keep(replace(self._streaming, streaming=False))
             self._publish(events.EntryAdded(self._streaming))
         self._pieces.append(text)
         self._publish(events.TextDelta(self._streaming.id, text))
 
     def end_stream(self) -> None:
-        if entry := self._streaming:
-            self._keep(replace(entry, text="".join(self._pieces), streaming=False))
-            self._streaming, self._pieces = None, []
-            self._publish(events.TextFinished(entry.id))
+        self._end_entry()
+        self._answer_entries = []
+
+    def discard_stream(self) -> None:
+        self._streaming, self._pieces = None, []
+        for entry in self._answer_entries:
+            self._keep(replace(entry, streaming=False))
+            self._publish(events.TextDiscarded(entry.id))
+        self._answer_entries = []
 
     def add_call(self, call: ToolCall, label: str, subject: str) -> ToolEntry:
         entry = ToolEntry(self._take_id(), call.id, call.name, label, subject)
@@ -90,6 +97,12 @@ class Conversation:
         self.remember(ToolResult(entry.call_id, outcome.text, outcome.status != "success"))
         self._keep(entry, outcome.detail or ToolDetail(outcome.text))
         self._publish(events.ToolFinished(entry, outcome.text))
+
+    def _end_entry(self) -> None:
+        if entry := self._streaming:
+            self._keep(replace(entry, text="".join(self._pieces), streaming=False))
+            self._streaming, self._pieces = None, []
+            self._publish(events.TextFinished(entry.id))
 
     def _take_id(self) -> int:
         self._next_id += 1

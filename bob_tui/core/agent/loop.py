@@ -1,20 +1,29 @@
 """The agent loop: ask the model, run its calls, repeat. One instance runs one turn."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass
 
 from bob_tui.core.agent.calls import CallRunner
 from bob_tui.core.agent.conversation import Conversation
-from bob_tui.core.errors import ProviderError
+from bob_tui.core.errors import ProviderError, UsageError
 from bob_tui.core.history import AssistantMessage
-from bob_tui.core.limits import CHARS_PER_TOKEN
-from bob_tui.core.providers.base import Completion, ModelRequest, Provider, ToolSpec
+from bob_tui.core.providers.base import (
+    Completion,
+    Discard,
+    ModelRequest,
+    Piece,
+    Provider,
+    Retry,
+    ToolSpec,
+    Waiting,
+)
 from bob_tui.core.sanitise import well_formed
-from bob_tui.core.settings.model import Profile
 from bob_tui.core.state import Ending, TurnResult, Usage
 from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import count
+
+NO_PRICES = "--max-cost needs prices; set inputPrice and outputPrice in {}."
 
 
 @dataclass(frozen=True)
@@ -26,30 +35,25 @@ class Limits:
 
 @dataclass(frozen=True)
 class Hooks:
+    connect: Callable[[], Awaitable[Provider]]
+    """Asked at each step, like the prompt, because the user can pick another at any time."""
     system_prompt: Callable[[], str]
     take_prompts: Callable[[], Iterable[str]]
     """What the user has sent since the last step."""
-    count_usage: Callable[[Usage], None]
+    report: Callable[[Waiting | Retry | Completion], None]
 
 
 class Agent:
     def __init__(
-        self,
-        provider: Provider,
-        profile: Profile,
-        conversation: Conversation,
-        road: Road,
-        limits: Limits,
-        hooks: Hooks,
+        self, conversation: Conversation, road: Road, limits: Limits, hooks: Hooks
     ) -> None:
-        self._provider = provider
-        self._profile = profile
         self._conversation = conversation
         self._road = road
         self._limits = limits
         self._hooks = hooks
         self._calls = CallRunner(road, conversation)
         self._usage = Usage()
+        self._cost = 0.0
         self._answer = ""
 
     async def run(self) -> TurnResult:
@@ -61,9 +65,10 @@ class Agent:
             if not completion.calls:
                 return self._conclude(completion)
             await self._calls.run(completion.calls, cut_off=completion.stop != "finished")
-            cost = self._profile.cost(self._usage.input_tokens, self._usage.output_tokens)
-            if limits.cost is not None and cost is not None and cost >= limits.cost:
-                return self.result("limit", f"Stopped at ${cost:.4f}, past --max-cost.")
+            if limits.cost is not None and completion.cost is None:
+                raise UsageError(NO_PRICES.format("the profile"))
+            if limits.cost is not None and self._cost >= limits.cost:
+                return self.result("limit", f"Stopped at ${self._cost:.4f}, past --max-cost.")
         rounds = count(limits.rounds, "tool round")
         return self.result(
             "limit", f"Stopped after {rounds}, the limit of {limits.rounds_setting}."
@@ -73,37 +78,45 @@ class Agent:
         return TurnResult(ending, problem, self._answer, self._usage, self._calls.calls_made)
 
     async def _ask(self) -> Completion:
+        provider = await self._hooks.connect()
         tools = [ToolSpec(t.name, t.description, t.parameters) for t in self._road.offered()]
         messages = tuple(self._conversation.messages)
         request = ModelRequest(self._hooks.system_prompt(), messages, tools)
         pieces: dict[str, list[str]] = {"answer": [], "reasoning": []}
-        completion = None
+        end = None
         try:
-            async with aclosing(self._provider.stream(request)) as stream:
+            async with aclosing(provider.stream(request)) as stream:
                 async for item in stream:
-                    if isinstance(item, Completion):
-                        completion = item
-                    # Blank lines before the first word would open an empty entry.
-                    elif item.text and (pieces[item.kind] or not item.text.isspace()):
-                        pieces[item.kind].append(item.text)
-                        self._conversation.stream(item.kind, item.text)
+                    if isinstance(item, Piece):
+                        # Blank lines before the first word would open an empty entry.
+                        if item.text and (pieces[item.kind] or not item.text.isspace()):
+                            pieces[item.kind].append(item.text)
+                            self._conversation.stream(item.kind, item.text)
+                    elif isinstance(item, Discard):
+                        pieces = {kind: [] for kind in pieces}
+                        self._conversation.discard_stream()
+                    else:
+                        end = item if isinstance(item, Completion) else None
+                        self._hooks.report(item)
         finally:
             # What the user saw stays in the history, even when the stream was cut.
             self._conversation.end_stream()
-            text, reasoning = (well_formed("".join(part)) for part in pieces.values())
-            calls = completion.calls if completion else ()
-            answer = AssistantMessage(text, calls, reasoning, self._profile.model)
-            if text or calls:
-                self._answer = text or self._answer
-                self._conversation.remember(answer)
-        if completion is None:
+            self._keep(*(well_formed("".join(part)) for part in pieces.values()), end=end)
+        if end is None:
             raise ProviderError("The answer ended early; try again.")
-        usage = completion.usage or _estimate(request, answer)
-        self._usage += usage
-        self._hooks.count_usage(usage)
-        if not (text or calls) and completion.stop == "finished":
+        self._usage += end.usage or Usage()
+        self._cost += end.cost or 0
+        if not (pieces["answer"] or end.calls) and end.stop == "finished":
             self._conversation.notify("warning", "The model ended its turn without an answer.")
-        return completion
+        return end
+
+    def _keep(self, text: str, reasoning: str, *, end: Completion | None) -> None:
+        answer = AssistantMessage(text, reasoning=reasoning)
+        if end:
+            answer = AssistantMessage(text, end.calls, reasoning, end.model, end.origin, end.replay)
+        if text or answer.calls:
+            self._answer = text or self._answer
+            self._conversation.remember(answer)
 
     def _conclude(self, completion: Completion) -> TurnResult:
         if completion.stop == "length":
@@ -115,13 +128,3 @@ class Agent:
                 "failed", "The provider's content filter stopped the answer; reword the request."
             )
         return self.result("completed")
-
-
-def _estimate(request: ModelRequest, answer: AssistantMessage) -> Usage:
-    """For servers that report no usage."""
-    sent = len(request.system_prompt) + len(str(request.tools))
-    for message in request.messages:
-        calls = message.calls if isinstance(message, AssistantMessage) else ()
-        sent += len(message.text) + sum(len(call.arguments) for call in calls)
-    received = len(answer.text + answer.reasoning) + sum(len(c.arguments) for c in answer.calls)
-    return Usage(sent // CHARS_PER_TOKEN, received // CHARS_PER_TOKEN)

@@ -1,37 +1,138 @@
-"""A session's settings, its profile, and the connection to that profile's model."""
+"""A session's settings, what the user has picked from them, and a client for each profile."""
 
 import asyncio
-from pathlib import Path
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
+from bob_tui.core import redaction
+from bob_tui.core.credentials.store import PASSPHRASE_VARIABLE, SecretStore
 from bob_tui.core.errors import UsageError
-from bob_tui.core.providers.base import Provider
-from bob_tui.core.providers.factory import create_provider
+from bob_tui.core.limits import ASSUMED_CONTEXT_WINDOW
+from bob_tui.core.logs import log
+from bob_tui.core.network.client import Network, Route
+from bob_tui.core.providers.facilities import Facilities
+from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.loader import load_settings, no_profile_help
-from bob_tui.core.settings.model import Profile, Settings
+from bob_tui.core.settings.model import LEGACY_PROFILE, Profile, Settings
+from bob_tui.core.settings.prompts import all_prompts, find_name, prompt_in_use
+from bob_tui.core.state import Level
+
+if TYPE_CHECKING:
+    from bob_tui.core.providers.client import ModelClient
 
 
 class ModelLink:
-    def __init__(self, config_file: Path, settings: Settings, profile_name: str) -> None:
+    def __init__(
+        self,
+        folders: Folders,
+        settings: Settings,
+        profile_name: str = "",
+        *,
+        team_id: str = "",
+        task_id: str = "",
+    ) -> None:
+        self.on_change: Callable[[], None] = lambda: None
+        self.on_notice: Callable[[Level, str], None] = lambda *_: None
         self.settings = settings
         self.profile = settings.profile(profile_name)
-        self._config_file = config_file
-        self._profile_name = profile_name
-        self._provider: Provider | None = None
-        self._stale = self.profile is None
-
-    async def connect(self) -> tuple[Profile, Provider]:
-        if self._stale:
-            self.settings, _ = await asyncio.to_thread(load_settings, self._config_file)
-            self.profile = self.settings.profile(self._profile_name)
-        if self.profile is None:
-            raise UsageError(no_profile_help(self._config_file))
-        self._stale = False
-        if self._provider is None:
-            self._provider = await asyncio.to_thread(create_provider, self.profile)
-        return self.profile, self._provider
-
-    async def disconnect(self) -> None:
+        self.picked_prompt = ""
+        self.route: Route = ""
+        self.is_stale = self.profile is None
         """The next connection reads the settings again, so a correction needs no restart."""
-        provider, self._provider, self._stale = self._provider, None, True
-        if provider:
-            await provider.aclose()
+        self._loop = asyncio.get_running_loop()
+        network = Network(settings.proxy, self._route_changed)
+        self.facilities = Facilities(
+            folders, network, SecretStore(folders), self._notify, team_id, task_id
+        )
+        self._clients: dict[str, ModelClient] = {}
+        self._lock = asyncio.Lock()
+        _remember_keys(settings)
+
+    @property
+    def prompt(self) -> tuple[str, str]:
+        """Its name and text."""
+        return prompt_in_use(self.settings, self.profile, self.picked_prompt)
+
+    @property
+    def window(self) -> tuple[int, bool]:
+        """Its size, and whether that is known."""
+        profile = self.profile
+        if profile and (client := self._clients.get(profile.name)) and client.profile == profile:
+            return client.facts.window, client.facts.window_is_known
+        configured = profile.context_window if profile else None
+        return configured or ASSUMED_CONTEXT_WINDOW, configured is not None
+
+    def pick_profile(self, name: str) -> None:
+        """An empty name picks the one that the settings make active."""
+        self.profile = self.settings.profile(name)
+        self.on_change()
+
+    def pick_prompt(self, name: str) -> None:
+        prompts = all_prompts(self.settings)
+        if name and not find_name(prompts, name):
+            raise UsageError(
+                f'No system prompt is named "{name}"; there are: {", ".join(prompts)}.'
+            )
+        self.picked_prompt = find_name(prompts, name)
+        self.on_change()
+
+    async def reload(self, profile_name: str = "") -> None:
+        """Stay with the profile in use, or the named one, while that exists."""
+        settings, _ = await asyncio.to_thread(load_settings, self.facilities.folders.config_file)
+        name = profile_name or (self.profile.name if self.profile else "")
+        self.profile = settings.find_profile(name) or settings.profile()
+        self.settings, self.is_stale = settings, self.profile is None
+        self.facilities.network.configure(settings.proxy)
+        _remember_keys(settings)
+        self.on_change()
+
+    async def require_profile(self) -> Profile:
+        if self.is_stale:
+            await self.reload()
+        if self.profile is None:
+            raise UsageError(no_profile_help(self.facilities.folders.config_file))
+        return self.profile
+
+    async def connect(self) -> "ModelClient":
+        return await self.client_for(await self.require_profile())
+
+    async def client_for(self, profile: Profile) -> "ModelClient":
+        """The same for all callers, so that they share its back-off and what it has learnt."""
+        async with self._lock:
+            client = self._clients.get(profile.name)
+            if client is None or client.profile != profile:
+                if client:
+                    await client.aclose()
+                client = self._clients[profile.name] = await self.new_client(profile)
+        if profile.name == LEGACY_PROFILE:
+            client.connection.credentials.spare_key = self.settings.azure.api_key
+        return client
+
+    async def new_client(self, profile: Profile) -> "ModelClient":
+        def create() -> "ModelClient":
+            from bob_tui.core.providers.client import ModelClient
+
+            return ModelClient(profile, self.facilities)
+
+        log.info('using profile "%s" with model %s', profile.name, profile.model)
+        return await asyncio.to_thread(create)
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+        await self.facilities.network.aclose()
+
+    def _notify(self, level: Level, text: str) -> None:
+        self.on_notice(level, text)
+
+    def _route_changed(self, route: Route) -> None:
+        self.route = route
+        self._loop.call_soon_threadsafe(lambda: self.on_change())
+
+
+def _remember_keys(settings: Settings) -> None:
+    """Also those not in use: a command of the model's can print any of them."""
+    variables = (PASSPHRASE_VARIABLE, *(profile.api_key_env for profile in settings.models))
+    for key in (settings.azure.api_key, *(os.environ.get(name, "") for name in variables)):
+        redaction.remember(key.strip())

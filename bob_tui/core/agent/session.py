@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Coroutine
 from dataclasses import replace
+from logging import ERROR, INFO
 from typing import Any, assert_never, cast
 
 from bob_tui.core import commands, crash_log, events, queries
@@ -16,10 +17,12 @@ from bob_tui.core.bus import Bus
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.history import AssistantMessage, UserMessage
 from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
+from bob_tui.core.logs import log
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.approvals import Approvals
 from bob_tui.core.permissions.trust import record_trust
-from bob_tui.core.state import MODES, Ending, Status, ToolDetail, TurnResult, Usage
+from bob_tui.core.providers.base import Completion, Retry, Waiting
+from bob_tui.core.state import MODES, Ending, Remedy, Status, ToolDetail, TurnResult
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import home_relative
@@ -27,6 +30,7 @@ from bob_tui.core.workspace.git import current_branch
 from bob_tui.core.workspace.paths import Workspace
 
 TITLE_CHARS = 80
+_SAVED_CHOICES = ("mode", "profile", "prompt")
 NO_DETAIL = ToolDetail("No output was saved.")
 UNTRUSTED = "Auto-approve has no effect in a folder that is not trusted; use --trust or /trust."
 
@@ -66,7 +70,8 @@ class Session:
             cost=info.cost,
         )
         store.on_failure = lambda problem: self.conversation.notify("warning", problem)
-        self._show_profile()
+        model.on_change, model.on_notice = self._show_model, self.conversation.notify
+        self._show_model()
         self._in_background(self._show_branch())
 
     def subscribe(self) -> AsyncGenerator[events.Event, None]:
@@ -96,6 +101,8 @@ class Session:
                 self._set_auto_approve(not self._status.auto_approve)
             case commands.SetTrust(trusted):
                 self._in_background(self._set_trust(trusted))
+            case commands.PickModel() | commands.PickPrompt():
+                self._pick(command)
             case _:
                 assert_never(command)
 
@@ -116,7 +123,7 @@ class Session:
             self.send(commands.Interrupt())
             await asyncio.wait([self._turn])
         await asyncio.gather(*self._chores)
-        await self._model.disconnect()
+        await self._model.close()
 
     def _submit(self, text: str, after_turn: bool) -> None:
         if not prompt_fits(text):
@@ -142,7 +149,8 @@ class Session:
     def _start_turn(self, prompts: list[str]) -> None:
         for text in prompts:
             self.conversation.add_prompt(text)
-        self._update(busy=True, can_continue=False, title=self._status.title or _title(prompts))
+        title = self._status.title or _title(prompts)
+        self._update(busy=True, can_continue=False, title=title, remedy="")
         self._save_info(turn_finished=False)
         self._turn = asyncio.create_task(self._run_turn())
         self._turn.add_done_callback(self._end_turn)
@@ -150,6 +158,7 @@ class Session:
     async def _run_turn(self) -> TurnResult:
         agent = None
         ending: Ending
+        remedy: Remedy = ""
         try:
             agent = await self._create_agent()
             return await agent.run()
@@ -157,27 +166,30 @@ class Session:
             ending, problem = "interrupted", "Interrupted."
         except BobError as error:
             ending = "misconfigured" if isinstance(error, UsageError) else "failed"
-            problem = str(error)
-            self._in_background(self._model.disconnect())
+            problem, remedy, self._model.is_stale = str(error), error.remedy, True
         except Exception as error:
             ending, problem = "failed", crash_log.report(error)
-        return agent.result(ending, problem) if agent else TurnResult(ending, problem)
+        result = agent.result(ending, problem) if agent else TurnResult(ending, problem)
+        return replace(result, remedy=remedy)
 
     async def _create_agent(self) -> Agent:
-        profile, provider = await self._model.connect()
-        self._show_profile()
+        model = self._model
+        profile = await model.require_profile()
         options, publish = self._options, self._bus.publish
         limits = Limits(profile.max_tool_rounds, cost=options.max_cost)
         if options.max_rounds:
             limits = replace(limits, rounds=options.max_rounds, rounds_setting="--max-turns")
-        settings = self._model.settings
-        road = Road(self._workspace, settings, self._approvals, lambda: self._status, publish)
-        hooks = Hooks(
-            system_prompt=lambda: system_prompt(self._status.mode, self._workspace.root),
-            take_prompts=self._queue.take_for_next_step,
-            count_usage=self._count_usage,
+        workspace = self._workspace
+        road = Road(
+            workspace, lambda: model.settings, self._approvals, lambda: self._status, publish
         )
-        return Agent(provider, profile, self.conversation, road, limits, hooks)
+        hooks = Hooks(
+            connect=model.connect,
+            system_prompt=lambda: system_prompt(model.prompt[1], self._status.mode, workspace.root),
+            take_prompts=self._queue.take_for_next_step,
+            report=self._show_progress,
+        )
+        return Agent(self.conversation, road, limits, hooks)
 
     def _end_turn(self, turn: asyncio.Task[TurnResult]) -> None:
         result = TurnResult("interrupted", "Interrupted.") if turn.cancelled() else turn.result()
@@ -187,7 +199,9 @@ class Session:
             is_error = result.ending in ("failed", "misconfigured")
             self.conversation.notify("error" if is_error else "warning", result.problem)
         # After an interrupt, a stray Enter must not restart what the user has just stopped.
-        self._update(busy=False, can_continue=not completed and result.ending != "interrupted")
+        can_continue = not completed and result.ending != "interrupted"
+        self._show_model(busy=False, can_continue=can_continue, waiting="", remedy=result.remedy)
+        log.log(ERROR if result.problem else INFO, "turn %s. %s", result.ending, result.problem)
         self._save_info(turn_finished=completed)
         self._bus.publish(events.TurnEnded(result))
         self._in_background(self._show_branch())
@@ -212,16 +226,38 @@ class Session:
         self._update(trusted=trusted, auto_approve=trusted and self._status.auto_approve)
         self.conversation.notify("info", f"This folder is {'now' if trusted else 'not'} trusted.")
 
-    def _count_usage(self, usage: Usage) -> None:
-        profile = self._model.profile
-        cost = profile.cost(usage.input_tokens, usage.output_tokens) if profile else None
-        total = self._status.cost if cost is None else (self._status.cost or 0) + cost
-        self._update(context_tokens=usage.total_tokens, cost=total)
+    def _pick(self, command: commands.PickModel | commands.PickPrompt) -> None:
+        try:
+            if isinstance(command, commands.PickModel):
+                self._model.pick_profile(command.profile)
+                self._update(remedy="")
+            else:
+                self._model.pick_prompt(command.name)
+        except UsageError as error:
+            self.conversation.notify("error", str(error))
 
-    def _show_profile(self) -> None:
-        if profile := self._model.profile:
-            known = profile.context_window is not None
-            self._update(profile=profile.name, context_window=profile.window, window_is_known=known)
+    def _show_progress(self, item: Waiting | Retry | Completion) -> None:
+        match item:
+            case Waiting(text, seconds):
+                ends_ms = _now_ms() + round(seconds * 1000) if seconds else 0
+                self._update(waiting=text, wait_ends_ms=ends_ms)
+            case Retry(attempt, seconds, reason):
+                self._bus.publish(events.Retrying(attempt, round(seconds * 1000), reason))
+            case Completion(usage=usage, cost=cost):
+                total = self._status.cost if cost is None else (self._status.cost or 0) + cost
+                self._show_model(context_tokens=usage.total_tokens if usage else 0, cost=total)
+
+    def _show_model(self, **changes: Any) -> None:
+        model = self._model
+        window, is_known = model.window
+        self._update(
+            profile=model.profile.name if model.profile else "",
+            prompt=model.prompt[0],
+            route=model.route,
+            context_window=window,
+            window_is_known=is_known,
+            **changes,
+        )
 
     async def _show_branch(self) -> None:
         self._update(branch=await asyncio.to_thread(current_branch, self._workspace.root))
@@ -230,7 +266,7 @@ class Session:
         previous, self._status = self._status, replace(self._status, **changes)
         if self._status != previous:
             self._bus.publish(events.StatusChanged(self._status))
-        if self._status.mode != previous.mode:
+        if any(getattr(self._status, name) != getattr(previous, name) for name in _SAVED_CHOICES):
             self._save_info(turn_finished=self._info.turn_finished)
 
     def _save_info(self, *, turn_finished: bool) -> None:
@@ -243,7 +279,8 @@ class Session:
             turn_finished=turn_finished,
             context_tokens=status.context_tokens,
             cost=status.cost,
-            updated_ms=time.time_ns() // 1_000_000,
+            updated_ms=_now_ms(),
+            picked_prompt=self._model.picked_prompt,
         )
         self._store.save_info(self._info)
 
@@ -261,6 +298,10 @@ class Session:
             self._last_turn,
             self.conversation.first_new_id,
         )
+
+
+def _now_ms() -> int:
+    return time.time_ns() // 1_000_000
 
 
 def _title(prompts: list[str]) -> str:

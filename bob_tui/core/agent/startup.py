@@ -3,10 +3,11 @@
 import asyncio
 import tempfile
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+from bob_tui.core.agent.loop import NO_PRICES
 from bob_tui.core.agent.model_link import ModelLink
 from bob_tui.core.agent.session import Session
 from bob_tui.core.bus import Client
@@ -14,9 +15,12 @@ from bob_tui.core.commands import SetAutoApprove
 from bob_tui.core.errors import UsageError
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.trust import is_trusted, record_trust
+from bob_tui.core.providers.addresses import Address
+from bob_tui.core.providers.prices import look_up, own_pricing
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.loader import load_settings, no_profile_help
 from bob_tui.core.settings.model import Profile, Settings
+from bob_tui.core.settings.prompts import all_prompts, find_name
 from bob_tui.core.storage.catalogue import find_session
 from bob_tui.core.storage.schema import SessionInfo
 from bob_tui.core.storage.store import SavedSession, SessionStore
@@ -36,8 +40,13 @@ async def open_session(options: SessionOptions) -> AsyncIterator[Client]:
         new = SavedSession(SessionInfo(folder.name, root.as_uri()))
         saved = await store.load() if options.resume else new
         saved_profile = saved.info.profile if settings.find_profile(saved.info.profile) else ""
-        model = ModelLink(folders.config_file, settings, options.model or saved_profile)
-        _check_profile(model.profile, options, folders)
+        name = options.model or saved_profile
+        model = ModelLink(folders, settings, name, team_id=options.team_id, task_id=saved.info.id)
+        model.picked_prompt = saved.info.picked_prompt
+        if model.profile is None and options.needs_profile:
+            raise UsageError(no_profile_help(folders.config_file))
+        if model.profile and options.max_cost is not None:
+            await asyncio.to_thread(_require_prices, model.profile)
         if not settings.sessions.enabled:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bob-")))
         workspace = Workspace(root, folders, folder.resolve() / "output")
@@ -45,7 +54,7 @@ async def open_session(options: SessionOptions) -> AsyncIterator[Client]:
 
         session = Session(options, workspace, model, store, saved, trusted=trusted)
         cleanup.push_async_callback(session.close)
-        for warning in (*warnings, *_unknown_tools(settings)):
+        for warning in (*warnings, *_unknown_names(settings)):
             session.conversation.notify("warning", warning)
         if model.profile is None:
             session.conversation.notify("info", no_profile_help(folders.config_file))
@@ -62,14 +71,11 @@ def _session_folder(options: SessionOptions, folders: Folders, settings: Setting
     return find_session(sessions, options.resume)
 
 
-def _check_profile(profile: Profile | None, options: SessionOptions, folders: Folders) -> None:
-    if profile is None:
-        if options.needs_profile:
-            raise UsageError(no_profile_help(folders.config_file))
-    elif options.max_cost is not None and profile.cost(0, 0) is None:
-        raise UsageError(
-            f'--max-cost needs prices; set inputPrice and outputPrice in profile "{profile.name}".'
-        )
+def _require_prices(profile: Profile) -> None:
+    if own_pricing(profile) or Address(profile.endpoint).is_azure:  # its answer names the model
+        return
+    if not look_up(profile.model, profile.endpoint).pricing:
+        raise UsageError(NO_PRICES.format(f'profile "{profile.name}"'))
 
 
 def _settle_trust(options: SessionOptions, folders: Folders) -> bool:
@@ -79,9 +85,10 @@ def _settle_trust(options: SessionOptions, folders: Folders) -> bool:
     return trusted or options.trust
 
 
-def _unknown_tools(settings: Settings) -> list[str]:
-    return [
-        f"tools.disabledTools names {name}, which is not one of: {', '.join(TOOLS)}."
-        for name in settings.tools.disabled_tools
-        if name not in TOOLS
-    ]
+def _unknown_names(settings: Settings) -> Iterator[str]:
+    for name in settings.tools.disabled_tools:
+        if name not in TOOLS:
+            yield f"tools.disabledTools names {name}, which is not one of: {', '.join(TOOLS)}."
+    prompts, active = all_prompts(settings), settings.active_system_prompt
+    if active and not find_name(prompts, active):
+        yield f"activeSystemPrompt names {active}, which is not one of: {', '.join(prompts)}."

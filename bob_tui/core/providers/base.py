@@ -31,14 +31,40 @@ class Piece:
 
 
 @dataclass(frozen=True)
+class Discard:
+    """The pieces so far do not count."""
+
+
+@dataclass(frozen=True)
+class Retry:
+    attempt: int
+    seconds: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """What holds the answer up, and for how long if that is known. Empty once it flows."""
+
+    text: str = ""
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
 class Completion:
     stop: StopReason
     calls: tuple[ToolCall, ...] = ()
     usage: Usage | None = None
+    model: str = ""
+    """As the server names it, which on Azure is not the deployment's name."""
+    replay: str = ""
+    origin: str = ""
+    cost: float | None = None
+
+
+Item = Piece | Discard | Retry | Waiting | Completion
 
 
 class Provider(Protocol):
-    def stream(self, request: ModelRequest) -> AsyncGenerator[Piece | Completion, None]:
-        """Yield pieces and then exactly one completion, or raise `ProviderError`."""
-
-    async def aclose(self) -> None: ...
+    def stream(self, request: ModelRequest) -> AsyncGenerator[Item, None]:
+        """End with exactly one completion, or raise a `BobError`."""

@@ -73,15 +73,6 @@ class Profile(Section):
     max_parallel_requests: int = setting(4, "Requests that all agents may have open at once", ge=1)
 
     @property
-    def window(self) -> int:
-        return self.context_window or 128_000
-
-    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
-        if self.input_price is None or self.output_price is None:
-            return None
-        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
-
-    @property
     def is_embedded(self) -> bool:
         return self.endpoint == EMBEDDED_ENDPOINT
 

@@ -30,6 +30,7 @@ class SessionInfo:
     context_tokens: int = 0
     cost: float | None = None
     updated_ms: int = 0
+    picked_prompt: str = ""
 
 
 def connect(path: Path | str) -> sqlite3.Connection:

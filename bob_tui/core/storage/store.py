@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from bob_tui.core.errors import UsageError
 from bob_tui.core.history import Message
+from bob_tui.core.redaction import redact
 from bob_tui.core.settings.folders import make_private
 from bob_tui.core.state import Entry, ToolDetail
 from bob_tui.core.storage import lock
@@ -135,8 +136,7 @@ class SessionStore:
         try:
             with self._database() as database:
                 for sql, values in batch:
-                    row = [v if v is None or isinstance(v, int) else encode(v) for v in values]
-                    database.execute(sql, row)
+                    database.execute(sql, list(map(_column, values)))
         except (sqlite3.Error, OSError) as error:
             self._pending.extendleft(reversed(batch))
             return getattr(error, "strerror", None) or str(error)
@@ -157,3 +157,7 @@ class SessionStore:
         sql = "SELECT body FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"
         rows = self._database().execute(sql, (before_id, PAGE_SIZE)).fetchall()
         return tuple(decode(body) for (body,) in reversed(rows))
+
+
+def _column(value: object) -> object:
+    return value if value is None or isinstance(value, int) else redact(encode(value))

@@ -7,6 +7,7 @@ import time
 
 from pydantic import Field
 
+from bob_tui.core.credentials.store import PASSPHRASE_VARIABLE
 from bob_tui.core.errors import ToolError
 from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.tools.base import Arguments, Context, Outcome, Tool, acts
@@ -52,7 +53,7 @@ def run_command(arguments: RunCommand, context: Context, stop: threading.Event) 
         ended = run_process(
             [_shell(context.settings.terminal.shell), "-c", arguments.command],
             cwd=context.place.path,
-            env=os.environ | _UNATTENDED,
+            env={k: v for k, v in os.environ.items() if k != PASSPHRASE_VARIABLE} | _UNATTENDED,
             read=output.add,
             stop=stop,
             timeout=arguments.timeout,

@@ -35,13 +35,13 @@ class _Refused(Exception):
 @dataclass(frozen=True)
 class Road:
     workspace: Workspace
-    settings: Settings
+    settings: Callable[[], Settings]
     approvals: Approvals
     status: Callable[[], Status]
     publish: Publish
 
     def offered(self) -> list[Tool[Any]]:
-        return offered(self.status().mode, self.settings)
+        return offered(self.status().mode, self.settings())
 
     async def take(self, call: ValidCall, call_number: int, progress: Progress) -> Outcome:
         decision = Decision(approved=True)
@@ -71,14 +71,14 @@ class Road:
         return replace(outcome, text=well_formed(outcome.text + note))
 
     def _require_available(self, call: ValidCall) -> None:
-        if reason := unavailable(call.tool, self.status().mode, self.settings):
+        if reason := unavailable(call.tool, self.status().mode, self.settings()):
             raise _Refused(reason)
 
     def _prepare(
         self, call: ValidCall, loop: asyncio.AbstractEventLoop, progress: Progress
     ) -> tuple[Reach, Ruling, Proposal]:
         reach = call.arguments.reach(self.workspace)
-        ruling = rule_on(call.tool.group, reach, self.settings)
+        ruling = rule_on(call.tool.group, reach, self.settings())
         if ruling.verdict == "refused":
             raise _Refused(ruling.reason)
 
@@ -87,7 +87,7 @@ class Road:
 
         context = Context(
             self.workspace,
-            self.settings,
+            self.settings(),
             reach.place,
             result_chars=tool_result_chars(self.status().context_window),
             show_output=lambda tail: on_loop(progress, "running", tail),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bob_tui.core.limits import SAVED_OUTPUT_BYTES
+from bob_tui.core.redaction import blank_out, longest_key
 from bob_tui.core.settings.folders import make_private
 
 _ROOM_FOR_NOTES = 500
@@ -20,6 +21,7 @@ class OutputCapture:
         self._tail = b""
         self._file: BinaryIO | None = None
         self._saved = 0
+        self._seam = b""
 
     def add(self, data: bytes) -> None:
         earlier, self.size = self.size, self.size + len(data)
@@ -52,4 +54,8 @@ class OutputCapture:
                 make_private(self._path.parent)
                 self._file = self._path.open("wb", buffering=0)
             if self._file:
-                self._saved += self._file.write(data[: SAVED_OUTPUT_BYTES - self._saved])
+                # The end of the last piece is written again, as a key may lie across the two.
+                piece = blank_out(self._seam + data[: SAVED_OUTPUT_BYTES - self._saved])
+                start = self._file.seek(self._saved - len(self._seam))
+                self._saved = start + self._file.write(piece)
+                self._seam = piece[max(len(piece) - longest_key(), 0) :]

@@ -78,8 +78,13 @@ class EntryView:
     def foldable(self) -> bool:
         entry = self.entry
         return isinstance(entry, ToolEntry) or (
-            isinstance(entry, TextEntry) and entry.kind == "reasoning"
+            isinstance(entry, TextEntry) and entry.kind == "reasoning" and not self._is_discarded
         )
+
+    @property
+    def _is_discarded(self) -> bool:
+        entry = self.entry
+        return isinstance(entry, TextEntry) and not (entry.streaming or any(self._pieces))
 
     @property
     def lacks_detail(self) -> bool:
@@ -94,10 +99,15 @@ class EntryView:
         self._pieces.append(text)
         self.changed()
 
+    def clear(self) -> None:
+        self._pieces, self._pieces_fed, self._markdown = [], 0, None
+
     def changed(self) -> None:
         self._blocks = None
 
     def blocks(self) -> list[Block]:
+        if self._is_discarded:
+            return [NOTHING]
         if self._blocks is None:
             self._blocks = [NOTHING if self.tight else BLANK, *self._content()]
         return self._blocks

@@ -102,15 +102,13 @@ async def test_a_call_cut_off_by_the_length_limit_never_runs(bob, model, raw):
     assert "cut this call off" in model.sent("tool")[0]
 
 
-async def test_a_call_in_a_broken_stream_never_runs(bob, model):
+async def test_a_call_in_a_broken_stream_never_runs(bob, model, quick_retries):
     await bob.start(trust=True, auto_approve=True)
     made = {"index": 0, **call("write_file", path="a", content="x")}
     model.script(Reply([delta(content="I will"), delta(tool_calls=[made]), None]), says("Done."))
 
-    assert (await bob.turn()).ending == "failed"
+    assert (await bob.turn()).answer == "Done."
     assert os.listdir(bob.workspace) == []
-    bob.send(commands.Continue())
-    assert (await bob.finish()).ending == "completed"
 
 
 @pytest.mark.parametrize(("reason", "ended"), [("length", "limit"), ("content_filter", "failed")])
@@ -207,7 +205,7 @@ async def test_prompts_sent_during_a_turn_arrive_at_the_next_step_or_after_it(bo
 
 
 async def test_a_failure_pauses_the_queue_and_loses_nothing(bob, model):
-    model.script(fails(500, "down"), says("One."), says("Two."))
+    model.script(fails(400, "no"), says("One."), says("Two."))
     await bob.submit("first")
     bob.send(commands.SubmitPrompt("later", after_turn=True))
     await bob.finish()

@@ -1,0 +1,200 @@
+"""One profile's model, in whichever protocol: it asks, adapts to refusals, and retries."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from bob_tui.core.errors import ProviderError
+from bob_tui.core.limits import CHARS_PER_TOKEN
+from bob_tui.core.logs import TRACE, log
+from bob_tui.core.providers.addresses import Address
+from bob_tui.core.providers.answer import Answer, Reported, Unreadable
+from bob_tui.core.providers.base import (
+    Completion,
+    Discard,
+    Item,
+    ModelRequest,
+    Piece,
+    Retry,
+    Waiting,
+)
+from bob_tui.core.providers.connection import Connection
+from bob_tui.core.providers.facilities import Facilities
+from bob_tui.core.providers.facts import ModelFacts
+from bob_tui.core.providers.faults import Fault
+from bob_tui.core.providers.handover import hand_over
+from bob_tui.core.providers.protocols import chat_chunks, chat_completions, messages, responses
+from bob_tui.core.providers.protocols.base import Json, Manner, Reader
+from bob_tui.core.providers.quirks import Quirks
+from bob_tui.core.providers.retries import Backoff, Gate
+from bob_tui.core.providers.text_calls.prompting import without_native_tools
+from bob_tui.core.settings.model import ApiType, Profile
+from bob_tui.core.state import Usage
+
+if TYPE_CHECKING:
+    from bob_tui.core.local.server import EmbeddedServer
+
+LINGER_SECONDS = 0.1
+TOOLS_AS_TEXT = "{} does not take tools, so BOB describes them in the prompt."
+
+_PROTOCOLS: dict[ApiType, tuple[Callable[[ModelRequest, Manner], Json], type[Reader]]] = {
+    "chatCompletions": (chat_completions.build, chat_chunks.ChunkReader),
+    "responses": (responses.build, responses.EventReader),
+    "anthropic": (messages.build, messages.BlockReader),
+}
+
+
+class ModelClient:
+    """Slow to import and to create, so do both in a thread."""
+
+    def __init__(self, profile: Profile, facilities: Facilities) -> None:
+        self.profile = profile
+        self.connection = Connection(profile, facilities)
+        self.quirks = Quirks.assume(profile, self.connection.address)
+        self.facts = ModelFacts(profile, self.connection, self._tell_once)
+        self._facilities = facilities
+        self._gate = Gate(profile.max_parallel_requests)
+        self._told: set[str] = set()
+        self._embedded: EmbeddedServer | None = None
+        if profile.is_embedded:
+            from bob_tui.core.local import server
+
+            self._embedded = server.EmbeddedServer(profile, facilities.folders)
+
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[Item, None]:
+        backoff, gate, quirks = Backoff(), self._gate, self.quirks
+        may_renew_key, withholds_tools = True, False
+        while True:
+            while seconds := gate.seconds_closed:
+                yield Waiting(gate.reason, seconds)
+                await asyncio.sleep(seconds)
+            if gate.slots.locked():
+                yield Waiting("Waiting for another request to end")
+            native_tools = quirks.native_tools and not withholds_tools
+            try:
+                async with gate.slots, aclosing(self._attempt(request, native_tools)) as items:
+                    async for item in items:
+                        yield item
+            except Fault as fault:
+                log.warning("%s", fault)
+                is_renewable = fault.complaint.status == 401 and self.connection.credentials.renew()
+                if is_renewable and may_renew_key:
+                    may_renew_key = False
+                elif native_tools and request.tools and self._may_be_glms_refusal(fault):
+                    withholds_tools = True
+                elif not quirks.learn(fault, request.messages):
+                    delay = backoff.delay_after(fault, was_reached=self.connection.was_reached)
+                    if delay is None:
+                        self.facts.note_failure(fault)
+                        raise
+                    gate.close(delay, fault.reason)
+                    yield Retry(backoff.attempts, delay, fault.reason)
+                yield Discard()
+            else:
+                quirks.native_tools &= not withholds_tools
+                self._tell_of_quirks()
+                return
+
+    async def aclose(self) -> None:
+        if self._embedded:
+            await self._embedded.stop()
+
+    async def _attempt(self, request: ModelRequest, native: bool) -> AsyncGenerator[Item, None]:
+        if self._embedded:
+            yield Waiting("Starting the embedded model")
+            native &= await self._start_embedded(self._embedded)
+        yield Waiting("Waiting for the model")
+        api, connection = self.quirks.api, self.connection
+        origin = f"{api} {connection.host} {self.profile.model}"
+        body = await asyncio.to_thread(self._body, request, api, origin, native)
+        self.facts.note_request(len(body) // CHARS_PER_TOKEN)
+        answer = Answer(_PROTOCOLS[api][1](), self.profile, request.tools, native_tools=native)
+        has_begun = False
+        async with aclosing(connection.events(api, body)) as events:
+            async for event in events:
+                items = self._take(answer, event)
+                if not has_begun and (items or answer.reader.has_calls):
+                    has_begun = True
+                    yield Waiting()
+                for item in items:
+                    yield item
+                if answer.reader.is_over:
+                    await _finish_quietly(events)
+                    break
+        items, completion = answer.finish()
+        if completion is None:
+            reason = f"{connection.host} stopped before the answer was complete"
+            raise Fault("passing", f"{reason}; try again.", reason)
+        for item in items:
+            yield item
+        if answer.hint:
+            self._facilities.notify("warning", answer.hint)
+        yield await self._complete(replace(completion, origin=origin), api, len(body), answer.size)
+
+    def _take(self, answer: Answer, event: bytes) -> list[Piece | Discard]:
+        log.log(TRACE, "event %r", event)
+        try:
+            return answer.take(event)
+        except Reported as error:
+            raise self.connection.complain(200, error.args[0]) from None
+        except Unreadable:
+            raise Fault(
+                "lasting",
+                f"{self.connection.host} sent something that is not a {answer.reader.protocol} "
+                f'answer; check the endpoint and apiType of profile "{self.profile.name}", or set '
+                'its compatibilityMode to "loose".',
+            ) from None
+
+    async def _complete(self, end: Completion, api: ApiType, sent: int, got: int) -> Completion:
+        got += sum(len(call.arguments) for call in end.calls)
+        usage = end.usage or Usage(sent // CHARS_PER_TOKEN, got // CHARS_PER_TOKEN)
+        limit = self.quirks.output_tokens
+        # llama-server calls a response completed even when the limit cut it.
+        if api == "responses" and end.stop == "finished" and limit and usage.output_tokens >= limit:
+            end = replace(end, stop="length")
+        await self.facts.learn(api, end.model)
+        return replace(end, usage=usage, cost=self.facts.cost(usage))
+
+    def _body(self, request: ModelRequest, api: ApiType, origin: str, native: bool) -> bytes:
+        request = replace(request, messages=list(hand_over(request.messages, origin, self.quirks)))
+        manner = Manner(self.profile, self.quirks, self._facilities.task_id)
+        body = _PROTOCOLS[api][0](request if native else without_native_tools(request), manner)
+        body = {"model": self.profile.model, **body, "stream": True}
+        text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+        log.debug("request %s", {name: v for name, v in body.items() if not isinstance(v, list)})
+        log.log(TRACE, "body %s", text)
+        return text.encode(errors="replace")  # no server accepts a lone surrogate
+
+    async def _start_embedded(self, server: "EmbeddedServer") -> bool:
+        """Return whether it takes tools."""
+        served = await server.start()
+        self.connection.address = Address(served.endpoint)
+        self.connection.credentials.given_key = served.key
+        self.facts.note_loaded(served.window)
+        return served.native_tools
+
+    def _may_be_glms_refusal(self, fault: Fault) -> bool:
+        is_other_400 = fault.complaint.status == 400 and fault.kind not in ("overflow", "filter")
+        return is_other_400 and self.profile.compatibility_mode == "glm"
+
+    def _tell_of_quirks(self) -> None:
+        if self.profile.supports_tool_calling and not self.quirks.native_tools:
+            self._tell_once(TOOLS_AS_TEXT.format(self.profile.model))
+        if self.profile.reasoning_effort and "no effort" in self.quirks.habits:
+            self._tell_once(f"{self.profile.model} refuses reasoningEffort, so BOB leaves it out.")
+
+    def _tell_once(self, warning: str) -> None:
+        if warning not in self._told:
+            self._told.add(warning)
+            self._facilities.notify("warning", warning)
+
+
+async def _finish_quietly(events: AsyncGenerator[bytes, None]) -> None:
+    """Read to the end after the last event, if it comes soon, so the connection is reused."""
+    with suppress(TimeoutError, ProviderError):
+        async with asyncio.timeout(LINGER_SECONDS):
+            async for _ in events:
+                pass

@@ -1,0 +1,143 @@
+"""One profile's requests over HTTP. The key never appears in the errors that they raise."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx
+
+from bob_tui.core.errors import UsageError
+from bob_tui.core.limits import STREAM_EVENT_BYTES
+from bob_tui.core.logs import log
+from bob_tui.core.network.faults import explain_network, is_lasting
+from bob_tui.core.providers.addresses import Address, Target
+from bob_tui.core.providers.auth import Credentials
+from bob_tui.core.providers.facilities import Facilities
+from bob_tui.core.providers.faults import Complaint, Fault
+from bob_tui.core.providers.protocols.messages import VERSION_HEADER
+from bob_tui.core.providers.sse import EventParser
+from bob_tui.core.redaction import MASK, redact
+from bob_tui.core.settings.model import ApiType, Profile
+from bob_tui.core.settings.values import host_of
+
+CONNECT_SECONDS = 15
+_ERROR_BODY_BYTES = 64 * 1024
+
+
+class _Pacer:
+    """Lets the small chunks of a long stream gather: waking for each costs more than its work."""
+
+    _FREE_CHUNKS = 50
+    _SMALL_BYTES = 1024
+    _WAITED_SECONDS = 0.0005
+    _GATHER_SECONDS = 0.015
+
+    def __init__(self) -> None:
+        self._chunks = 0
+        self._last = time.monotonic()
+
+    async def after(self, chunk: bytes) -> None:
+        self._chunks += 1
+        caught_up = time.monotonic() - self._last > self._WAITED_SECONDS
+        if caught_up and self._chunks > self._FREE_CHUNKS and len(chunk) < self._SMALL_BYTES:
+            await asyncio.sleep(self._GATHER_SECONDS)
+        self._last = time.monotonic()
+
+
+class Connection:
+    def __init__(self, profile: Profile, facilities: Facilities) -> None:
+        self.address = Address(profile.endpoint)
+        self.host = "The embedded model" if profile.is_embedded else host_of(profile.endpoint)
+        self.credentials = Credentials(profile, facilities)
+        self.was_reached = False
+        self._profile = profile
+        self._team_id = facilities.team_id
+        self._client = facilities.network.client()
+
+    async def events(self, api: ApiType, body: bytes) -> AsyncGenerator[bytes, None]:
+        parser, pacer, target = EventParser(), _Pacer(), self.address.target(api)
+        async with self._exchange(api, target, target.url, body) as response:
+            async for chunk in response.aiter_bytes():
+                for event in parser.feed(chunk):
+                    yield event
+                await pacer.after(chunk)
+        for event in parser.finish():
+            yield event
+
+    async def fetch(self, api: ApiType, url: str) -> Any:
+        """The JSON at a URL of the same server."""
+        async with self._exchange(api, self.address.target(api), url) as response:
+            body = await _start_of(response, STREAM_EVENT_BYTES)
+        try:
+            return await asyncio.to_thread(json.loads, body)
+        except (ValueError, RecursionError):
+            raise self.complain(404, "") from None
+
+    def complain(self, status: int, body: str, headers: Mapping[str, str] | None = None) -> Fault:
+        key = self.credentials.in_use  # it may be too short to be redacted everywhere
+        body = redact(body.replace(key, MASK) if len(key) > len(MASK) else body)
+        complaint = Complaint.read(status, body, headers or {})
+        fault = complaint.fault(self.host, self._profile.name, self.credentials.advice(complaint))
+        if fault.kind == "key" and self._profile.auth_method != "azureIdentity":
+            fault.remedy = "key"
+        return fault
+
+    @asynccontextmanager
+    async def _exchange(
+        self, api: ApiType, target: Target, url: str, body: bytes | None = None
+    ) -> AsyncIterator[httpx.Response]:
+        headers = await self._headers(api, target)
+        method, silence = "POST" if body else "GET", self._profile.first_token_timeout_seconds
+        timeout = httpx.Timeout(silence or None, connect=CONNECT_SECONDS)
+        request = self._client.stream(method, url, content=body, headers=headers, timeout=timeout)
+        try:
+            async with request as response:
+                self.was_reached = True
+                log.info("%s %s%s: %s", method, self.host, response.url.path, response.status_code)
+                if not response.is_success:
+                    said = await _start_of(response, _ERROR_BODY_BYTES)
+                    raise self.complain(response.status_code, said, response.headers)
+                yield response
+        except httpx.InvalidURL as error:
+            name = self._profile.name
+            raise UsageError(f'Correct the endpoint of profile "{name}": {error}') from None
+        except httpx.ReadTimeout:
+            raise Fault(
+                "lasting",
+                f"{self.host} sent nothing for {silence:g} seconds; try again, or raise "
+                "firstTokenTimeoutSeconds.",
+            ) from None
+        except httpx.HTTPError as error:
+            raise self._network_fault(error, url) from None
+
+    async def _headers(self, api: ApiType, target: Target) -> httpx.Headers:
+        headers = httpx.Headers({"Content-Type": "application/json"})
+        headers.update(await self.credentials.headers(target))
+        if api == "anthropic":
+            headers.update(VERSION_HEADER)
+        headers.update(self._profile.headers)
+        if self._team_id:
+            headers["X-Team-Id"] = self._team_id
+            if self.address.is_openai:
+                headers["OpenAI-Organization"] = self._team_id
+        return headers
+
+    def _network_fault(self, error: httpx.HTTPError, url: str) -> Fault:
+        message = explain_network(error, url)
+        if is_lasting(error):
+            return Fault("lasting", message)
+        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+            return Fault("unreachable", message, message.partition(";")[0])
+        return Fault("passing", message, f"The connection to {self.host} broke")
+
+
+async def _start_of(response: httpx.Response, size: int) -> str:
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > size:
+            break
+    return body[:size].decode(errors="replace")

@@ -1,0 +1,165 @@
+"""Sorts what a server complains of into kinds, each with one sentence for the user."""
+
+import json
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any, Literal
+
+from bob_tui.core.errors import ProviderError
+
+Kind = Literal[
+    "passing",
+    "unreachable",
+    "rate",
+    "key",
+    "credit",
+    "filter",
+    "overflow",
+    "missing",
+    "refused",
+    "lasting",
+]
+
+_QUOTE_CHARS = 300
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|maximum context length is|exceeds the context window"
+    r"|input tokens exceed the configured limit|prompt (is )?too long|exceed context limit"
+    r"|request_too_large|exceed_context_size_error|exceeds the available context size"
+    r"|(greater|longer) than the context length|reduce the length of the messages"
+    r"|too large for model with|exceeds the maximum number of tokens allowed|code=1261\b"
+    r"|prompt exceeds max length|exceeded model token limit"
+)
+_WINDOW = re.compile(
+    r"n_ctx=(\d+)|(\d+) maximum|\d+ \+ \d+ > (\d+)"
+    r"|(?:context length (?:is|of only|of)|configured limit of|tokens allowed|token limit)\W+(\d+)"
+)
+_NO_CREDIT = re.compile(r"insufficient_quota|code=1113\b|credit balance is too low")
+_FILTERED = re.compile(r"content_filter|responsibleaipolicyviolation|code=1301\b|moderation")
+_RATE = re.compile(r"rate.limit|too_many_requests")
+_ECHOED_REQUEST = ("input", "failed_generation")
+
+_SENTENCES: dict[Kind, tuple[str, str]] = {
+    "passing": ("failed", "try again, or look at the server's log"),
+    "rate": ("is limiting requests", "wait a moment, or check the account's quota"),
+    "key": ("refused the credentials of {profile}", "{key_advice}"),
+    "credit": ("says that the account has no credit", "add some, or pick another profile"),
+    "filter": ("blocked the request with its content filter", "reword it"),
+    "overflow": ("found the chat too long", "start a new chat, or use a larger context window"),
+    "missing": ("has no such path or model", "check the endpoint and model of {profile}"),
+    "refused": ("refused the request", "check the settings of {profile}"),
+}
+
+
+class Fault(ProviderError):
+    """A failed request. `reason` is the few words that a countdown has room for."""
+
+    def __init__(
+        self, kind: Kind, message: str, reason: str = "", complaint: "Complaint | None" = None
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.reason = reason
+        self.complaint = complaint or Complaint(0, "", "", {})
+
+
+@dataclass(frozen=True)
+class Complaint:
+    status: int
+    """200 for an error inside a stream, unless that names a status itself."""
+    quote: str
+    text: str
+    """All that the server said, in lower case, with fields as name=value."""
+    headers: Mapping[str, str]
+
+    @classmethod
+    def read(cls, status: int, body: str, headers: Mapping[str, str]) -> "Complaint":
+        try:
+            value = json.loads(body)
+            text = " ".join(_leaves(value))
+        except (ValueError, RecursionError):
+            text = value = "" if body.lstrip().startswith("<") else body
+        text = text.lower()
+        if status == 200 and (inner := re.search(r"\b(?:code|status)=([45]\d\d)\b", text)):
+            status = int(inner[1])
+        return cls(status, _human_part(value), text, headers)
+
+    @property
+    def kind(self) -> Kind:
+        status, text = self.status, self.text
+        if status == 401:
+            return "key"
+        if _NO_CREDIT.search(text) or (status == 402 and self.retry_after is None):
+            return "credit"
+        if status in (402, 429) or (status == 200 and _RATE.search(text)):
+            return "rate"
+        if _OVERFLOW.search(text) or status == 413:
+            return "overflow"
+        if status < 500 and _FILTERED.search(text):
+            return "filter"
+        if status == 403:
+            return "key"
+        if status in (404, 405) or 300 <= status < 400:
+            return "missing"
+        # The second is Groq's word for one malformed call, which another sample may avoid.
+        if status in (408, 409) or status >= 500 or "tool_use_failed" in text:
+            return "passing"
+        return "passing" if status == 200 and "invalid_" not in text else "refused"
+
+    @property
+    def retry_after(self) -> float | None:
+        with suppress(ValueError):
+            return max(0, float(self.headers.get("retry-after-ms", "")) / 1000)
+        with suppress(ValueError):
+            return max(0, float(self.headers.get("retry-after", "")))
+        with suppress(ValueError, OverflowError):
+            date = parsedate_to_datetime(self.headers.get("retry-after", ""))
+            return max(0, date.timestamp() - time.time())
+        return None
+
+    @property
+    def window(self) -> int | None:
+        """The context window that an overflow names."""
+        found = _WINDOW.search(self.text)
+        return int(found[found.lastindex or 0]) if found else None
+
+    def fault(self, host: str, profile_name: str, key_advice: str) -> Fault:
+        kind = self.kind
+        cause, fix = (
+            part.format(profile=f'profile "{profile_name}"', key_advice=key_advice)
+            for part in _SENTENCES[kind]
+        )
+        if self.status == 413 and "tokens per minute" in self.text:
+            kind, cause = "refused", "allows fewer tokens a minute than this one request has"
+            fix = "start a new chat, or raise the account's limit"
+        status = "" if self.status == 200 else f"HTTP {self.status}"
+        if not status and kind == "passing":
+            cause = "reported an error"
+        said = ": ".join(filter(None, (status, self.quote)))
+        reason = f"{host} {cause} ({status or self.quote})"
+        return Fault(kind, f"{host} {cause} ({said}); {fix}.", reason, self)
+
+
+def _leaves(value: Any, name: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if key not in _ECHOED_REQUEST:
+                yield from _leaves(inner, key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _leaves(inner, name)
+    else:
+        yield f"{name}={value}"
+
+
+def _human_part(value: Any) -> str:
+    while isinstance(value, dict | list) and value:
+        if isinstance(value, list):
+            value = value[0]
+        else:
+            known = (value[key] for key in ("error", "message", "detail", "msg") if value.get(key))
+            value = next(known, None) or json.dumps(value)
+    return " ".join(str(value or "").split())[:_QUOTE_CHARS].rstrip(".")

@@ -1,0 +1,64 @@
+"""What the three protocols have in common."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from bob_tui.core.history import ToolCall
+from bob_tui.core.providers.base import Completion, Piece
+from bob_tui.core.providers.quirks import Quirks
+from bob_tui.core.settings.model import Profile
+
+Json = dict[str, Any]
+CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How to word a request, whatever its content."""
+
+    profile: Profile
+    quirks: Quirks
+    cache_key: str
+
+    def has(self, habit: str) -> bool:
+        return habit in self.quirks.habits
+
+    @property
+    def effort(self) -> str:
+        return "" if self.has("no effort") else self.profile.reasoning_effort.lower()
+
+    @property
+    def cache_field(self) -> Json:
+        is_sent = self.cache_key and not self.has("no prompt_cache_key")
+        return {"prompt_cache_key": self.cache_key} if is_sent else {}
+
+
+@dataclass
+class PartialCall:
+    id: str
+    name: str = ""
+    arguments: list[str] = field(default_factory=list)
+
+    def whole(self) -> ToolCall:
+        return ToolCall(self.id, self.name, "".join(self.arguments))
+
+
+class Reader:
+    """Assembles one answer. An event of the wrong shape raises what Python raises for it."""
+
+    protocol = ""
+    is_over = False
+    """The protocol's last event has come."""
+    is_complete = False
+    """The server has said why the answer ends."""
+    has_calls = False
+
+    def failure(self, event: Json) -> Any:
+        """The error that this event reports, if it does."""
+        return event if event.get("error") or event.get("type") == "error" else None
+
+    def read(self, event: Json) -> list[Piece]:
+        raise NotImplementedError
+
+    def completion(self) -> Completion:
+        raise NotImplementedError

@@ -1,0 +1,145 @@
+"""Assembles an answer from Chat Completions chunks, allowing for how servers differ."""
+
+import json
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from bob_tui.core.history import new_call_id
+from bob_tui.core.providers.base import Completion, Piece, StopReason
+from bob_tui.core.providers.protocols.base import Json, PartialCall, Reader
+from bob_tui.core.state import Usage
+
+_STOP_REASONS: dict[str, StopReason] = {
+    "length": "length",
+    "model_length": "length",
+    "model_context_window_exceeded": "length",
+    "content_filter": "filtered",
+    "sensitive": "filtered",
+}
+
+
+@dataclass
+class _Call(PartialCall):
+    sent_id: str = ""
+    extra_content: Any = None
+
+
+class ChunkReader(Reader):
+    protocol = "Chat Completions"
+
+    def __init__(self) -> None:
+        self._finish_reason = self._model = ""
+        self._usage: Usage | None = None
+        self._calls: dict[str, _Call] = {}
+        self._by_index: dict[int, _Call] = {}
+        self._reasoning_content: list[str] = []
+        self._reasoning_details: list[Json] = []
+
+    def failure(self, event: Json) -> Any:
+        choice = (event.get("choices") or [{}])[0]
+        if choice.get("finish_reason") in ("error", "network_error") and not event.get("error"):
+            return choice.get("error") or "the answer broke off"
+        return super().failure(event)
+
+    def read(self, event: Json) -> list[Piece]:
+        choice = (event.get("choices") or [{}])[0]
+        self._model = str(event.get("model") or self._model)
+        if reason := choice.get("finish_reason"):
+            self._finish_reason, self.is_complete = str(reason), True
+        groq = event.get("x_groq") or {}
+        if usage := event.get("usage") or choice.get("usage") or groq.get("usage"):
+            self._usage = _read_usage(usage)
+        # A server that ignores `stream` sends the whole message at once.
+        if whole := choice.get("message") if "delta" not in choice else None:
+            self.is_complete = True
+        delta = whole or choice.get("delta") or {}
+        for position, call in enumerate(delta.get("tool_calls") or ()):
+            self._read_call(call, position if whole else call.get("index"))
+        if old_style := delta.get("function_call"):
+            self._read_call({"function": old_style}, 0)
+        return self._read_text(delta)
+
+    def completion(self) -> Completion:
+        calls = self._calls.values()
+        replay = {
+            # Only servers that send this name take it back; Groq and Mistral refuse it.
+            "reasoning_content": "".join(self._reasoning_content) if calls else "",
+            "reasoning_details": _join_details(self._reasoning_details),
+            "extra_content": {at: c.extra_content for at, c in enumerate(calls) if c.extra_content},
+        }
+        kept = {name: value for name, value in replay.items() if value}
+        stop = _STOP_REASONS.get(self._finish_reason, "finished")
+        whole = tuple(call.whole() for call in calls)
+        return Completion(stop, whole, self._usage, self._model, json.dumps(kept) if kept else "")
+
+    def _read_text(self, delta: Json) -> list[Piece]:
+        pieces = []
+        if reasoning := delta.get("reasoning_content") or delta.get("reasoning"):
+            pieces.append(Piece("reasoning", _flatten(reasoning)))
+            if delta.get("reasoning_content"):
+                self._reasoning_content.append(pieces[0].text)
+        self._reasoning_details += map(dict, delta.get("reasoning_details") or ())
+        content = delta.get("content") or delta.get("refusal") or []
+        for part in content if isinstance(content, list) else [content]:
+            if isinstance(part, dict) and "thinking" in part:
+                pieces.append(Piece("reasoning", _flatten(part["thinking"])))
+            else:
+                pieces.append(Piece("answer", _flatten(part)))
+        return pieces
+
+    def _read_call(self, delta: Json, index: int | None) -> None:
+        function = delta.get("function") or {}
+        name, arguments = str(function.get("name") or ""), function.get("arguments")
+        call = self._find_call(str(delta.get("id") or ""), index, name)
+        call.extra_content = delta.get("extra_content") or call.extra_content
+        if name != call.name:  # some servers repeat the name in every chunk, others split it
+            call.name += name
+        if arguments is not None:
+            text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+            call.arguments.append(text)
+
+    def _find_call(self, call_id: str, index: int | None, name: str) -> _Call:
+        """Servers leave out the id or the index, or give every call the same of either."""
+        at_index = self._by_index.get(index) if index is not None else None
+        if at_index and call_id in ("", at_index.sent_id):
+            return at_index
+        if index is not None and name and not at_index:
+            call = None
+        else:
+            call = self._calls.get(call_id or next(reversed(self._calls), ""))
+        if call is None:
+            unique = call_id if call_id and call_id not in self._calls else new_call_id()
+            call = self._calls[unique] = _Call(unique, sent_id=call_id)
+            self.has_calls = True
+        if index is not None:
+            self._by_index[index] = call
+        return call
+
+
+def _flatten(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(map(_flatten, content))
+    return str(content.get("text") or "" if isinstance(content, dict) else content)
+
+
+def _join_details(fragments: list[Json]) -> list[Json]:
+    """OpenRouter streams each block of readable reasoning as many small ones."""
+    blocks = []
+    for (kind, _), run in groupby(fragments, lambda part: (part.get("type"), part.get("index"))):
+        parts, name = list(run), str(kind).removeprefix("reasoning.")
+        if name in ("text", "summary"):
+            fields = {key: value for part in parts for key, value in part.items() if value}
+            parts = [parts[0] | fields | {name: "".join(str(p.get(name) or "") for p in parts)}]
+        blocks += parts
+    return blocks
+
+
+def _read_usage(usage: Json) -> Usage:
+    details = usage.get("prompt_tokens_details") or {}
+    return Usage(
+        int(usage.get("prompt_tokens") or 0),
+        int(usage.get("completion_tokens") or 0),
+        int(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0),
+        int(details.get("cache_write_tokens") or 0),
+    )
