@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EVAL_CACHE ?= $(HOME)/.cache/bob-tui-eval
 
-.PHONY: run test snapshots eval bench constraints
+.PHONY: run test test-services snapshots eval bench constraints
 
 run: .venv/.run
 	@$(BIN)/bob $(ARGS)
@@ -13,6 +13,9 @@ test: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
+
+test-services: .venv/.dev
+	tests/services/run.sh $(BIN)/pytest -q tests/services
 
 snapshots: .venv/.dev
 	$(BIN)/pytest -q tests/screens/test_snapshots.py --snapshot-update
