@@ -10,10 +10,11 @@ from typing import Any, assert_never, cast
 from bob_tui.core import commands, crash_log, events, queries
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.loop import Agent, Hooks, Limits
-from bob_tui.core.agent.model_link import ModelLink
 from bob_tui.core.agent.prompts import system_prompt
 from bob_tui.core.agent.queue import PromptQueue
 from bob_tui.core.bus import Bus
+from bob_tui.core.configuration.desk import answer
+from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.history import AssistantMessage, UserMessage
 from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
@@ -114,7 +115,9 @@ class Session:
             case queries.GetToolDetail(entry_id):
                 reply = await self._store.tool_detail(entry_id) or NO_DETAIL
             case _:
-                raise TypeError(f"unknown query {request!r}")
+                reply = await answer(self._model, request)
+                if isinstance(request, queries.SaveKey | queries.Unlock):
+                    self._update(remedy="")
         return cast(queries.Reply, reply)
 
     async def close(self) -> None:

@@ -8,10 +8,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from bob_tui.core.agent.loop import NO_PRICES
-from bob_tui.core.agent.model_link import ModelLink
 from bob_tui.core.agent.session import Session
 from bob_tui.core.bus import Client
 from bob_tui.core.commands import SetAutoApprove
+from bob_tui.core.configuration.model_link import ModelLink
+from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import UsageError
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.trust import is_trusted, record_trust
@@ -29,7 +30,9 @@ from bob_tui.core.workspace.paths import Workspace
 
 
 @asynccontextmanager
-async def open_session(options: SessionOptions) -> AsyncIterator[Client]:
+async def open_session(
+    options: SessionOptions, secrets: SecretStore | None = None
+) -> AsyncIterator[Client]:
     """Raises `UsageError` when the options or the settings do not allow a start."""
     folders, root = Folders.locate(), options.workspace
     settings, warnings = await asyncio.to_thread(load_settings, folders.config_file)
@@ -41,7 +44,9 @@ async def open_session(options: SessionOptions) -> AsyncIterator[Client]:
         saved = await store.load() if options.resume else new
         saved_profile = saved.info.profile if settings.find_profile(saved.info.profile) else ""
         name = options.model or saved_profile
-        model = ModelLink(folders, settings, name, team_id=options.team_id, task_id=saved.info.id)
+        model = ModelLink(
+            folders, settings, name, secrets, team_id=options.team_id, task_id=saved.info.id
+        )
         model.picked_prompt = saved.info.picked_prompt
         if model.profile is None and options.needs_profile:
             raise UsageError(no_profile_help(folders.config_file))
@@ -56,8 +61,6 @@ async def open_session(options: SessionOptions) -> AsyncIterator[Client]:
         cleanup.push_async_callback(session.close)
         for warning in (*warnings, *_unknown_names(settings)):
             session.conversation.notify("warning", warning)
-        if model.profile is None:
-            session.conversation.notify("info", no_profile_help(folders.config_file))
         session.send(SetAutoApprove(options.auto_approve))
         yield session
 

@@ -29,7 +29,7 @@ from bob_tui.core.providers.handover import hand_over
 from bob_tui.core.providers.protocols import chat_chunks, chat_completions, messages, responses
 from bob_tui.core.providers.protocols.base import Json, Manner, Reader
 from bob_tui.core.providers.quirks import Quirks
-from bob_tui.core.providers.retries import Backoff, Gate
+from bob_tui.core.providers.retries import RATE_LIMIT_SECONDS, Backoff, Gate
 from bob_tui.core.providers.text_calls.prompting import without_native_tools
 from bob_tui.core.settings.model import ApiType, Profile
 from bob_tui.core.state import Usage
@@ -55,6 +55,8 @@ class ModelClient:
         self.connection = Connection(profile, facilities)
         self.quirks = Quirks.assume(profile, self.connection.address)
         self.facts = ModelFacts(profile, self.connection, self._tell_once)
+        self.takes_tools = self.quirks.native_tools
+        """As of the last request."""
         self._facilities = facilities
         self._gate = Gate(profile.max_parallel_requests)
         self._told: set[str] = set()
@@ -64,8 +66,11 @@ class ModelClient:
 
             self._embedded = server.EmbeddedServer(profile, facilities.folders)
 
-    async def stream(self, request: ModelRequest) -> AsyncGenerator[Item, None]:
-        backoff, gate, quirks = Backoff(), self._gate, self.quirks
+    async def stream(
+        self, request: ModelRequest, patience: float = RATE_LIMIT_SECONDS
+    ) -> AsyncGenerator[Item, None]:
+        """`patience` is the most seconds to spend on waits between tries."""
+        backoff, gate, quirks = Backoff(patience), self._gate, self.quirks
         may_renew_key, withholds_tools = True, False
         while True:
             while seconds := gate.seconds_closed:
@@ -106,6 +111,7 @@ class ModelClient:
         if self._embedded:
             yield Waiting("Starting the embedded model")
             native &= await self._start_embedded(self._embedded)
+        self.takes_tools = native
         yield Waiting("Waiting for the model")
         api, connection = self.quirks.api, self.connection
         origin = f"{api} {connection.host} {self.profile.model}"

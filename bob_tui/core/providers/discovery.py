@@ -1,6 +1,7 @@
 """Asks a server which models it has, and with what window one is loaded."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from bob_tui.core.providers.faults import Fault
 from bob_tui.core.settings.model import ApiType
 
 WINDOW_SECONDS = 3
+_NOT_FOR_CHAT = re.compile(r"embed|whisper|tts|dall-e|moderation|transcribe|gpt-image|realtime")
 _LISTED_WINDOWS = (
     "max_input_tokens",
     "max_model_len",
@@ -33,7 +35,11 @@ async def list_models(connection: Connection, api: ApiType) -> list[str]:
     if connection.address.is_azure:
         return []
     listing = await connection.fetch(api, _listing_url(connection, api))
-    return [str(model["id"]) for model in _entries(listing, "data") if model.get("id")]
+    newest_first = sorted(
+        _entries(listing, "data"), key=lambda m: str(m.get("created")), reverse=True
+    )
+    names = (str(model.get("id") or "") for model in newest_first)
+    return [name for name in names if name and not _NOT_FOR_CHAT.search(name)]
 
 
 async def find_window(

@@ -15,8 +15,9 @@ RETRIES_IF_NEVER_REACHED = 2  # then the address is more likely wrong than the s
 class Backoff:
     """The retries of one request."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience: float) -> None:
         self.attempts = 0
+        self._patience = patience
         self._failures = 0
         self._waited = 0.0
 
@@ -34,7 +35,7 @@ class Backoff:
         self._waited += delay
         is_doubtful = fault.kind == "unreachable" and not was_reached
         allowed = RETRIES_IF_NEVER_REACHED if is_doubtful else RETRIES
-        if self._failures > allowed or self._waited > RATE_LIMIT_SECONDS:
+        if self._failures > allowed or self._waited > self._patience:
             return None
         self.attempts += 1
         return delay

@@ -73,8 +73,8 @@ def _legacy_profile(settings: Settings, source: str) -> Profile | None:
 
 def no_profile_help(path: Path) -> str:
     return (
-        "No model is set up yet. Start bob for a guided set-up, or add a profile like this one "
-        f"to {home_relative(path)}:\n\n"
+        "No model is set up yet. Use the guided set-up of bob (/model in the chat), or add a "
+        f"profile like this one to {home_relative(path)}:\n\n"
         "[[models]]\n"
         'name = "Local"\n'
         'endpoint = "http://localhost:11434/v1"\n'
@@ -160,10 +160,10 @@ def dotted(location: Location) -> str:
     return "".join(parts).lstrip(".")
 
 
-def explain(error: ValidationError) -> str:
+def explain(error: ValidationError, at: Location = ()) -> str:
     """The first fault, without its value, which may be a key in the wrong place."""
     fault = error.errors()[0]
-    location = fault["loc"]
+    location = (*at, *fault["loc"])
     if fault["type"] == "missing":
         problem = "is missing; add it"
     elif fault["type"] == "list_type" and location == ("models",):

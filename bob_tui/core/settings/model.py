@@ -12,6 +12,8 @@ from bob_tui.core.errors import UsageError
 from bob_tui.core.settings.values import (
     EMBEDDED_ENDPOINT,
     LONG_TEXT,
+    NAMES_PROFILE,
+    NAMES_PROMPT,
     NOT_SHOWN,
     Endpoint,
     HeaderText,
@@ -58,7 +60,7 @@ class Profile(Section):
     max_tool_rounds: Annotated[int, between(1, 200)] = setting(
         100, "Rounds of tool calls in one turn, 1 to 200"
     )
-    system_prompt: Annotated[str, LONG_TEXT] = setting(
+    system_prompt: Annotated[str, LONG_TEXT, NAMES_PROMPT] = setting(
         "", "The name of a system prompt, or a prompt of this profile's own"
     )
     context_window: int | None = setting(None, "In tokens; discovered when empty", ge=1024)
@@ -145,10 +147,16 @@ class Settings(BaseSettings):
         str_strip_whitespace=True,
     )
 
-    active_model: str = setting("", "The profile that new chats use; the first when empty")
-    active_system_prompt: str = setting(DEFAULT_PROMPT, "The system prompt that new chats use")
-    models: list[Profile] = setting([], "Model profiles")
-    system_prompts: list[SystemPrompt] = setting([], "System prompts")
+    active_model: Annotated[str, NAMES_PROFILE] = setting(
+        "", "The profile that new chats use; the first when empty"
+    )
+    active_system_prompt: Annotated[str, NAMES_PROMPT] = setting(
+        DEFAULT_PROMPT, "The system prompt that new chats use"
+    )
+    models: list[Profile] = setting([], "Add, edit, test and remove model profiles")
+    system_prompts: list[SystemPrompt] = setting(
+        [], "Edit and reset the built-in prompts, or add your own"
+    )
     azure: Annotated[LegacyAzure, NOT_SHOWN] = Field(default_factory=LegacyAzure)
     terminal: TerminalSettings = Field(default_factory=TerminalSettings)
     workspace: WorkspaceSettings = Field(default_factory=WorkspaceSettings)

@@ -85,3 +85,5 @@ Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 # Marks that tell the settings screen how to treat a field.
 LONG_TEXT = "long text"
 NOT_SHOWN = "not shown"
+NAMES_PROFILE = "models"
+NAMES_PROMPT = "system_prompts"

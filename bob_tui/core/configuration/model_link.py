@@ -28,6 +28,7 @@ class ModelLink:
         folders: Folders,
         settings: Settings,
         profile_name: str = "",
+        secrets: SecretStore | None = None,
         *,
         team_id: str = "",
         task_id: str = "",
@@ -43,7 +44,7 @@ class ModelLink:
         self._loop = asyncio.get_running_loop()
         network = Network(settings.proxy, self._route_changed)
         self.facilities = Facilities(
-            folders, network, SecretStore(folders), self._notify, team_id, task_id
+            folders, network, secrets or SecretStore(folders), self._notify, team_id, task_id
         )
         self._clients: dict[str, ModelClient] = {}
         self._lock = asyncio.Lock()

@@ -1,0 +1,1 @@
+"""The settings at run time: what is in use, changing them, and setting a model up."""

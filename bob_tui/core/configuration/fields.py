@@ -1,0 +1,174 @@
+"""The settings model as a form: each field's kind, and its value to and from text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+
+from bob_tui.core.errors import UsageError
+from bob_tui.core.forms import PROFILES, PROMPTS, ListEntry, Owner, Path, Setting, SettingKind
+from bob_tui.core.settings.loader import dotted, explain, variable_for
+from bob_tui.core.settings.model import Settings, SystemPrompt
+from bob_tui.core.settings.prompts import BUILT_IN, all_prompts, find_name
+from bob_tui.core.settings.values import LONG_TEXT, NAMES_PROFILE, NAMES_PROMPT, NOT_SHOWN, host_of
+from bob_tui.core.wording import count
+
+_GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
+
+
+@dataclass(frozen=True)
+class Field:
+    path: Path
+    info: FieldInfo
+
+    @property
+    def entry_model(self) -> type[BaseModel] | None:
+        kind = self.info.annotation
+        return _as_model(get_args(kind)[0]) if get_origin(kind) is list else None
+
+    @property
+    def refers_to(self) -> Path:
+        """The list whose entries this setting names, if any."""
+        marks = (mark for mark in (NAMES_PROFILE, NAMES_PROMPT) if mark in self.info.metadata)
+        return tuple(marks)
+
+    def value_in(self, holder: Any) -> Any:
+        for name in self.path:
+            holder = getattr(holder, name)
+        return holder
+
+    def parse(self, text: str | None) -> Any:
+        """The value to write, or None to leave the setting out."""
+        kind = self.info.annotation
+        lines = [line.strip() for line in (text or "").splitlines() if line.strip()]
+        value: Any = (text or "").strip()
+        if text is not None and get_origin(kind) is list:
+            value = lines
+        elif not value and self.info.is_required():
+            raise UsageError(f"{dotted(self.path)} cannot be empty.")
+        elif not value:
+            return None
+        elif get_origin(kind) is dict:
+            if not all(re.match(r"[^:\s]+\s*:", line) for line in lines):
+                raise UsageError(f"{dotted(self.path)} takes one Name: value a line.")
+            value = dict(re.split(r"\s*:\s*", line, maxsplit=1) for line in lines)
+        elif kind is not str and _GROUPED_DIGITS.fullmatch(value):
+            value = value.replace(",", "")
+        checked: Any = Annotated[(kind, None, *self.info.metadata)]
+        try:
+            value = TypeAdapter(checked).validate_python(value)
+        except ValidationError as error:
+            raise UsageError(explain(error, self.path)) from None
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def fields_of(model: type[BaseModel], at: Path = ()) -> Iterator[Field]:
+    for name, info in model.model_fields.items():
+        if NOT_SHOWN in info.metadata:
+            continue
+        if section := _as_model(info.annotation):
+            yield from fields_of(section, (*at, name))
+        else:
+            yield Field((*at, name), info)
+
+
+def fields_for(owner: Owner) -> dict[Path, Field]:
+    model = fields_for(Owner())[owner.path].entry_model if owner.path else Settings
+    return {field.path: field for field in fields_of(model or Settings)}
+
+
+def entries_at(settings: Settings, path: Path) -> list[Any]:
+    if path == PROMPTS:
+        return [SystemPrompt(name=n, prompt=text) for n, text in all_prompts(settings).items()]
+    return list(fields_for(Owner())[path].value_in(settings))
+
+
+def find_entry(settings: Settings, owner: Owner) -> Any:
+    wanted = owner.name.strip().casefold()
+    return next((e for e in entries_at(settings, owner.path) if e.name.casefold() == wanted), None)
+
+
+def is_built_in(owner: Owner) -> bool:
+    return owner.path == PROMPTS and bool(find_name(BUILT_IN, owner.name))
+
+
+def list_settings(settings: Settings, owner: Owner) -> tuple[Setting, ...]:
+    holder = find_entry(settings, owner) if owner.path else settings
+    if owner.name and holder is None:
+        raise UsageError(f'"{owner.name}" is no longer in the settings.')
+    fields = [
+        f for f in fields_for(owner).values() if not (is_built_in(owner) and "name" in f.path)
+    ]
+    fields.sort(key=lambda field: not field.entry_model)
+    return tuple(_describe(field, holder, settings, owner) for field in fields)
+
+
+def list_entries(settings: Settings, path: Path) -> tuple[ListEntry, ...]:
+    if path == PROFILES:
+        active = settings.find_profile(settings.active_model) or next(iter(settings.models), None)
+        return tuple(
+            ListEntry(p.name, f"{p.model} · {host_of(p.endpoint) or 'embedded'}", p is active)
+            for p in settings.models
+        )
+    if path == PROMPTS:
+        prompts = all_prompts(settings)
+        active_name = find_name(prompts, settings.active_system_prompt)
+        return tuple(
+            ListEntry(name, text, name == active_name, name in BUILT_IN, text != BUILT_IN.get(name))
+            for name, text in prompts.items()
+        )
+    return tuple(ListEntry(entry.name) for entry in entries_at(settings, path))
+
+
+def _describe(field: Field, holder: Any, settings: Settings, owner: Owner) -> Setting:
+    info, annotation = field.info, field.info.annotation
+    value = field.value_in(holder) if holder else None
+    kind: SettingKind = "text"
+    choices = (
+        tuple(entry.name for entry in entries_at(settings, field.refers_to))
+        if field.refers_to
+        else ()
+    )
+    if field.entry_model:
+        kind, value = "entries", count(len(entries_at(settings, field.path)), "entry", "entries")
+    elif LONG_TEXT in info.metadata:
+        kind = "long text"
+    elif annotation is bool:
+        kind = "switch"
+    elif get_origin(annotation) in (list, dict):
+        kind = "lines"
+    elif get_origin(annotation) is Literal:
+        kind, choices = "choice", get_args(annotation)
+    elif field.refers_to:
+        kind = "choice"
+    return Setting(
+        field.path,
+        dotted(field.path),
+        info.description or "",
+        kind,
+        _as_text(value),
+        choices,
+        is_required=info.is_required(),
+        is_default=value == info.default,
+        variable=variable_for(owner.path or field.path),
+    )
+
+
+def _as_text(value: Any) -> str:
+    match value:
+        case bool():
+            return str(value).lower()
+        case float() if value.is_integer():
+            return str(int(value))
+        case list():
+            return "\n".join(map(str, value))
+        case dict():
+            return "\n".join(f"{name}: {text}" for name, text in value.items())
+    return "" if value is None else str(value)
+
+
+def _as_model(kind: Any) -> type[BaseModel] | None:
+    return kind if isinstance(kind, type) and issubclass(kind, BaseModel) else None
