@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bob_tui.core.credentials.store import SecretStore
-from bob_tui.core.history import AssistantMessage, UserMessage
+from bob_tui.core.history import AssistantMessage, ToolResult, UserMessage
 from bob_tui.core.network.client import Network
 from bob_tui.core.providers.base import Completion, Discard, ModelRequest, Piece, Retry, ToolSpec
 from bob_tui.core.providers.client import ModelClient
@@ -28,6 +28,11 @@ def recording(name, status=200):
 
 def reads(*paths):
     return [("read_file", {"path": path}) for path in paths]
+
+
+def round_of(heard):
+    """An answer as the history keeps it, with a result for each call."""
+    return [heard.message, *(ToolResult(made.id, "out") for made in heard.end.calls)]
 
 
 @dataclass
