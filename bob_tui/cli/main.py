@@ -81,6 +81,10 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         from bob_tui.cli.run import run
 
         return run(options, arguments.prompt, arguments.format)
+    if arguments.command == "doctor":
+        from bob_tui.cli.doctor import doctor
+
+        return doctor(options)
     from bob_tui.cli.chat import chat
 
     return chat(options)

@@ -7,11 +7,14 @@ from contextlib import aclosing
 from bob_tui.cli import console
 from bob_tui.cli.formats import FORMATS, Format
 from bob_tui.cli.prompt import gather_prompt
+from bob_tui.cli.secret import unlock_for_session
 from bob_tui.core import events
 from bob_tui.core.agent.startup import open_session
 from bob_tui.core.bus import Client
 from bob_tui.core.commands import Interrupt, ResolveApproval, SubmitPrompt
+from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.options import SessionOptions
+from bob_tui.core.settings.folders import Folders
 from bob_tui.core.state import Approval, Ending, NoticeEntry, Status, TurnResult
 
 EXIT_CODES: dict[Ending, int] = {
@@ -25,11 +28,13 @@ UNATTENDED_NOTE = "No one is here to approve calls. Do what you can without, and
 
 
 def run(options: SessionOptions, words: list[str], format_name: str) -> int:
-    return asyncio.run(_run(options, gather_prompt(words), FORMATS[format_name]()))
+    prompt, secrets = gather_prompt(words), SecretStore(Folders.locate())
+    unlock_for_session(secrets, options)
+    return asyncio.run(_run(options, secrets, prompt, FORMATS[format_name]()))
 
 
-async def _run(options: SessionOptions, prompt: str, output: Format) -> int:
-    async with open_session(options) as client:
+async def _run(options: SessionOptions, secrets: SecretStore, prompt: str, output: Format) -> int:
+    async with open_session(options, secrets) as client:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, client.send, Interrupt())
         result, status = await _follow_turn(client, prompt, output)

@@ -10,6 +10,7 @@ from bob_tui.cli.console import say
 from bob_tui.core.credentials.keys import KEY_CHARS, KEY_TOO_LONG, accept_key, accept_name
 from bob_tui.core.credentials.store import PASSPHRASE_VARIABLE, PLACE_NAMES, Place, SecretStore
 from bob_tui.core.errors import BobError, KeyNeeded, PassphraseNeeded, UsageError
+from bob_tui.core.options import SessionOptions
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.wording import home_relative
@@ -33,6 +34,15 @@ def secret(action: str, name: str) -> int:
         say(str(error))
         return console.USAGE if isinstance(error, UsageError) else console.FAILED
     return console.DONE
+
+
+def unlock_for_session(store: SecretStore, options: SessionOptions) -> None:
+    """Ask only if the session's own key is locked away, and no script has given a passphrase."""
+    from bob_tui.core.agent.startup import uses_encrypted_key
+
+    if not os.environ.get(PASSPHRASE_VARIABLE, "").strip() and uses_encrypted_key(options, store):
+        with suppress(PassphraseNeeded):  # with no terminal, the turn says so in its own format
+            unlock_on_terminal(store)
 
 
 def unlock_on_terminal(store: SecretStore) -> None:

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.settings.folders import Folders
 from tests.core.credentials import backends
 from tests.support import terminal as terminal_support
+from tests.support.model import call, says
 from tests.support.terminal import BOB, ENTER, Terminal, ctrl
 from tests.support.waiting import LIMIT_SECONDS
 
@@ -158,3 +160,71 @@ def test_the_passphrase_is_asked_on_the_terminal_beside_piped_input(
     terminal.see("not the passphrase", f"read {KEY} piped")
     detached = subprocess.run(piping, capture_output=True, text=True, start_new_session=True)
     assert "no terminal to ask on; set BOB_PASSPHRASE" in detached.stderr
+
+
+@pytest.fixture
+def locked(store, configure, model):
+    """The key of the second profile, Work, is in the encrypted file."""
+    store.unlock("open sesame")
+    store.set("Work", KEY, "encrypted")
+
+    def write(more=""):
+        configure(f'[[models]]\nname = "Work"\nendpoint = "{model.url}"\nmodel = "m"\n{more}')
+
+    write()
+    return write
+
+
+def test_run_asks_for_the_passphrase_also_for_the_profile_of_a_resumed_chat(
+    locked, model, open_terminal
+):
+    for choice in (("--model", "work"), ("--resume", "latest")):
+        model.script(says("Hello."))
+        terminal = open_terminal("run", *choice, "hi")
+        answer(terminal, "Passphrase for", "open sesame")
+        terminal.see("Hello.")
+        assert (terminal.exit_code(), model.headers[-1]["Authorization"]) == (0, f"Bearer {KEY}")
+
+
+@pytest.mark.parametrize(
+    ("profile", "more", "variables", "code"),
+    [
+        ("Local", "", {}, 0),
+        ("Work", 'authMethod = "none"', {}, 0),
+        ("Work", 'apiKeyCommand = "echo other"', {}, 0),
+        ("Work", 'apiKeyEnv = "MY_KEY"', {"MY_KEY": "other"}, 0),
+        ("Work", "", {"BOB_PASSPHRASE": "open sesame"}, 0),
+        ("Work", "", {"BOB_PASSPHRASE": "open barley"}, 2),
+    ],
+)
+def test_run_does_not_ask_when_the_key_or_the_passphrase_comes_from_elsewhere(
+    locked, model, open_terminal, monkeypatch, profile, more, variables, code
+):
+    locked(more)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    model.script(says("Hello."))
+    terminal = open_terminal("run", "--model", profile, "hi")
+    assert (terminal.exit_code(), b"Passphrase for" in terminal.output) == (code, False)
+
+
+def test_with_no_terminal_run_reports_the_locked_file_in_its_format(locked, home):
+    command = [*BOB, "run", "--model", "Work", "--format", "json"]
+    done = subprocess.run(
+        command, cwd=home, input=b"hi", capture_output=True, start_new_session=True
+    )
+    assert (done.returncode, json.loads(done.stdout)["status"]) == (2, "error")
+    assert b"set BOB_PASSPHRASE" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "line", "code"),
+    [(["open sesame"], "✓ Model", 0), (["a", "b", "c"], "✗ Model", 1)],
+)
+def test_doctor_asks_and_goes_on_whatever_is_typed(locked, model, open_terminal, typed, line, code):
+    model.script(says(call("read_file", path="README.md")))
+    terminal = open_terminal("doctor", "--model", "Work")
+    for passphrase in typed:
+        answer(terminal, "Passphrase for", passphrase)
+    terminal.see("✓ Settings", line)
+    assert terminal.exit_code() == code

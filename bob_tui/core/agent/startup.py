@@ -1,10 +1,12 @@
 """Puts a session together from the options, the settings and what was saved."""
 
 import asyncio
+import os
+import sqlite3
 import tempfile
 import uuid
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from bob_tui.core.agent.loop import NO_PRICES
@@ -22,7 +24,7 @@ from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.loader import load_settings, no_profile_help
 from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name
-from bob_tui.core.storage.catalogue import find_session
+from bob_tui.core.storage.catalogue import find_session, saved_info
 from bob_tui.core.storage.schema import SessionInfo
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.tools.catalogue import TOOLS
@@ -36,14 +38,16 @@ async def open_session(
     """Raises `UsageError` when the options or the settings do not allow a start."""
     folders, root = Folders.locate(), options.workspace
     settings, warnings = await asyncio.to_thread(load_settings, folders.config_file)
+    secrets = secrets or SecretStore(folders)
+    with suppress(UsageError):  # told when a key is needed
+        await asyncio.to_thread(secrets.entries)  # from here on, the file's keys are redacted
     async with AsyncExitStack() as cleanup:
         folder = await asyncio.to_thread(_session_folder, options, folders, settings)
         store = SessionStore(folder if settings.sessions.enabled else None)
         cleanup.push_async_callback(store.close)
         new = SavedSession(SessionInfo(folder.name, root.as_uri()))
         saved = await store.load() if options.resume else new
-        saved_profile = saved.info.profile if settings.find_profile(saved.info.profile) else ""
-        name = options.model or saved_profile
+        name = _profile_name(options, settings, saved.info.profile)
         model = ModelLink(
             folders, settings, name, secrets, team_id=options.team_id, task_id=saved.info.id
         )
@@ -59,10 +63,30 @@ async def open_session(
 
         session = Session(options, workspace, model, store, saved, trusted=trusted)
         cleanup.push_async_callback(session.close)
-        for warning in (*warnings, *_unknown_names(settings)):
+        for warning in (*warnings, *unknown_names(settings)):
             session.conversation.notify("warning", warning)
         session.send(SetAutoApprove(options.auto_approve))
         yield session
+
+
+def uses_encrypted_key(options: SessionOptions, secrets: SecretStore) -> bool:
+    """Whether the session would start with such a key. What is broken is left for it to tell."""
+    with suppress(UsageError, sqlite3.Error):
+        if not secrets.has_passphrase():
+            return False
+        folders = Folders.locate()
+        settings, _ = load_settings(folders.config_file)
+        folder = _session_folder(options, folders, settings)
+        saved = saved_info(folder).profile if options.resume else ""
+        profile = settings.profile(_profile_name(options, settings, saved))
+        if profile and profile.auth_method == "apiKey" and not profile.api_key_command:
+            is_in_variable = os.environ.get(profile.api_key_env, "").strip()
+            return not is_in_variable and secrets.place_of(profile.name) == "encrypted"
+    return False
+
+
+def _profile_name(options: SessionOptions, settings: Settings, saved: str) -> str:
+    return options.model or (saved if settings.find_profile(saved) else "")
 
 
 def _session_folder(options: SessionOptions, folders: Folders, settings: Settings) -> Path:
@@ -88,7 +112,7 @@ def _settle_trust(options: SessionOptions, folders: Folders) -> bool:
     return trusted or options.trust
 
 
-def _unknown_names(settings: Settings) -> Iterator[str]:
+def unknown_names(settings: Settings) -> Iterator[str]:
     for name in settings.tools.disabled_tools:
         if name not in TOOLS:
             yield f"tools.disabledTools names {name}, which is not one of: {', '.join(TOOLS)}."

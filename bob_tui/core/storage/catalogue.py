@@ -29,13 +29,17 @@ def list_sessions(
 ) -> Iterator[tuple[SessionInfo, SessionStatus]]:
     for folder in _newest_first(sessions):
         try:
-            with closing(connect(folder / DATABASE_NAME)) as connection:
-                info = read_info(connection)
+            info = saved_info(folder)
         except (sqlite3.Error, UsageError) as error:
             warn(f"Skipped session {folder.name}: {error}")
             continue
         resting: SessionStatus = "completed" if info.turn_finished else "paused"
         yield info, "active" if lock.is_held(folder) else resting
+
+
+def saved_info(folder: Path) -> SessionInfo:
+    with closing(connect(folder / DATABASE_NAME)) as connection:
+        return read_info(connection)
 
 
 def _newest_first(sessions: Path) -> list[Path]:

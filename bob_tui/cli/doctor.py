@@ -1,0 +1,207 @@
+"""`bob doctor`: one line a check, with what to fix. The model comes last, as it may be slow."""
+
+import asyncio
+import locale
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal
+
+from bob_tui.cli import console
+from bob_tui.cli.secret import unlock_for_session
+from bob_tui.core import crash_log
+from bob_tui.core.agent.startup import unknown_names
+from bob_tui.core.configuration.model_link import ModelLink
+from bob_tui.core.configuration.trial import try_model
+from bob_tui.core.credentials.store import SecretStore
+from bob_tui.core.errors import BobError, UsageError
+from bob_tui.core.forms import Trial
+from bob_tui.core.network.client import Network
+from bob_tui.core.options import SessionOptions
+from bob_tui.core.redaction import redact
+from bob_tui.core.sanitise import clean, one_line
+from bob_tui.core.settings.folders import Folders
+from bob_tui.core.settings.loader import load_settings
+from bob_tui.core.settings.model import Profile, ProxySettings, Settings
+from bob_tui.core.settings.values import host_of
+from bob_tui.core.wording import count, home_relative
+
+Verdict = Literal["good", "warning", "failed", "skipped"]
+Finding = tuple[Verdict, str]
+
+_SYMBOLS: dict[Verdict, str] = {"good": "✓", "warning": "!", "failed": "✗", "skipped": "-"}
+_ASCII_SYMBOLS: dict[Verdict, str] = _SYMBOLS | {"good": "+", "failed": "x"}
+_COLUMNS, _ROWS = 80, 24
+_USEFUL_WINDOW = 16_000
+_SLOW_SECONDS = 5
+_ANY_SITE = "https://example.invalid"  # only picks the proxy; nothing is sent there
+
+
+class Report:
+    def __init__(self) -> None:
+        self.failed: set[str] = set()
+        self._symbols = _SYMBOLS if _is_utf8() else _ASCII_SYMBOLS
+
+    def add(self, check: str, verdict: Verdict, text: str) -> None:
+        if verdict == "failed":
+            self.failed.add(check)
+        print(f"{self._symbols[verdict]} {check:<13}{one_line(redact(clean(text)))}", flush=True)
+
+    @contextmanager
+    def checking(self, check: str) -> Iterator[None]:
+        """Whatever goes wrong fails this check alone."""
+        try:
+            yield
+        except BobError as error:
+            self.add(check, "failed", str(error))
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            self.add(check, "failed", crash_log.report(error))
+
+
+def doctor(options: SessionOptions) -> int:
+    folders, report = Folders.locate(), Report()
+    secrets = SecretStore(folders)
+    with suppress(UsageError):  # the checks tell of it
+        unlock_for_session(secrets, options)
+    asyncio.run(_examine(report, options, folders, secrets))
+    if "Settings" in report.failed:
+        return console.USAGE
+    return console.FAILED if report.failed else console.DONE
+
+
+async def _examine(
+    report: Report, options: SessionOptions, folders: Folders, secrets: SecretStore
+) -> None:
+    settings, link = None, None
+    with report.checking("Settings"):
+        settings, warnings = load_settings(folders.config_file)
+        for warning in (*warnings, *unknown_names(settings)):
+            report.add("Settings", "warning", warning)
+        link = ModelLink(folders, settings, options.model, secrets, team_id=options.team_id)
+        report.add("Settings", *_settings(settings, home_relative(folders.config_file)))
+    profile = link.profile if link else None
+    with report.checking("Terminal"):
+        for finding in _terminal():
+            report.add("Terminal", *finding)
+    with report.checking("Keyring"):
+        report.add("Keyring", *await asyncio.to_thread(_keyring, secrets))
+    with report.checking("Proxy"):
+        report.add("Proxy", *await _proxy(settings, profile))
+    if not (link and profile):
+        report.add("Model", "skipped", "Not checked, as the settings come first.")
+    elif trial := await _model(report, link, profile):
+        report.add("Tool calling", *_tool_calling(trial, profile))
+        report.add("Window", *_window(trial))
+        return
+    for check in ("Tool calling", "Window"):
+        report.add(check, "skipped", "Not checked, as that needs an answer from the model.")
+
+
+def _settings(settings: Settings, file: str) -> Finding:
+    if not settings.models:
+        return "failed", f"{file} has no model profile; run bob for the set-up, or bob local."
+    return "good", f"{file}, with {count(len(settings.models), 'profile')}"
+
+
+def _terminal() -> Iterator[Finding]:
+    streams = [s for s in (sys.stdout, sys.stderr, sys.stdin) if s and s.isatty()]
+    if not streams:
+        yield "warning", "There is none here. bob run works without; the chat needs one (ssh -t)."
+        return
+    name, (columns, rows) = os.environ.get("TERM", ""), os.get_terminal_size(streams[0].fileno())
+    if name in ("", "dumb", "unknown"):
+        yield "failed", f"TERM is {name or 'not set'}; the chat needs one such as xterm-256color."
+        return
+    faults = []
+    if columns < _COLUMNS or rows < _ROWS:
+        faults.append(f"It is {columns}x{rows}; make it {_COLUMNS}x{_ROWS} or larger.")
+    if not (colours := _colours(name)):
+        faults.append(f"TERM={name} gives 16 colours at most; set TERM=xterm-256color.")
+    if not _is_utf8():
+        faults.append("The locale is not UTF-8, which symbols need; set LC_ALL=C.UTF-8.")
+    yield from (("warning", fault) for fault in faults)
+    if not faults:
+        yield "good", f"{name}, {columns}x{rows}, {colours}, UTF-8"
+
+
+def _colours(terminal: str) -> str:
+    if "NO_COLOR" in os.environ:
+        return "no colours (NO_COLOR)"
+    if os.environ.get("COLORTERM", "").strip().lower() in ("truecolor", "24bit"):
+        return "true colour"
+    return "256 colours" if terminal.endswith(("-256color", "-kitty")) else ""
+
+
+def _is_utf8() -> bool:
+    encodings = (locale.getencoding(), sys.stdout.encoding)
+    return all(name.lower().replace("-", "") == "utf8" for name in encodings)
+
+
+def _keyring(secrets: SecretStore) -> Finding:
+    names = [f'"{name}"' for name, place in secrets.entries() if place == "keyring"]
+    if not (problem := secrets.keyring_problem()):
+        return "good", f"The system keyring works, with {count(len(names), 'key')} of BOB's"
+    fix = "bob secret set NAME keeps a key in an encrypted or a private file instead."
+    if names:
+        problem += f", so the key of {', '.join(names)} is out of reach"
+    return "warning", f"{problem[0].upper()}{problem[1:]}. {fix}"
+
+
+async def _proxy(settings: Settings | None, profile: Profile | None) -> Finding:
+    proxy = settings.proxy if settings else ProxySettings()
+    network = Network(proxy)
+    carries_model = bool(profile and network.proxy_for(profile.endpoint))
+    url = profile.endpoint if profile and carries_model else _ANY_SITE
+    if not (shown := network.proxy_for(url)):
+        if not settings:
+            return "skipped", "No variable names one; proxy.url could not be read."
+        return "good", "None; BOB connects directly"
+    aside = " The model does not go through it." if profile and not carries_model else ""
+    if problem := await network.proxy_problem(url):
+        is_needed = carries_model and "connects directly" not in problem
+        return "failed" if is_needed else "warning", problem + aside
+    return "good", f"{shown} can be reached{aside and '.'}{aside}"
+
+
+async def _model(report: Report, link: ModelLink, profile: Profile) -> Trial | None:
+    # At once, as a notice may be a sign-in code that the request waits for.
+    link.on_notice = lambda _, text: report.add("Model", "warning", text)
+    waiting = f'Waiting for "{profile.name}" to answer; Ctrl+C stops.'
+    reminder = asyncio.get_running_loop().call_later(_SLOW_SECONDS, console.say, waiting)
+    trial = None
+    try:
+        with report.checking("Model"):
+            trial = await try_model(await link.connect())
+            where = f"{profile.model} at {host_of(profile.endpoint) or 'the embedded server'}"
+            how = f"{trial.seconds:.1f}s over {trial.protocol}"
+            report.add("Model", "good", f'"{profile.name}": {where} answered in {how}')
+    finally:
+        reminder.cancel()
+        await link.close()
+    return trial
+
+
+def _tool_calling(trial: Trial, profile: Profile) -> Finding:
+    if trial.tool_calls == "native":
+        return "good", "Works"
+    if trial.tool_calls == "text":
+        return "good", "Works, with the tools described in the prompt"
+    fix = "choose a model that is trained for tools"
+    if profile.supports_tool_calling:
+        fix = f"set supportsToolCalling = false to describe them in the prompt, or {fix}"
+    return "failed", f"The model was asked to call a tool and did not; {fix}."
+
+
+def _window(trial: Trial) -> Finding:
+    size = f"{trial.window:,} tokens"
+    if not trial.window_is_known:
+        return "warning", f"Not known, so BOB assumes {size}; set the profile's contextWindow."
+    if trial.window < _USEFUL_WINDOW:
+        return "warning", (
+            f"{size} hold only a few files; raise the server's context length and any "
+            f"contextWindow to {_USEFUL_WINDOW:,} or more."
+        )
+    return "good", size
