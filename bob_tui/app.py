@@ -14,7 +14,9 @@ from bob_tui.widgets.editor import Input, key_of
 from bob_tui.widgets.theme import THEME
 
 
-class BobApp(App[None]):
+class BobApp(App[object]):
+    """Its result is None, `WantsEmbedded`, or the exception that ended it."""
+
     TITLE = "BOB"
     CSS_PATH = "styles.tcss"
     ENABLE_COMMAND_PALETTE = False  # BOB has its own, fed by the table of actions

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, aclosing
+from dataclasses import replace
 
 from bob_tui.app import BobApp
 from bob_tui.cli import console
@@ -16,6 +17,7 @@ from bob_tui.core.errors import UsageError
 from bob_tui.core.events import Event
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.queries import Query, Reply
+from bob_tui.screens.flows.setup import WantsEmbedded
 
 
 class PendingClient:
@@ -30,8 +32,11 @@ class PendingClient:
         for command in self._held:
             client.send(command)
 
+    def give_up(self) -> None:
+        self._client.cancel()
+
     def send(self, command: Command) -> None:
-        if self._client.done():
+        if self._client.done() and not self._client.cancelled():
             self._client.result().send(command)
         else:
             self._held.append(command)
@@ -49,10 +54,24 @@ class PendingClient:
 def chat(options: SessionOptions) -> int:
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError('The chat needs a terminal; in a script or a pipe, use bob run "…".')
-    return asyncio.run(_chat(options))
+    draft = ""
+    while True:
+        app = asyncio.run(_chat(options, draft))
+        status, draft = app.chat.status, app.chat.composer.draft
+        saved = status.task_id if status.title and status.is_saved else ""
+        if saved:
+            console.say(f"To go on with this chat: bob --resume {saved}")
+        if isinstance(app.return_value, Exception):
+            raise app.return_value
+        if not isinstance(app.return_value, WantsEmbedded):
+            return app.return_code or console.DONE
+        from bob_tui.cli.local import prepare
+
+        profile = prepare("", assume_yes=False)
+        options = replace(options, model=profile, resume=saved, mode=status.mode)
 
 
-async def _chat(options: SessionOptions) -> int:
+async def _chat(options: SessionOptions, draft: str) -> BobApp:
     client = PendingClient()
     app = BobApp(client)
     # Leaving in order ends running commands and restores the terminal.
@@ -61,10 +80,13 @@ async def _chat(options: SessionOptions) -> int:
 
     async def start_session(cleanup: AsyncExitStack) -> None:
         await app.painted.wait()
+        if draft:
+            app.chat.composer.set_draft(draft)
         try:
             startup = await asyncio.to_thread(importlib.import_module, "bob_tui.core.agent.startup")
             client.connect(await cleanup.enter_async_context(startup.open_session(options)))
         except Exception:
+            client.give_up()
             app.exit()
             raise
         gc.freeze()  # what start-up loaded need never be scanned again
@@ -76,6 +98,4 @@ async def _chat(options: SessionOptions) -> int:
         await asyncio.wait([starting])
         if not starting.cancelled():
             starting.result()
-    if app.chat.status.title and app.chat.status.is_saved:
-        console.say(f"To go on with this chat: bob --resume {app.chat.status.task_id}")
-    return app.return_code or console.DONE
+    return app

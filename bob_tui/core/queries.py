@@ -102,6 +102,13 @@ class AddProfile(Query[None]):
 
 
 @record
+class CheckKey(Query[None]):
+    """Only its form."""
+
+    key: str = field(repr=False)
+
+
+@record
 class GetKeyPlaces(Query[KeyPlaces]):
     pass
 

@@ -15,6 +15,9 @@ from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
 from bob_tui.core.state import MODES, Approval, QueuedPrompt, Status, TextEntry
 from bob_tui.core.wording import count
 from bob_tui.screens.base import KeyboardScreen
+from bob_tui.screens.dialogs import Dialogs
+from bob_tui.screens.flows.pickers import pick_model, pick_prompt
+from bob_tui.screens.flows.settings import edit_settings
 from bob_tui.screens.palette import Palette
 from bob_tui.screens.reader import file_screen, help_screen
 from bob_tui.widgets.activity import Activity
@@ -38,6 +41,7 @@ class ChatScreen(KeyboardScreen):
         self.composer = Composer()
         self.panel: ApprovalPanel | None = None
         self._send = client.send
+        self.dialogs = Dialogs(client, lambda: self.status)
         self._title_bar, self._queue_bar, self._status_bar = Bar(), Bar("queue"), Bar("status")
         self._activity = Activity()
         self._queue: tuple[QueuedPrompt, ...] = ()
@@ -78,6 +82,7 @@ class ChatScreen(KeyboardScreen):
                 self._doing = "Running"
             case events.TextFinished() | events.ToolFinished():
                 self._doing = "Working"
+        self.dialogs.apply(event)
         self._show_state()
 
     def _show_state(self) -> None:
@@ -92,8 +97,11 @@ class ChatScreen(KeyboardScreen):
         self._show_activity()
 
     def _show_activity(self) -> None:
-        busy = self.status.busy
-        self._activity.set_doing(self._doing if busy and not self._approvals else "")
+        busy, can_continue = self.status.busy, self.status.can_continue
+        if busy and not self._approvals:
+            self._activity.set_doing(self.status.waiting or self._doing, self.status.wait_ends_ms)
+        else:
+            self._activity.set_doing("")
         left, right = Text(), Text()
         if self.transcript.browsing:
             left = key_hints(("↑ ↓", "choose"), ("Enter", "open or close"), ("Esc", "back"))
@@ -101,8 +109,10 @@ class ChatScreen(KeyboardScreen):
             left = key_hints(("?", "An approval opens when you pause typing"))
         elif busy:
             left = key_hints(("Esc", "interrupt"))
-        elif self.status.can_continue or self._queue:
-            left = key_hints(("Enter", "go on" if self.status.can_continue else "send the queue"))
+        elif remedy := self.dialogs.remedy:
+            left = key_hints(("Enter", remedy), *[("/continue", "try again")] * can_continue)
+        elif can_continue or self._queue:
+            left = key_hints(("Enter", "go on" if can_continue else "send the queue"))
         if not self.transcript.browsing:
             if self.transcript.frame.more_below:
                 right = key_hints(("↓ Ctrl+End", "newest"))
@@ -117,7 +127,8 @@ class ChatScreen(KeyboardScreen):
             self.panel.remove()
             self.panel = None
             self._set_browsing(False)
-        if self.panel or not self.is_active or not (self._approvals or self._file_to_show):
+        is_due = self._approvals or self._file_to_show or self.dialogs.remedy_is_due
+        if self.panel or not self.is_active or not is_due:
             return
         editor = self.composer.editor
         wait = editor.last_typed_at + TYPING_PAUSE_SECONDS - time.monotonic()
@@ -129,6 +140,9 @@ class ChatScreen(KeyboardScreen):
         elif opened := self._file_to_show:
             self._file_to_show = None
             self.app.push_screen(file_screen(opened))
+        elif not self._approvals:
+            self.dialogs.remedy_is_due = False
+            self.call_later(self.dialogs.open_remedy)
         else:
             self._set_browsing(False)
             self.set_focus(None)
@@ -193,13 +207,15 @@ class ChatScreen(KeyboardScreen):
             return
         if text.strip():
             self._send(commands.SubmitPrompt(text, after_turn))
+        elif not after_turn and self.dialogs.remedy:
+            await self.dialogs.open_remedy()
         elif not after_turn and (self.status.can_continue or self._queue):
             self._send(commands.Continue())
         self.composer.set_draft("")
         self.action_newest()
 
     async def _carry_out(self, action: actions.Action, argument: str = "") -> None:
-        arguments = [argument.strip().lower()] if action.argument else []
+        arguments = [argument.strip()] if action.argument else []
         result = getattr(self, f"action_{action.method}")(*arguments)
         if inspect.isawaitable(result):
             await result
@@ -219,6 +235,22 @@ class ChatScreen(KeyboardScreen):
     def on_editor_refused(self, message: Editor.Refused) -> None:
         self._activity.flash(message.reason)
 
+    async def on_bar_clicked(self, message: Bar.Clicked) -> None:
+        if action := actions.find(message.action):
+            await self._carry_out(action)
+
+    async def action_model(self, name: str = "") -> None:
+        await self.dialogs.open(partial(pick_model, wanted=name))
+
+    async def action_prompt(self, name: str = "") -> None:
+        await self.dialogs.open(partial(pick_prompt, wanted=name))
+
+    async def action_settings(self) -> None:
+        await self.dialogs.open(edit_settings)
+
+    async def action_key(self) -> None:
+        await self.dialogs.open_key()
+
     async def action_help(self) -> None:
         await self.app.push_screen(help_screen())
 
@@ -228,7 +260,7 @@ class ChatScreen(KeyboardScreen):
     def action_mode(self, name: str = "") -> None:
         if not name:
             self._send(commands.NextMode())
-        elif mode := next((mode for mode in MODES if mode == name), None):
+        elif mode := next((mode for mode in MODES if mode == name.lower()), None):
             self._send(commands.SetMode(mode))
         else:
             self._activity.flash(f"There is no mode {name}. Choose {', '.join(MODES)}.")
@@ -237,8 +269,8 @@ class ChatScreen(KeyboardScreen):
         self._send(commands.ToggleAutoApprove())
 
     def action_trust(self, switch: str = "") -> None:
-        if switch in ("", "on", "off"):
-            self._send(commands.SetTrust(switch != "off"))
+        if switch.lower() in ("", "on", "off"):
+            self._send(commands.SetTrust(switch.lower() != "off"))
         else:
             self._activity.flash("Write /trust on or /trust off.")
 

@@ -1,12 +1,11 @@
 """A short list of actions to pick from."""
 
 from rich.text import Text
-from textual.strip import Strip
-from textual.widget import Widget
 
 from bob_tui.actions import ACTIONS, Action
 from bob_tui.widgets import theme
-from bob_tui.widgets.render.layout import fill, spread, to_strip
+from bob_tui.widgets.choice_list import ChoiceList
+from bob_tui.widgets.render.layout import spread
 
 _USAGE_WIDTH = max(len(action.usage) for action in ACTIONS) + 2
 
@@ -16,35 +15,6 @@ def describe(action: Action, width: int) -> Text:
     return spread(left, Text(action.key_label, theme.muted), width)
 
 
-class ActionList(Widget):
+class ActionList(ChoiceList[Action]):
     def __init__(self) -> None:
-        super().__init__()
-        self._actions: list[Action] = []
-        self._index = 0
-
-    @property
-    def chosen(self) -> Action | None:
-        return self._actions[self._index] if self._actions else None
-
-    def offer(self, actions: list[Action]) -> None:
-        if actions != self._actions:
-            self._actions, self._index = actions, 0
-            self.styles.height = len(actions)
-            self.refresh()
-
-    def move_by_key(self, key: str) -> bool:
-        if key not in ("up", "down") or not self._actions:
-            return False
-        self._index = (self._index + (1 if key == "down" else -1)) % len(self._actions)
-        self.refresh()
-        return True
-
-    def render_line(self, y: int) -> Strip:
-        width = self.size.width
-        index = y + max(self._index + 1 - self.size.height, 0)
-        if index >= len(self._actions):
-            return Strip.blank(width, theme.base)
-        chosen = index == self._index
-        marker = Text("› " if chosen else "  ", theme.key)
-        line = Text.assemble(marker, describe(self._actions[index], min(width, 80) - 3))
-        return to_strip(fill(line, width, theme.cursor_row if chosen else ""), width)
+        super().__init__(lambda action, width: describe(action, min(width, 78) - 1))

@@ -10,7 +10,7 @@ from bob_tui.core.sanitise import one_line
 from bob_tui.core.wording import duration
 from bob_tui.widgets import theme
 from bob_tui.widgets.bars import Bar
-from bob_tui.widgets.render.layout import spread
+from bob_tui.widgets.render.layout import shorten, spread
 
 _FLASH_SECONDS = 5
 
@@ -22,17 +22,19 @@ class Activity(Bar):
         super().__init__()
         self._doing = ""
         self._since = 0.0
+        self._ends_ms = 0
         self._left = self._right = Text()
         self._flash = ""
         self._ticker: Timer | None = None
         self._flash_timer: Timer | None = None
 
-    def set_doing(self, doing: str) -> None:
-        if doing == self._doing:
+    def set_doing(self, doing: str, ends_ms: int = 0) -> None:
+        """With an end, the clock counts down to it."""
+        if (doing, ends_ms) == (self._doing, self._ends_ms):
             return
         if self._ticker:
             self._ticker.stop()
-        self._doing, self._since = doing, time.monotonic()
+        self._doing, self._since, self._ends_ms = doing, time.monotonic(), ends_ms
         self._ticker = self.set_interval(1, self._redraw) if doing else None
         self._redraw()
 
@@ -55,7 +57,14 @@ class Activity(Bar):
         if self._flash:
             left, right = Text(one_line(self._flash), theme.warning), Text()
         elif self._doing:
-            seconds = round(time.monotonic() - self._since)
-            elapsed = Text(f" {duration(seconds)}" if seconds else "", theme.faint)
-            left = Text.assemble((f"● {self._doing}", theme.accent), elapsed, "   ", left)
+            if self._ends_ms:
+                seconds = max(round(self._ends_ms / 1000 - time.time()), 0)
+                style, clock = theme.warning, f" · retry in {duration(seconds)}"
+                right = Text()
+            else:
+                seconds = round(time.monotonic() - self._since)
+                style, clock = theme.accent, f" {duration(seconds)}" if seconds else ""
+            left = Text.assemble((clock, theme.faint), "   ", left)
+            doing = Text(f"● {one_line(self._doing)}", style)
+            left = Text.assemble(shorten(doing, self.size.width - left.cell_len), left)
         self.show(partial(spread, left, right))

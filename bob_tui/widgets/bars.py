@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from rich.style import Style
 from rich.text import Text
+from textual import events
+from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -23,6 +25,11 @@ class Bar(Widget):
 
     ALLOW_SELECT = False
 
+    class Clicked(Message):
+        def __init__(self, action: str) -> None:
+            super().__init__()
+            self.action = action
+
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self._draw: Callable[[int], Text] = lambda _: Text()
@@ -33,6 +40,10 @@ class Bar(Widget):
         before, self._strip = self._strip, self._drawn()
         if self._strip != before:
             self.refresh()
+
+    def on_click(self, event: events.Click) -> None:
+        if action := event.style.meta.get("action"):
+            self.post_message(self.Clicked(action))
 
     def render_line(self, y: int) -> Strip:
         if self._strip.cell_length != self.size.width:
@@ -65,8 +76,8 @@ def status_line(status: Status, width: int) -> Text:
         (f"{status.mode.title()} Mode", Style(color=_MODE_COLOURS[status.mode], bold=True)),
         (" (auto-approve)" if status.auto_approve else "", theme.bad + theme.strong),
     )
-    profile = Text(one_line(status.profile) or "no model" * bool(status.task_id), theme.muted)
-    left = SEPARATOR.join(part for part in (mode, profile) if part)
+    pickers = (_picker(status.profile or "no model", "model"), _picker(status.prompt, "prompt"))
+    left = SEPARATOR.join([mode, *filter(None, pickers)]) if status.task_id else mode
 
     share = status.context_tokens / status.context_window
     style = theme.bad if share >= 0.9 else theme.warning if share >= 0.7 else theme.muted
@@ -83,6 +94,12 @@ def status_line(status: Status, width: int) -> Text:
     choices = (Text.assemble(meter, with_help), with_help)
     fitting = (right for right in choices if left.cell_len + right.cell_len + 2 <= width)
     return spread(left, next(fitting, figures), width)
+
+
+def _picker(name: str, action: str) -> Text:
+    label = Text.assemble(shorten(Text(one_line(name), theme.muted), 24), (" ▾", theme.faint))
+    label.stylize(Style(meta={"action": action}))
+    return label if name else Text()
 
 
 def key_hints(*hints: tuple[str, str], enabled: bool = True, gap: str = "   ") -> Text:

@@ -34,10 +34,12 @@ class Editor(TextArea):
         super().__init__(compact=True, highlight_cursor_line=False, placeholder=placeholder)
         self.cursor_blink = False  # blinking costs CPU and bytes for as long as BOB is open
         self.last_typed_at = 0.0
+        self.is_secret = False
         self._editing_keys = {b.key: b.action for b in Binding.make_bindings(TextArea.BINDINGS)}
 
     def get_line(self, line_index: int) -> Text:
-        return Text(mask(self.document.get_line(line_index)), end="", no_wrap=True)
+        line = self.document.get_line(line_index)
+        return Text("•" * len(line) if self.is_secret else mask(line), end="", no_wrap=True)
 
     async def take_input(self, event: Input) -> bool:
         """Return whether it was text or an editing key."""

@@ -19,25 +19,10 @@ from tests.support.terminal import (
     SHIFT_TAB,
     TAB,
     UP,
-    Terminal,
     ctrl,
     paste,
 )
 from tests.support.waiting import is_gone, pid_in
-
-
-@pytest.fixture
-def start(workspace, configure):
-    opened = []
-
-    def start(*arguments, size=(80, 24), ready="· Local"):
-        opened.append(Terminal(workspace, *arguments, size=size))
-        opened[-1].see(ready)
-        return opened[-1]
-
-    yield start
-    for terminal in opened:
-        terminal.close()
 
 
 def clipboard(terminal):
@@ -243,8 +228,7 @@ def test_the_wheel_scrolls_a_click_opens_a_call_and_copy_gives_the_source(start,
     terminal.see_no("interrupt")
     terminal.press("\x1b[<64;10;10M" * 10)
     terminal.see("› go", "✓ List")
-    x, y = terminal.find("List")
-    terminal.press(f"\x1b[<0;{x + 1};{y + 1}M\x1b[<0;{x + 1};{y + 1}m")
+    terminal.click("List")
     terminal.see("The folder is empty")
     terminal.press("/copy", ENTER)
     terminal.see("to the clipboard")
@@ -348,11 +332,6 @@ def test_quitting_restores_the_terminal_and_the_chat_resumes_back_to_its_start(s
     task = terminal.output.decode().rpartition("bob --resume ")[2].strip()
     resumed = start("--resume", task, ready="The end.")
     resumed.until(lambda: "› the very first" in resumed.text or resumed.press(PAGE_UP))
-
-
-def test_without_a_profile_the_screen_opens_and_explains(start, home):
-    (home / "bob/config.toml").unlink()
-    start(ready="no model").see("~/bob/config.toml", "[[models]]")
 
 
 def test_broken_settings_leave_the_screen_with_exit_code_2(start, configure):

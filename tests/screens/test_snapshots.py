@@ -7,7 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from bob_tui.app import BobApp
-from bob_tui.core import events
+from bob_tui.core import events, queries
+from bob_tui.core.configuration.fields import list_entries, list_settings
+from bob_tui.core.forms import Offer
+from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import (
     Approval,
     NoticeEntry,
@@ -21,10 +24,13 @@ from bob_tui.core.state import (
 from bob_tui.core.workspace.diffs import describe_change
 from bob_tui.widgets import activity
 from bob_tui.widgets.pager import Pager
+from bob_tui.widgets.question import QuestionBox
 from tests.support import shop
 from tests.support.waiting import until
 
-FRESH = Status("id", "", "~/src/shop", "main", profile="Local", context_window=200_000)
+FRESH = Status(
+    "id", "", "~/src/shop", "main", profile="Local", prompt="Default", context_window=200_000
+)
 STATUS = replace(FRESH, title="Fix the checkout total", context_tokens=31_000, window_is_known=True)
 BUSY = replace(STATUS, busy=True)
 OPENING = (
@@ -97,7 +103,22 @@ SCENES = {
     "palette": ([FINISHED], ["ctrl+p", "down"]),
     "help": ([FINISHED], ["f1"]),
     "file": ([FINISHED, events.FileOpened("cart/total.py", shop.TOTAL, 13)], []),
+    "setup": ([events.Snapshot(replace(FRESH, profile=""))], []),
+    "models": ([FINISHED], [*"/model", "enter"]),
+    "settings": ([FINISHED], [*"/set", "enter"]),
+    "key": ([FINISHED], [*"/key", "enter", *"sk-1"]),
 }
+SETTINGS = Settings(
+    models=[
+        {"name": "Local", "endpoint": "localhost:11434", "model": "qwen3"},
+        {"name": "Sonnet", "endpoint": "api.anthropic.com", "model": "claude-sonnet-4-5"},
+    ],
+    terminal={"allow_commands": ["git status", "pytest"]},
+)
+OFFERS = (
+    Offer("Ollama", "running at localhost:11434 with 2 models", "found"),
+    Offer("Anthropic", "key found in ANTHROPIC_API_KEY", "preset"),
+)
 
 
 class Recording:
@@ -115,6 +136,13 @@ class Recording:
         await asyncio.Event().wait()
 
     async def query(self, request):
+        match request:
+            case queries.FindOffers():
+                return OFFERS
+            case queries.ListEntries(path):
+                return list_entries(SETTINGS, path) if self.recorded[0].status.profile else ()
+            case queries.ListSettings(owner):
+                return list_settings(SETTINGS, owner)
         return ToolDetail("....\x1b[31mF\x1b[0m\n1 failed, 4 passed\n[exit code 1]")
 
 
@@ -129,7 +157,8 @@ def test_screen(snap_compare, monkeypatch, scene, size):
     def at_rest():
         panel = app.chat.panel
         drawn = all(pager.settled for pager in app.screen.query(Pager))
-        return client.played and drawn and (panel is None or panel.armed)
+        asks = scene != "setup" or any(box.choices.items for box in app.screen.query(QuestionBox))
+        return client.played and drawn and asks and (panel is None or panel.armed)
 
     async def play(pilot):
         for key in [None, *keys, None]:

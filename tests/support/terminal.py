@@ -18,6 +18,7 @@ BOB = [sys.executable, "-m", "bob_tui"]
 ENTER, ESCAPE, TAB, BACKSPACE = "\r", "\x1b", "\t", "\x7f"
 UP, DOWN, PAGE_UP, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[5~", "\x1b[6~"
 SHIFT_TAB, F1, CTRL_END = "\x1b[Z", "\x1bOP", "\x1b[1;5F"
+DELETE = "\x1b[3~"
 
 # Run in the child: preexec_fn is not safe beside the model server's threads.
 _TAKE_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
@@ -77,6 +78,10 @@ class Terminal:
         """The column and row where the text starts."""
         row = next(y for y, line in enumerate(self.screen.display) if text in line)
         return self.screen.display[row].index(text), row
+
+    def click(self, text):
+        column, row = self.find(text)
+        self.press(*(f"\x1b[<0;{column + 1};{row + 1}{end}" for end in "Mm"))
 
     def await_approval(self, heading):
         """Its keys turn bold once they count."""

@@ -74,6 +74,7 @@ class Session:
         model.on_change, model.on_notice = self._show_model, self.conversation.notify
         self._show_model()
         self._in_background(self._show_branch())
+        self._in_background(self._show_lock())
 
     def subscribe(self) -> AsyncGenerator[events.Event, None]:
         return self._bus.subscribe()
@@ -115,9 +116,7 @@ class Session:
             case queries.GetToolDetail(entry_id):
                 reply = await self._store.tool_detail(entry_id) or NO_DETAIL
             case _:
-                reply = await answer(self._model, request)
-                if isinstance(request, queries.SaveKey | queries.Unlock):
-                    self._update(remedy="")
+                reply = await self._configure(request)
         return cast(queries.Reply, reply)
 
     async def close(self) -> None:
@@ -127,6 +126,17 @@ class Session:
             await asyncio.wait([self._turn])
         await asyncio.gather(*self._chores)
         await self._model.close()
+
+    async def _configure(self, request: queries.Query[Any]) -> object:
+        try:
+            reply = await answer(self._model, request)
+        except BobError:
+            raise
+        except Exception as error:
+            raise BobError(crash_log.report(error)) from None
+        if isinstance(request, queries.SaveKey | queries.Unlock | queries.AddProfile):
+            self._update(remedy="")
+        return reply
 
     def _submit(self, text: str, after_turn: bool) -> None:
         if not prompt_fits(text):
@@ -234,6 +244,7 @@ class Session:
             if isinstance(command, commands.PickModel):
                 self._model.pick_profile(command.profile)
                 self._update(remedy="")
+                self._in_background(self._show_lock())
             else:
                 self._model.pick_prompt(command.name)
         except UsageError as error:
@@ -261,6 +272,10 @@ class Session:
             window_is_known=is_known,
             **changes,
         )
+
+    async def _show_lock(self) -> None:
+        if await asyncio.to_thread(self._model.is_locked) and not self._turn:
+            self._update(remedy="passphrase")
 
     async def _show_branch(self) -> None:
         self._update(branch=await asyncio.to_thread(current_branch, self._workspace.root))

@@ -8,14 +8,19 @@ from bob_tui.core import queries
 from bob_tui.core.configuration.changes import Changes
 from bob_tui.core.configuration.fields import list_entries, list_settings
 from bob_tui.core.configuration.model_link import ModelLink
-from bob_tui.core.credentials.store import SecretStore
+from bob_tui.core.credentials.keys import accept_key
+from bob_tui.core.credentials.store import PLACE_NAMES, SecretStore
 from bob_tui.core.errors import UsageError
 from bob_tui.core.forms import PROFILES, PROMPTS, Draft, KeyPlaces, Owner
+from bob_tui.core.wording import home_relative
 
 
 async def answer(link: ModelLink, request: queries.Query[Any]) -> object:
     secrets = link.facilities.secrets
     match request:
+        case queries.CheckKey(key):
+            accept_key(key)
+            return None
         case queries.GetKeyPlaces():
             return await asyncio.to_thread(_key_places, secrets)
         case queries.Unlock(passphrase):
@@ -37,6 +42,7 @@ async def answer(link: ModelLink, request: queries.Query[Any]) -> object:
             await asyncio.to_thread(changes.remove, owner)
         case queries.SaveKey(name, place, key):
             await asyncio.to_thread(changes.save_key, name, key, place)
+            link.on_notice("info", f'The key for "{name}" is kept in {PLACE_NAMES[place]}.')
             await link.reload()
             if profile := link.settings.find_profile(name):
                 client = await link.client_for(profile)
@@ -82,6 +88,10 @@ async def _set_up(link: ModelLink, changes: Changes, request: queries.Query[Any]
             values = drafts.to_profile(draft).model_dump(exclude_defaults=True)
             await asyncio.to_thread(changes.add, PROFILES, values)
             await link.reload(draft.name)
+            (await link.connect()).connection.credentials.given_key = ""
+            link.on_notice(
+                "info", f'Saved the profile "{draft.name}" in {home_relative(changes.file)}.'
+            )
             return None
     raise TypeError(f"unknown query {request!r}")
 

@@ -3,11 +3,12 @@
 import asyncio
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from bob_tui.core import redaction
 from bob_tui.core.credentials.store import PASSPHRASE_VARIABLE, SecretStore
-from bob_tui.core.errors import UsageError
+from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.limits import ASSUMED_CONTEXT_WINDOW
 from bob_tui.core.logs import log
 from bob_tui.core.network.client import Network, Route
@@ -63,6 +64,17 @@ class ModelLink:
             return client.facts.window, client.facts.window_is_known
         configured = profile.context_window if profile else None
         return configured or ASSUMED_CONTEXT_WINDOW, configured is not None
+
+    def is_locked(self) -> bool:
+        """Whether the key of the profile in use waits for the passphrase. Blocks."""
+        profile, secrets = self.profile, self.facilities.secrets
+        if not profile or profile.auth_method != "apiKey" or profile.api_key_command:
+            return False
+        if os.environ.get(profile.api_key_env, "").strip():
+            return False
+        with suppress(BobError):  # the first request reports a damaged file
+            return secrets.place_of(profile.name) == "encrypted" and not secrets.is_unlocked()
+        return False
 
     def pick_profile(self, name: str) -> None:
         """An empty name picks the one that the settings make active."""

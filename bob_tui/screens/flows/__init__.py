@@ -1,0 +1,1 @@
+"""What a dialog asks, and in which order."""
