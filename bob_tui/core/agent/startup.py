@@ -60,6 +60,12 @@ async def open_session(
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bob-")))
         workspace = Workspace(root, folders, folder.resolve() / "output")
         trusted = await asyncio.to_thread(_settle_trust, options, folders)
+        before = saved.info.profile
+        if model.profile and before and not name:
+            warnings.append(
+                f'This chat\'s profile "{before}" is no longer in the settings, so it goes on '
+                f'with "{model.profile.name}".'
+            )
 
         session = Session(options, workspace, model, store, saved, trusted=trusted)
         cleanup.push_async_callback(session.close)

@@ -1,19 +1,30 @@
 """Changes to config.toml, with all that must change along. Blocking, so run in a thread."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path as FilePath
 from typing import Any
 
-from bob_tui.core.configuration.fields import entries_at, fields_for, find_entry, is_built_in
+from bob_tui.core.configuration.fields import (
+    Field,
+    entries_at,
+    fields_for,
+    find_entry,
+    is_built_in,
+    is_named,
+    require_entry,
+)
+from bob_tui.core.credentials.keys import accept_name
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import BobError, UsageError
-from bob_tui.core.forms import PROFILES, KeyPlace, Owner, Path
-from bob_tui.core.settings.loader import variable_for
-from bob_tui.core.settings.model import LEGACY_PROFILE, Settings
-from bob_tui.core.settings.prompts import BUILT_IN, find_name
+from bob_tui.core.forms import PROFILES, PROMPTS, KeyPlace, Owner, Path
+from bob_tui.core.settings.loader import Location, dotted, variable_for
+from bob_tui.core.settings.model import LEGACY_PROFILE, LegacyAzure, Profile, Settings
 from bob_tui.core.settings.writer import ConfigEdit, edit_config
+
+_LEGACY = "azure"
 
 
 @dataclass(frozen=True)
@@ -24,13 +35,21 @@ class Changes:
     secrets: SecretStore
 
     def change(self, owner: Owner, path: Path, text: str | None) -> None:
-        value = fields_for(owner)[path].parse(text)
+        field = fields_for(owner).get(path)
+        if not field or field.entry_model:
+            raise UsageError(f"{dotted(path)} is not a setting that takes a value.")
         if not owner.path:
+            value = self._existing_name(field, field.parse(text))
             with edit_config(self.file) as edit:
                 edit.set(path, value)
-        elif path == ("name",):
-            self._rename(owner, value)
+            return
+        owner = Owner(owner.path, require_entry(self.settings, owner).name)
+        if path == ("name",):
+            self._rename(owner, field.parse(text))
+        elif text is None and is_built_in(owner):
+            self.remove(owner)
         else:
+            value = field.parse(text)
             with self._editing(owner) as edit:
                 edit.put_entry(owner.path, self._as_written(owner), {path[0]: value})
 
@@ -49,12 +68,19 @@ class Changes:
 
     def remove(self, owner: Owner) -> None:
         """A built-in is reset."""
-        with self._editing(owner) as edit:
+        owner = Owner(owner.path, require_entry(self.settings, owner).name)
+        with self._editing(owner, keeps_key=False) as edit:
             edit.remove_entry(owner.path, self._as_written(owner))
             if not is_built_in(owner):
                 self._redirect(edit, owner, None)
-        if owner.path == PROFILES and self.secrets.place_of(owner.name):
-            self.secrets.remove(owner.name)
+        try:
+            if owner.path == PROFILES and self.secrets.place_of(owner.name):
+                self.secrets.remove(owner.name)
+        except BobError:
+            raise UsageError(
+                f'"{owner.name}" is removed, but its key is out of reach just now; remove that '
+                f"later with: bob secret rm {shlex.quote(owner.name)}"
+            ) from None
 
     def save_key(self, name: str, key: str, place: KeyPlace) -> None:
         """A key that is kept replaces the profile's other sources, which would win over it."""
@@ -68,7 +94,9 @@ class Changes:
                 edit.put_entry(PROFILES, name, sources)
 
     def _rename(self, owner: Owner, name: str) -> None:
-        if name.casefold() != owner.name.casefold():
+        if is_built_in(owner):
+            raise UsageError(f'"{owner.name}" is built in and keeps its name; add your own prompt.')
+        if not is_named(owner, name):
             self._require_free(Owner(owner.path, name))
         has_moved_key = False
         try:
@@ -85,29 +113,32 @@ class Changes:
 
     def _redirect(self, edit: ConfigEdit, target: Owner, name: str | None) -> None:
         """Make every setting that names the target name something else."""
-        lists = [field.path for field in fields_for(Owner()).values() if field.entry_model]
-        holders = [(Owner(at, e.name), e) for at in lists for e in entries_at(self.settings, at)]
-        for owner, holder in [(Owner(), self.settings), *holders]:
-            for field in fields_for(owner).values():
-                if field.refers_to != target.path:
-                    continue
-                if field.value_in(holder).casefold() != target.name.casefold():
-                    continue
-                if not owner.path:
-                    edit.set(field.path, name)
-                elif edit.entry(owner.path, owner.name):
-                    edit.put_entry(owner.path, owner.name, {field.path[0]: name})
+        places: list[Location] = [(_LEGACY, "system_prompt")] if target.path == PROMPTS else []
+        for field in fields_for(Owner()).values():
+            if field.refers_to == target.path:
+                variable = variable_for(field.path)
+                if variable and is_named(target, field.value_in(self.settings)):
+                    raise UsageError(f'{variable} names "{target.name}"; unset it first.')
+                places.append(field.path)
+            elif field.entry_model:
+                inner = fields_for(Owner(field.path)).values()
+                paths = [each.path for each in inner if each.refers_to == target.path]
+                for index in range(len(edit.get(field.path) or ())):
+                    places += [(*field.path, index, *path) for path in paths]
+        for place in places:
+            if is_named(target, edit.get(place) or ""):
+                edit.set(place, name)
 
     @contextmanager
-    def _editing(self, owner: Owner) -> Iterator[ConfigEdit]:
+    def _editing(self, owner: Owner, *, keeps_key: bool = True) -> Iterator[ConfigEdit]:
         if variable := variable_for(owner.path):
             raise UsageError(f"{variable} sets this list; change that variable, or unset it.")
         with edit_config(self.file) as edit:
             profile = self.settings.find_profile(owner.name) if owner.path == PROFILES else None
-            if profile and profile.name == LEGACY_PROFILE and not edit.entry(PROFILES, owner.name):
-                edit.put_entry(PROFILES, profile.name, profile.model_dump(exclude_defaults=True))
-                self._take_legacy_key(str(edit.get(("azure", "api_key")) or ""))
-                edit.set(("azure",), None)
+            if profile and profile.name == LEGACY_PROFILE and not edit.locate(PROFILES, owner.name):
+                if keeps_key:
+                    self._take_legacy_key(edit.get((_LEGACY, "api_key")) or "")
+                _convert_legacy(edit, profile)
             yield edit
 
     def _take_legacy_key(self, key: str) -> None:
@@ -118,11 +149,29 @@ class Changes:
 
     def _as_written(self, owner: Owner) -> str:
         """A built-in's name counts with other spacing too."""
-        if not is_built_in(owner):
-            return owner.name
-        names = (own.name for own in self.settings.system_prompts)
-        return next((name for name in names if find_name(BUILT_IN, name) == owner.name), owner.name)
+        entries = self.settings.system_prompts if is_built_in(owner) else ()
+        return next((own.name for own in entries if is_named(owner, own.name)), owner.name)
+
+    def _existing_name(self, field: Field, value: Any) -> Any:
+        if not (field.refers_to and value):
+            return value
+        if entry := find_entry(self.settings, Owner(field.refers_to, value)):
+            return entry.name
+        names = ", ".join(entry.name for entry in entries_at(self.settings, field.refers_to))
+        raise UsageError(f"{dotted(field.path)} should be one of: {names or 'none so far'}.")
 
     def _require_free(self, owner: Owner) -> None:
-        if find_entry(self.settings, owner) or is_built_in(owner):
+        if owner.path == PROFILES:
+            accept_name(owner.name)  # or its key could never be stored
+        if find_entry(self.settings, owner):
             raise UsageError(f'The name "{owner.name}" is taken; choose another.')
+
+
+def _convert_legacy(edit: ConfigEdit, profile: Profile) -> None:
+    if variable := variable_for((_LEGACY, "endpoint")):
+        raise UsageError(f"{variable} sets this profile; unset it, and add the profile anew.")
+    edit.put_entry(PROFILES, profile.name, profile.model_dump(exclude_defaults=True))
+    for name in LegacyAzure.model_fields:
+        edit.set((_LEGACY, name), None)
+    if not edit.get((_LEGACY,)):  # what BOB does not know stays
+        edit.set((_LEGACY,), None)

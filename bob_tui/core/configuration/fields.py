@@ -10,9 +10,10 @@ from pydantic.fields import FieldInfo
 
 from bob_tui.core.errors import UsageError
 from bob_tui.core.forms import PROFILES, PROMPTS, ListEntry, Owner, Path, Setting, SettingKind
-from bob_tui.core.settings.loader import dotted, explain, variable_for
+from bob_tui.core.redaction import redact
+from bob_tui.core.settings.loader import as_choice, dotted, explain, variable_for
 from bob_tui.core.settings.model import Settings, SystemPrompt
-from bob_tui.core.settings.prompts import BUILT_IN, all_prompts, find_name
+from bob_tui.core.settings.prompts import BUILT_IN, all_prompts, find_name, fold_name
 from bob_tui.core.settings.values import LONG_TEXT, NAMES_PROFILE, NAMES_PROMPT, NOT_SHOWN, host_of
 from bob_tui.core.wording import count
 
@@ -43,8 +44,12 @@ class Field:
     def parse(self, text: str | None) -> Any:
         """The value to write, or None to leave the setting out."""
         kind = self.info.annotation
-        lines = [line.strip() for line in (text or "").splitlines() if line.strip()]
-        value: Any = (text or "").strip()
+        value: Any = re.sub(r"\r\n?", "\n", text or "").removeprefix("\ufeff").strip()
+        lines = [line.strip() for line in value.split("\n") if line.strip()]
+        if redact(value) != value:
+            raise UsageError(
+                f"{dotted(self.path)} would put a key into the settings file; store it with /key."
+            )
         if text is not None and get_origin(kind) is list:
             value = lines
         elif not value and self.info.is_required():
@@ -55,6 +60,10 @@ class Field:
             if not all(re.match(r"[^:\s]+\s*:", line) for line in lines):
                 raise UsageError(f"{dotted(self.path)} takes one Name: value a line.")
             value = dict(re.split(r"\s*:\s*", line, maxsplit=1) for line in lines)
+        elif len(lines) > 1 and LONG_TEXT not in self.info.metadata:
+            raise UsageError(f"{dotted(self.path)} takes one line.")
+        elif get_origin(kind) is Literal:
+            value = as_choice(value, kind)
         elif kind is not str and _GROUPED_DIGITS.fullmatch(value):
             value = value.replace(",", "")
         checked: Any = Annotated[(kind, None, *self.info.metadata)]
@@ -87,8 +96,20 @@ def entries_at(settings: Settings, path: Path) -> list[Any]:
 
 
 def find_entry(settings: Settings, owner: Owner) -> Any:
-    wanted = owner.name.strip().casefold()
-    return next((e for e in entries_at(settings, owner.path) if e.name.casefold() == wanted), None)
+    entries = entries_at(settings, owner.path)
+    return next((entry for entry in entries if is_named(owner, entry.name)), None)
+
+
+def require_entry(settings: Settings, owner: Owner) -> Any:
+    if entry := find_entry(settings, owner):
+        return entry
+    raise UsageError(f'"{owner.name}" is no longer in the settings.')
+
+
+def is_named(owner: Owner, name: str) -> bool:
+    if owner.path == PROMPTS:
+        return fold_name(name) == fold_name(owner.name)
+    return name.strip().casefold() == owner.name.strip().casefold()
 
 
 def is_built_in(owner: Owner) -> bool:
@@ -96,9 +117,7 @@ def is_built_in(owner: Owner) -> bool:
 
 
 def list_settings(settings: Settings, owner: Owner) -> tuple[Setting, ...]:
-    holder = find_entry(settings, owner) if owner.path else settings
-    if owner.name and holder is None:
-        raise UsageError(f'"{owner.name}" is no longer in the settings.')
+    holder = require_entry(settings, owner) if owner.name else None if owner.path else settings
     fields = [
         f for f in fields_for(owner).values() if not (is_built_in(owner) and "name" in f.path)
     ]
@@ -125,7 +144,10 @@ def list_entries(settings: Settings, path: Path) -> tuple[ListEntry, ...]:
 
 def _describe(field: Field, holder: Any, settings: Settings, owner: Owner) -> Setting:
     info, annotation = field.info, field.info.annotation
-    value = field.value_in(holder) if holder else None
+    default = None if info.is_required() else info.default
+    value = field.value_in(holder) if holder else default
+    if is_built_in(owner):
+        default = BUILT_IN[holder.name]
     kind: SettingKind = "text"
     choices = (
         tuple(entry.name for entry in entries_at(settings, field.refers_to))
@@ -152,7 +174,7 @@ def _describe(field: Field, holder: Any, settings: Settings, owner: Owner) -> Se
         _as_text(value),
         choices,
         is_required=info.is_required(),
-        is_default=value == info.default,
+        is_default=value == default,
         variable=variable_for(owner.path or field.path),
     )
 

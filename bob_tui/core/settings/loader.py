@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
+from urllib.parse import unquote
 
 from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
@@ -15,6 +16,7 @@ from pydantic_settings import EnvSettingsSource, SettingsError
 
 from bob_tui.core.errors import UsageError
 from bob_tui.core.settings.model import LEGACY_PROFILE, Profile, Settings
+from bob_tui.core.settings.prompts import fold_name
 from bob_tui.core.wording import home_relative
 
 Location = Sequence[str | int]
@@ -31,6 +33,11 @@ def load_settings(path: Path) -> tuple[Settings, list[str]]:
         warnings.append(
             f'The azure.* settings are outdated, and are read as the profile "{legacy.name}". '
             "Changing that profile in /settings converts them."
+        )
+    elif settings.azure.endpoint:
+        warnings.append(
+            f'Ignored azure.endpoint, as there is a profile named "{LEGACY_PROFILE}"; remove the '
+            "azure.* settings, or rename that profile."
         )
     return settings, warnings
 
@@ -53,8 +60,10 @@ def _validate(values: dict[str, Any], source: str) -> Settings:
     except ValidationError as error:
         location = error.errors()[0]["loc"]
         raise UsageError(f"In {variable_for(location) or source}, {explain(error)}") from None
-    for noun, entries in (("profiles", settings.models), ("prompts", settings.system_prompts)):
-        for name, uses in Counter(entry.name.casefold() for entry in entries).items():
+    profiles = [profile.name.casefold() for profile in settings.models]
+    prompts = [fold_name(prompt.name) for prompt in settings.system_prompts]
+    for noun, names in (("profiles", profiles), ("prompts", prompts)):
+        for name, uses in Counter(names).items():
             if uses > 1:
                 raise UsageError(f'{source} has {uses} {noun} named "{name}"; rename one.')
     return settings
@@ -65,7 +74,7 @@ def _legacy_profile(settings: Settings, source: str) -> Profile | None:
     if not legacy.endpoint or settings.find_profile(LEGACY_PROFILE):
         return None
     deployment = re.search(r"/deployments/([^/?]+)", legacy.endpoint)
-    if not (model := legacy.model or (deployment[1] if deployment else "")):
+    if not (model := legacy.model or (unquote(deployment[1]).strip() if deployment else "")):
         raise UsageError(f"In {source}, azure.model is missing; add your deployment's name.")
     kept = legacy.model_dump(include={"endpoint", "auth_method", "system_prompt"})
     return Profile(name=LEGACY_PROFILE, model=model, **kept)
@@ -125,7 +134,7 @@ class _Spelling:
 
     def even_out(self, value: Any, kind: Any = Settings, at: Location = ()) -> Any:
         if get_origin(kind) is Literal and isinstance(value, str):
-            return {fold(choice): choice for choice in get_args(kind)}.get(fold(value), value)
+            return as_choice(value, kind)
         if get_origin(kind) is list and isinstance(value, list):
             return [self.even_out(v, get_args(kind)[0], (*at, i)) for i, v in enumerate(value)]
         if isinstance(kind, type) and issubclass(kind, BaseModel) and isinstance(value, dict):
@@ -153,6 +162,10 @@ class _Spelling:
 
 def fold(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def as_choice(text: str, kind: Any) -> str:
+    return next((choice for choice in get_args(kind) if fold(choice) == fold(text)), text)
 
 
 def dotted(location: Location) -> str:

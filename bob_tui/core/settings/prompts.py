@@ -80,8 +80,12 @@ def all_prompts(settings: Settings) -> dict[str, str]:
 
 
 def find_name(prompts: dict[str, str], name: str) -> str:
-    wanted = "".join(name.casefold().split())
-    return next((known for known in prompts if "".join(known.casefold().split()) == wanted), "")
+    return next((known for known in prompts if fold_name(known) == fold_name(name)), "")
+
+
+def fold_name(name: str) -> str:
+    """Neither case nor spacing tells two prompts apart."""
+    return "".join(name.casefold().split())
 
 
 def prompt_in_use(settings: Settings, profile: Profile | None, picked: str) -> tuple[str, str]:

@@ -29,7 +29,7 @@ def _is_http_url(text: str) -> bool:
     with suppress(ValueError):  # raised for a bad port or address
         url = urlsplit(text)
         has_host = bool(url.hostname) and url.port != 0
-        return url.scheme in ("http", "https") and has_host and " " not in text
+        return url.scheme in ("http", "https") and has_host and not re.search(r"\s", text)
     return False
 
 
@@ -63,7 +63,12 @@ def between(least: int, most: int) -> AfterValidator:
 
 def _variable_name(text: str) -> str:
     name = text.removeprefix("$")
-    if name and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+    # Many keys are valid names too, but no variable has so long a run of mixed characters.
+    is_key = any(
+        len(word) >= 20 and re.search(r"\d", word) and not word.isupper()
+        for word in name.split("_")
+    )
+    if is_key or (name and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)):
         raise ValueError("should be the name of an environment variable, not the key itself")
     return name
 

@@ -4,124 +4,116 @@ Each change reads the file anew, and is checked as a whole before it replaces th
 """
 
 import codecs
+import errno
+import os
+import stat
+import threading
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import tomlkit
 from pydantic.alias_generators import to_camel
-from tomlkit.items import AoT, Array, Item
+from tomlkit.exceptions import TOMLKitError
 
 from bob_tui.core.atomic import write_bytes
 from bob_tui.core.errors import ToolError, UsageError
+from bob_tui.core.settings.document import Address, Document
 from bob_tui.core.settings.folders import make_private
-from bob_tui.core.settings.loader import check_values, fold, read_values
+from bob_tui.core.settings.loader import Location, check_values, fold, read_values
 from bob_tui.core.wording import home_relative
+
+_editing = threading.Lock()
 
 
 class ConfigEdit:
     """Names are the settings model's own. A value of None removes its setting."""
 
-    def __init__(self, document: tomlkit.TOMLDocument) -> None:
+    def __init__(self, document: Document) -> None:
         self._document = document
 
-    def get(self, location: Sequence[str]) -> Any:
-        value: Any = self._document
-        for name in location:
-            value = value.get(_as_written(value, name)) if value is not None else None
-        return value
+    def get(self, location: Location) -> Any:
+        return self._find(location)[1]
 
-    def set(self, location: Sequence[str], value: Any) -> None:
-        if value is None and self.get(location) is None:
-            return
-        table: Any = self._document
-        for name in location[:-1]:
-            name = _as_written(table, name)
-            if name not in table:
-                table[name] = tomlkit.table()
-            table = table[name]
-        _assign(table, location[-1], value)
+    def set(self, location: Location, value: Any) -> None:
+        address, before = self._find(location)
+        if before != value:
+            self._document.set(address, value)
 
-    def entry(self, location: Sequence[str], name: str) -> Any:
-        """The table of that name in a list such as `models`, if the file has it."""
-        entries, wanted = self.get(location) or (), name.casefold()
-        return next((e for e in entries if _name_of(e) == wanted), None)
+    def locate(self, location: Sequence[str], name: str) -> Location | None:
+        """Where the table of that name is in a list such as `models`, if the file has it."""
+        for index in range(len(self.get(location) or ())):
+            if self.get((*location, index, "name")).strip().casefold() == name.casefold():
+                return (*location, index)
+        return None
 
     def put_entry(self, location: Sequence[str], name: str, values: Mapping[str, Any]) -> None:
         """Change the given values of the named entry, which is added if it is missing."""
-        entry = self.entry(location, name)
-        if is_new := entry is None:
-            if not self.get(location):
-                self.set(location, None)
-            is_inline = isinstance(self.get(location), Array)
-            entry = tomlkit.inline_table() if is_inline else tomlkit.table()
-            entry["name"] = name
-        for field, value in values.items():
-            _assign(entry, field, value)
-        if is_new and self.get(location):
-            if isinstance(self.get(location), AoT):
-                entry.trivia.indent = "\n"
-            self.get(location).append(entry)
-        elif is_new:
-            self.set(location, AoT([entry]))
+        if entry := self.locate(location, name):
+            for field, value in values.items():
+                self.set((*entry, field), value)
+            return
+        address, entries = self._find(location)
+        if entries == []:  # makes way for [[tables]]
+            self.set(location, None)
+        given = {to_camel(field): value for field, value in values.items() if value is not None}
+        self._document.append(address, {"name": name, **given})
 
     def remove_entry(self, location: Sequence[str], name: str) -> None:
-        entries = self.get(location) or []
-        for index in reversed(range(len(entries))):
-            if _name_of(entries[index]) == name.casefold():
-                del entries[index]
+        if entry := self.locate(location, name):
+            self.set(entry, None)
+
+    def _find(self, location: Location) -> tuple[Address, Any]:
+        address: Address = ()
+        value: Any = self._document.values
+        for step in location:
+            if isinstance(step, int):
+                value = value[step]
+            else:
+                step = next((key for key in value or () if fold(key) == fold(step)), to_camel(step))
+                value = (value or {}).get(step)
+            address = (*address, step)
+        return address, value
 
 
 @contextmanager
 def edit_config(path: Path) -> Iterator[ConfigEdit]:
     """Raises `UsageError`, and writes nothing, when the result would not load."""
-    check_values(read_values(path), path)
     shown = home_relative(path)
     try:
-        before = path.read_bytes() if path.exists() else b""
-        document = tomlkit.parse(before.decode("utf-8-sig").replace("\r\n", "\n"))
-        yield ConfigEdit(document)
-        text = tomlkit.dumps(document)
-        check_values(tomllib.loads(text), path)
-        if b"\r\n" in before:
-            text = text.replace("\n", "\r\n")
-        mark = codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b""
-        make_private(path.parent)
-        write_bytes(path.resolve(), mark + text.encode(errors="replace"), private=True)
+        with _editing:
+            check_values(read_values(path), path)
+            before = _read_writable(path)
+            document = Document(
+                before.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+            )
+            unchanged = document.text
+            yield ConfigEdit(document)
+            check_values(document.values, path)
+            if document.text != unchanged:
+                make_private(path.parent)
+                write_bytes(path.resolve(), _encode_like(before, document.text), private=True)
     except OSError as error:
         raise UsageError(
             f"Cannot write {shown} ({error.strerror}); make it writable, or set BOB_HOME to a "
             "folder that you can write."
         ) from None
+    except (TOMLKitError, tomllib.TOMLDecodeError):
+        raise UsageError(f"BOB cannot make this change in {shown}; make it by hand.") from None
     except ToolError as error:
         raise UsageError(str(error)) from None
 
 
-def _as_written(table: Mapping[str, Any], name: str) -> str:
-    return next((key for key in table if fold(key) == fold(name)), to_camel(name))
+def _read_writable(path: Path) -> bytes:
+    if not path.exists():
+        return b""
+    # The rename that saves the file would pay no heed to its mode.
+    if not (os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR):
+        raise PermissionError(errno.EACCES, "it is read-only")
+    return path.read_bytes()
 
 
-def _name_of(entry: Mapping[str, Any]) -> str:
-    return str(entry.get(_as_written(entry, "name"), "")).strip().casefold()
-
-
-def _assign(table: Any, name: str, value: Any) -> None:
-    key = _as_written(table, name)
-    if value is None:
-        table.pop(key, None)
-    elif table.get(key) != value:
-        table[key] = _item(value)
-
-
-def _item(value: Any) -> Any:
-    if isinstance(value, Item):
-        return value
-    if isinstance(value, dict):
-        inline = tomlkit.inline_table()
-        inline.update(value)
-        return inline
-    if isinstance(value, str) and "\n" in value:
-        return tomlkit.string(value, multiline=True)
-    return value
+def _encode_like(before: bytes, text: str) -> bytes:
+    mark = codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b""
+    return mark + (text.replace("\n", "\r\n") if b"\r\n" in before else text).encode()
