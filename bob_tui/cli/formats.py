@@ -101,13 +101,23 @@ class Json(Format):
 
 
 class StreamJson(Json):
+    _has_pieces = False
+
     def text(self, piece: str) -> None:
+        self._has_pieces = True
         _emit("message", role="assistant", content=piece)
 
     def retry(self, event: events.Retrying) -> None:
+        self._has_pieces = False
         _emit("retry", attempt=event.attempt, delay_ms=event.delay_ms, reason=event.reason)
 
+    def discard(self) -> None:
+        """The retry line is the only way to tell a script that pieces do not count."""
+        if self._has_pieces:
+            self.retry(events.Retrying(0, 0, "The text so far was not part of the answer"))
+
     def call(self, entry: ToolEntry, arguments: str) -> None:
+        self._has_pieces = False
         parameters = parse_arguments(arguments) or {}
         _emit("tool_use", tool_id=entry.call_id, tool_name=entry.name, parameters=parameters)
 

@@ -1,6 +1,7 @@
 """The conversation as the model sees it, in types that belong to no provider."""
 
 import json
+import math
 import secrets
 from collections.abc import Iterable
 from dataclasses import replace
@@ -55,14 +56,17 @@ def new_call_id() -> str:
 def parse_arguments(arguments: str) -> dict[str, Any] | None:
     """The arguments as an object, or None when they are not one. Nothing is repaired."""
     try:
-        value = json.loads(arguments.strip() or "{}", parse_constant=_not_json)
+        value = json.loads(arguments.strip() or "{}", parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
 
 
-def _not_json(constant: str) -> None:
-    raise ValueError(constant)
+def _finite(text: str) -> float:
+    """NaN and 1e999 could not be written back as JSON."""
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 def repair(messages: Iterable[Message]) -> list[Message]:

@@ -86,6 +86,29 @@ def test_stream_json_has_the_documented_objects_with_text_unchanged(cli, model, 
 
 
 @pytest.mark.parametrize(
+    ("replies", "attempt", "reason"),
+    [
+        ([says("Half", None), says("Whole")], 1, "broke"),
+        ([says("Half", "</think>", "Whole")], 0, "not part of the answer"),
+    ],
+    ids=["a broken stream", "reasoning without its opening tag"],
+)
+def test_a_retry_line_takes_back_the_text_before_it(cli, model, replies, attempt, reason):
+    model.script(*replies)
+    *before, retry, whole, _ = objects(cli("run", "--format", "stream-json", "go").stdout)
+    assert reason in retry.pop("reason")
+    assert retry == {"type": "retry", "attempt": attempt, "delay_ms": 500 * attempt}
+    assert (before[0]["content"], whole["content"]) == ("Half", "Whole")
+    assert {line["type"] for line in before} == {"message"}
+
+
+def test_a_retry_doubles_no_text_on_stdout_and_the_team_id_is_sent(cli, model):
+    model.script(says("Half", None), says("Whole"))
+    assert cli("run", "--team-id", "t", "go").stdout == "Whole\n"
+    assert [headers["X-Team-Id"] for headers in model.headers] == ["t", "t"]
+
+
+@pytest.mark.parametrize(
     ("name", "types"), [("json", ["result"]), ("stream-json", ["error", "result"])]
 )
 def test_a_failure_is_still_machine_readable(cli, model, name, types):

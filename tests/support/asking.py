@@ -7,7 +7,15 @@ from pathlib import Path
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.history import AssistantMessage, ToolResult, UserMessage
 from bob_tui.core.network.client import Network
-from bob_tui.core.providers.base import Completion, Discard, ModelRequest, Piece, Retry, ToolSpec
+from bob_tui.core.providers.base import (
+    Completion,
+    Discard,
+    ModelRequest,
+    Piece,
+    Retry,
+    ToolSpec,
+    Waiting,
+)
 from bob_tui.core.providers.client import ModelClient
 from bob_tui.core.providers.facilities import Facilities
 from bob_tui.core.settings.folders import Folders
@@ -58,6 +66,7 @@ class Asker:
     def __init__(self, model):
         self.model = model
         self.notices = []
+        self.waits = []
         self.client = None
         self._network = Network(ProxySettings(url=model.url.removesuffix("/v1")))
 
@@ -89,6 +98,8 @@ class Asker:
                     heard.answer = heard.reasoning = ""
                 case Retry():
                     heard.retries.append(item)
+                case Waiting(text):
+                    self.waits.append(text)
                 case Completion():
                     heard.end = item
         return heard

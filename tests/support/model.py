@@ -22,7 +22,7 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     meaning: tuple | None = None
-    """Reasoning and items, for saying the same in another protocol."""
+    """Reasoning, items and ending, for saying the same in another protocol."""
 
 
 def event(value):
@@ -57,7 +57,7 @@ def says(*items, reasoning="", finish="stop"):
             parts.append(delta(tool_calls=[{"index": next(indexes), **item}]))
         else:
             parts.append(item)
-    return Reply(parts + ending(finish), meaning=(reasoning, items))
+    return Reply(parts + ending(finish), meaning=(reasoning, items, finish))
 
 
 def fails(status, body, **headers):

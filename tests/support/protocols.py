@@ -8,7 +8,7 @@ SIGNATURE = "signed-by-the-server"
 
 class Responses:
     @staticmethod
-    def events(reasoning, items):
+    def events(reasoning, items, finish="stop"):
         done = []
         if reasoning:
             yield {"type": "response.reasoning_summary_text.delta", "delta": reasoning}
@@ -25,7 +25,9 @@ class Responses:
         for index, item in enumerate(done):
             yield {"type": "response.output_item.done", "output_index": index, "item": item}
         usage = {"input_tokens": 1200, "output_tokens": 30}
-        yield {"type": "response.completed", "response": {"usage": usage}}
+        reason = {"length": "max_output_tokens", "content_filter": finish}.get(finish)
+        response = {"usage": usage, "incomplete_details": reason and {"reason": reason}}
+        yield {"type": f"response.{'incomplete' if reason else 'completed'}", "response": response}
 
     @staticmethod
     def fault(body):
@@ -46,7 +48,7 @@ class Responses:
 
 class Messages:
     @staticmethod
-    def events(reasoning, items):
+    def events(reasoning, items, finish="stop"):
         def block(start, *deltas):
             index = len(opened)
             opened.append(index)
@@ -68,7 +70,8 @@ class Messages:
                 yield from block(start, {"partial_json": item["function"]["arguments"]})
             else:
                 yield item
-        delta, usage = {"stop_reason": "end_turn"}, {"output_tokens": 30}
+        reason = {"length": "max_tokens", "content_filter": "refusal"}.get(finish, "end_turn")
+        delta, usage = {"stop_reason": reason}, {"output_tokens": 30}
         yield {"type": "message_delta", "delta": delta, "usage": usage}
         yield {"type": "message_stop"}
 

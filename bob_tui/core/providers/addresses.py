@@ -64,6 +64,7 @@ class Address:
         for api, operation in _OPERATIONS.items():
             if self._path.endswith(operation):
                 self._path, self._pasted_api = self._path.removesuffix(operation), api
+        self._is_whole = self._pasted_api is not None
         if self._path.endswith(("/anthropic", "/anthropic/v1")) or self.is_anthropic:
             self._pasted_api = self._pasted_api or "anthropic"
         self._is_resource = bool(_AZURE_RESOURCE.search(self.host))
@@ -90,6 +91,10 @@ class Address:
     def deployment(self) -> str:
         found = re.search(r"/openai/deployments/([^/]+)", self._path)
         return found[1] if found else ""
+
+    def model_in_body(self, profile: Profile, api: ApiType) -> str:
+        """Responses has no place in its URL for the deployment."""
+        return (api == "responses" and self.deployment) or profile.model
 
     def apis_to_try(self, profile: Profile) -> list[ApiType]:
         """A model's name only suggests a protocol, so Chat Completions comes after it."""
@@ -145,7 +150,7 @@ class Address:
 
     @property
     def _plain_path(self) -> str:
-        if self._pasted_api == "chatCompletions" and self._path:
+        if self._is_whole:  # some gateways have no /v1
             return self._path
         path = re.sub(r"(?<=/v1)/models$|^/api/(chat|generate|tags)$", "", self._path)
         return path or _USUAL_PATHS.get(self.host, "/v1")

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from bob_tui.core.history import parse_arguments
+from bob_tui.core.history import ToolCall, new_call_id, parse_arguments
 from bob_tui.core.providers.base import Completion, Discard, Piece, ToolSpec
 from bob_tui.core.providers.protocols.base import Reader
 from bob_tui.core.providers.text_calls.mending import mend_arguments
-from bob_tui.core.providers.text_calls.scanner import CallScanner
+from bob_tui.core.providers.text_calls.scanner import CallScanner, Scan
 from bob_tui.core.providers.think_tags import CLOSE, OPEN, ThinkTags
 from bob_tui.core.settings.model import Profile
 
@@ -42,9 +42,15 @@ class Answer:
         self._held_chars = 0
         self._tail = ""
         self._may_lack_opener = True
+        self._is_unsure_of_closer = False
         self._is_damaged = False
+        self._is_torn = False
+        """The last event stops halfway."""
 
     def take(self, event: bytes) -> list[Piece | Discard]:
+        if self._is_torn and not self._profile.is_lenient:
+            raise Unreadable  # more follows, so it was not a cut that tore it
+        self._is_torn = False
         if event.strip() == b"[DONE]":
             self.reader.is_over = self.reader.is_complete = True
             return []
@@ -55,27 +61,38 @@ class Answer:
                 items += self._show(part)
         return items
 
-    def finish(self) -> tuple[list[Piece | Discard], Completion | None]:
-        """The last pieces, and no completion if the answer is not all there."""
+    def finish(self, silent_limit: int | None) -> tuple[list[Piece | Discard], Completion | None]:
+        """The last pieces, and no completion if the answer is not all there.
+
+        `silent_limit` is a count of output tokens at which the server may stop without saying so.
+        """
         pieces = self._show(self._think_tags.finish())
-        completion, is_lenient = self.reader.completion(), self._profile.is_lenient
-        calls, is_complete = completion.calls, self.reader.is_complete
-        ended_normally = is_complete and completion.stop == "finished"
-        scan = self._scanner.finish(ended_normally=ended_normally, has_native_calls=bool(calls))
-        if scan.calls:
-            completion = replace(completion, calls=scan.calls, replay="")
-        elif is_lenient and ended_normally:
-            mended = (replace(call, arguments=mend_arguments(call.arguments)) for call in calls)
-            completion = replace(completion, calls=tuple(mended))
-        if is_lenient and not is_complete:  # such servers may send no ending at all
-            whole = [
-                c.arguments and parse_arguments(c.arguments) is not None for c in completion.calls
-            ]
-            is_complete = all(whole) and bool(whole or self.size)
-        if not is_complete or (self._is_damaged and completion.calls):
+        end = _with_safe_calls(self.reader.completion(), silent_limit)
+        ended_normally = self.reader.is_complete and end.stop == "finished"
+        scan = self._scanner.finish(ended_normally=ended_normally, has_native_calls=bool(end.calls))
+        if self._is_unsure_of_closer and not _may_hold_closer(scan, ended_normally):
+            pieces = self._end_unopened_reasoning()
+            scan = self._scanner.finish(
+                ended_normally=ended_normally, has_native_calls=bool(end.calls)
+            )
+        if scan.calls and end.stop != "filtered":
+            end = replace(end, calls=scan.calls, replay="")
+        elif self._profile.is_lenient and ended_normally:
+            mended = (replace(call, arguments=mend_arguments(call.arguments)) for call in end.calls)
+            end = replace(end, calls=tuple(mended))
+        if not self._is_all_there(end):
             return [], None
         self.hint = scan.hint
-        return [*pieces, Piece("answer", scan.text)], completion
+        return [*pieces, Piece("answer", scan.text)], end
+
+    def _is_all_there(self, end: Completion) -> bool:
+        if self._is_damaged and end.calls:
+            return False
+        if self.reader.is_complete or self._is_torn or not self._profile.is_lenient:
+            return self.reader.is_complete
+        # Loose servers may send no ending at all.
+        whole = [c.arguments and parse_arguments(c.arguments) is not None for c in end.calls]
+        return all(whole) and bool(whole or self.size)
 
     def _read(self, text: str) -> list[Piece]:
         is_lenient = self._profile.is_lenient
@@ -83,8 +100,9 @@ class Answer:
             event = _parse(text, mend=is_lenient)
             if not (failure := self.reader.failure(event)):
                 return self.reader.read(event)
-        except _WRONG_SHAPE:
-            if not is_lenient:
+        except _WRONG_SHAPE as error:
+            self._is_torn = isinstance(error, json.JSONDecodeError) and text[:1] in ("{", "[")
+            if not (is_lenient or self._is_torn):
                 raise Unreadable from None
             # Without a piece from its middle, a call could still be valid, and do something else.
             in_call = self.reader.has_calls or self._held_chars > 0
@@ -101,19 +119,24 @@ class Answer:
         if self._may_lack_opener:
             recent = self._tail + piece.text
             self._tail = recent[-len(CLOSE) :]
-            if CLOSE in recent and (items := self._end_unopened_reasoning()):
-                return items
+            if CLOSE in recent and self._ends_reasoning():
+                return self._end_unopened_reasoning()
         shown = self._scanner.feed(piece.text)
         self._held_chars += len(piece.text) - len(shown)
         return [Piece("answer", shown)]
 
-    def _end_unopened_reasoning(self) -> list[Piece | Discard]:
+    def _ends_reasoning(self) -> bool:
         """Some templates put `<think>` in the prompt, so only its closing tag is ever sent."""
         self._may_lack_opener = False
+        before = "".join(self._written).partition(CLOSE)[0]
+        if OPEN in before or before.count("`") % 2 or before.endswith((" ", '"', "'")):
+            return False  # the tag is talked about
+        # After the start of a call it may be inside an argument, which only the end shows.
+        self._is_unsure_of_closer = self._new_scanner().feed(before).rstrip() != before.rstrip()
+        return not self._is_unsure_of_closer
+
+    def _end_unopened_reasoning(self) -> list[Piece | Discard]:
         before, _, after = "".join(self._written).partition(CLOSE)
-        is_quoted = OPEN in before or before.count("`") % 2 or before.endswith((" ", '"', "'"))
-        if is_quoted or self._new_scanner().feed(before).rstrip() != before.rstrip():
-            return []  # the tag is talked about, or is inside a call's argument
         self._scanner, self._written, self._held_chars = self._new_scanner(), [], 0
         return [Discard(), Piece("reasoning", before), *self._show(Piece("answer", after))]
 
@@ -123,6 +146,27 @@ class Answer:
         return CallScanner(
             self._tools, untagged=self._untagged, lenient=profile.is_lenient, glm=is_glm
         )
+
+
+def _with_safe_calls(end: Completion, silent_limit: int | None) -> Completion:
+    spent = end.usage.output_tokens if end.usage else 0
+    if end.stop == "finished" and silent_limit and spent >= silent_limit:
+        end = replace(end, stop="length", replay="")
+    calls: dict[str, ToolCall] = {}
+    for call in end.calls if end.stop != "filtered" else ():
+        unique = new_call_id() if call.id in calls else call.id
+        calls[unique] = replace(call, id=unique)
+    if calls and end.stop == "length":
+        # Some servers close the JSON of a call that they cut, so its being valid proves nothing.
+        calls[unique] = replace(calls[unique], arguments="")
+    return replace(end, calls=tuple(calls.values()))
+
+
+def _may_hold_closer(scan: Scan, ended_normally: bool) -> bool:
+    """Whether `</think>` is in a call, be it one that was cut off."""
+    if any(CLOSE in call.arguments for call in scan.calls):
+        return True
+    return not (ended_normally or scan.calls)
 
 
 def _parse(text: str, *, mend: bool) -> Any:

@@ -83,7 +83,10 @@ class Credentials:
         is_local = is_loopback(profile.endpoint)
         key = await asyncio.to_thread(secrets.get, profile.name, not is_local) or self.spare_key
         if not (key or is_local):
-            raise KeyNeeded(f'Profile "{profile.name}" has no API key; {self._key_advice()}.')
+            raise KeyNeeded(
+                f'Profile "{profile.name}" has no API key; {self._key_advice()}. '
+                'If its server needs none, set authMethod = "none".'
+            )
         return key
 
     def _key_advice(self) -> str:

@@ -78,22 +78,29 @@ class ModelClient:
                 await asyncio.sleep(seconds)
             if gate.slots.locked():
                 yield Waiting("Waiting for another request to end")
-            native_tools = quirks.native_tools and not withholds_tools
             try:
-                async with gate.slots, aclosing(self._attempt(request, native_tools)) as items:
-                    async for item in items:
-                        yield item
+                async with gate.slots:
+                    if gate.seconds_closed:  # by the request that had the slot
+                        continue
+                    native, lessons = quirks.native_tools and not withholds_tools, quirks.lessons
+                    async with aclosing(self._attempt(request, native)) as items:
+                        async for item in items:
+                            yield item
             except Fault as fault:
                 log.warning("%s", fault)
                 is_renewable = fault.complaint.status == 401 and self.connection.credentials.renew()
                 if is_renewable and may_renew_key:
                     may_renew_key = False
-                elif native_tools and request.tools and self._may_be_glms_refusal(fault):
+                elif lessons != quirks.lessons and fault.kind in ("refused", "missing", "overflow"):
+                    pass  # another request has learnt something since this one was worded
+                elif native and request.tools and self._may_be_glms_refusal(fault):
                     withholds_tools = True
-                elif not quirks.learn(fault, request.messages):
+                elif quirks.learn(fault, request.messages):
+                    withholds_tools = False  # so they were not the cause
+                else:
                     delay = backoff.delay_after(fault, was_reached=self.connection.was_reached)
                     if delay is None:
-                        self.facts.note_failure(fault)
+                        self._note_failure(fault)
                         raise
                     gate.close(delay, fault.reason)
                     yield Retry(backoff.attempts, delay, fault.reason)
@@ -117,10 +124,12 @@ class ModelClient:
         origin = f"{api} {connection.host} {self.profile.model}"
         body = await asyncio.to_thread(self._body, request, api, origin, native)
         self.facts.note_request(len(body) // CHARS_PER_TOKEN)
+        # llama-server calls a response completed even when the limit cut it.
+        silent_limit = self.quirks.output_tokens if api == "responses" else None
         answer = Answer(_PROTOCOLS[api][1](), self.profile, request.tools, native_tools=native)
         has_begun = False
         async with aclosing(connection.events(api, body)) as events:
-            async for event in events:
+            while event := await _next_event(events, answer.reader):
                 items = self._take(answer, event)
                 if not has_begun and (items or answer.reader.has_calls):
                     has_begun = True
@@ -130,7 +139,7 @@ class ModelClient:
                 if answer.reader.is_over:
                     await _finish_quietly(events)
                     break
-        items, completion = answer.finish()
+        items, completion = answer.finish(silent_limit)
         if completion is None:
             reason = f"{connection.host} stopped before the answer was complete"
             raise Fault("passing", f"{reason}; try again.", reason)
@@ -156,11 +165,8 @@ class ModelClient:
 
     async def _complete(self, end: Completion, api: ApiType, sent: int, got: int) -> Completion:
         got += sum(len(call.arguments) for call in end.calls)
-        usage = end.usage or Usage(sent // CHARS_PER_TOKEN, got // CHARS_PER_TOKEN)
-        limit = self.quirks.output_tokens
-        # llama-server calls a response completed even when the limit cut it.
-        if api == "responses" and end.stop == "finished" and limit and usage.output_tokens >= limit:
-            end = replace(end, stop="length")
+        estimate = Usage(sent // CHARS_PER_TOKEN, got // CHARS_PER_TOKEN)
+        usage = end.usage if end.usage and end.usage.total_tokens else estimate
         await self.facts.learn(api, end.model)
         return replace(end, usage=usage, cost=self.facts.cost(usage))
 
@@ -168,7 +174,8 @@ class ModelClient:
         request = replace(request, messages=list(hand_over(request.messages, origin, self.quirks)))
         manner = Manner(self.profile, self.quirks, self._facilities.task_id)
         body = _PROTOCOLS[api][0](request if native else without_native_tools(request), manner)
-        body = {"model": self.profile.model, **body, "stream": True}
+        model = self.connection.address.model_in_body(self.profile, api)
+        body = {"model": model, **body, "stream": True}
         text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
         log.debug("request %s", {name: v for name, v in body.items() if not isinstance(v, list)})
         log.log(TRACE, "body %s", text)
@@ -181,6 +188,11 @@ class ModelClient:
         self.connection.credentials.given_key = served.key
         self.facts.note_loaded(served.window)
         return served.native_tools
+
+    def _note_failure(self, fault: Fault) -> None:
+        self.facts.note_failure(fault)
+        if fault.kind == "missing":  # in every protocol, so none of them is to blame
+            self.quirks.forget_api(self.profile, self.connection.address)
 
     def _may_be_glms_refusal(self, fault: Fault) -> bool:
         is_other_400 = fault.complaint.status == 400 and fault.kind not in ("overflow", "filter")
@@ -196,6 +208,16 @@ class ModelClient:
         if warning not in self._told:
             self._told.add(warning)
             self._facilities.notify("warning", warning)
+
+
+async def _next_event(events: AsyncGenerator[bytes, None], reader: Reader) -> bytes:
+    """Empty at the end, which a break after the whole answer is too."""
+    try:
+        return await anext(events, b"")
+    except Fault:
+        if reader.is_complete:
+            return b""
+        raise
 
 
 async def _finish_quietly(events: AsyncGenerator[bytes, None]) -> None:

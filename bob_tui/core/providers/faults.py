@@ -40,6 +40,7 @@ _WINDOW = re.compile(
 _NO_CREDIT = re.compile(r"insufficient_quota|code=1113\b|credit balance is too low")
 _FILTERED = re.compile(r"content_filter|responsibleaipolicyviolation|code=1301\b|moderation")
 _RATE = re.compile(r"rate.limit|too_many_requests")
+_OVER_ALLOWANCE = re.compile(r"request too large.{0,200}tokens per min")
 _ECHOED_REQUEST = ("input", "failed_generation")
 
 _SENTENCES: dict[Kind, tuple[str, str]] = {
@@ -90,10 +91,12 @@ class Complaint:
     @property
     def kind(self) -> Kind:
         status, text = self.status, self.text
-        if status == 401:
+        if status == 401 or "reason=api_key_invalid" in text:  # Gemini says it with a 400
             return "key"
         if _NO_CREDIT.search(text) or (status == 402 and self.retry_after is None):
             return "credit"
+        if self.is_over_allowance:
+            return "refused"
         if status in (402, 429) or (status == 200 and _RATE.search(text)):
             return "rate"
         if _OVERFLOW.search(text) or status == 413:
@@ -102,12 +105,19 @@ class Complaint:
             return "filter"
         if status == 403:
             return "key"
-        if status in (404, 405) or 300 <= status < 400:
+        # LM Studio answers a wrong path with a 200.
+        if status in (404, 405) or 300 <= status < 400 or "unexpected endpoint" in text:
             return "missing"
         # The second is Groq's word for one malformed call, which another sample may avoid.
         if status in (408, 409) or status >= 500 or "tool_use_failed" in text:
             return "passing"
         return "passing" if status == 200 and "invalid_" not in text else "refused"
+
+    @property
+    def is_over_allowance(self) -> bool:
+        """No wait helps a request that alone has more tokens than a minute allows."""
+        is_groqs = self.status == 413 and "tokens per minute" in self.text
+        return is_groqs or bool(_OVER_ALLOWANCE.search(self.text))
 
     @property
     def retry_after(self) -> float | None:
@@ -132,8 +142,8 @@ class Complaint:
             part.format(profile=f'profile "{profile_name}"', key_advice=key_advice)
             for part in _SENTENCES[kind]
         )
-        if self.status == 413 and "tokens per minute" in self.text:
-            kind, cause = "refused", "allows fewer tokens a minute than this one request has"
+        if self.is_over_allowance:
+            cause = "allows fewer tokens a minute than this one request has"
             fix = "start a new chat, or raise the account's limit"
         status = "" if self.status == 200 else f"HTTP {self.status}"
         if not status and kind == "passing":

@@ -28,11 +28,11 @@ _STALE_REPLAY = re.compile(
 _OUTPUT_TOO_LARGE = re.compile(
     r"max_(completion_|output_)?tokens.{0,80}(too large|maximum allowed|less than or|valid range)"
 )
-# Each habit is taken up once the server's complaint matches. The first match wins.
+# Each habit is taken up once the server's complaint matches. The first new match wins.
 _HABITS = {
     "max_completion_tokens": r"use .max_completion_tokens. instead",
-    "max_tokens": r"(?=.*(extra|unrecognized|unknown)).*max_completion_tokens",
-    "reasoning placeholder": r"(?=.*(missing|must be passed)).*reasoning_content",
+    "max_tokens": r"(?s)^(?=.*(extra|unrecognized|unknown)).*max_completion_tokens",
+    "reasoning placeholder": r"(?s)^(?=.*(missing|must be passed)).*reasoning_content",
     "signature placeholder": r"thought_signature",
     "short ids": r"tool.call.id.*(length of 9|must be a-z)",
     "no reasoning_content": r"reasoning_content",
@@ -42,7 +42,7 @@ _HABITS = {
     "no include": r"(param|loc)=include\b|encrypted content is not supported",
     "no summary": r"reasoning\.summary|reasoning summaries|thinking\S*\.display",
     "thinking budget": r"adaptive|output_config|support the effort",
-    "no effort": r"reasoning[_.]effort|does not support thinking",
+    "no effort": r"(reasoning|output_config)[_.]effort|does not support thinking",
 }
 
 
@@ -55,6 +55,8 @@ class Quirks:
     output_limit: int | None
     habits: set[str] = field(default_factory=set)
     stale_replays: set[str] = field(default_factory=set)
+    lessons: int = 0
+    """How often it has changed."""
 
     @classmethod
     def assume(cls, profile: Profile, address: Address) -> "Quirks":
@@ -78,6 +80,14 @@ class Quirks:
 
     def learn(self, fault: Fault, messages: Iterable[Message]) -> bool:
         """Whether the next request will differ in a way that may help."""
+        has_learnt = self._adapt(fault, messages)
+        self.lessons += has_learnt
+        return has_learnt
+
+    def forget_api(self, profile: Profile, address: Address) -> None:
+        self.apis, self.may_switch = address.apis_to_try(profile), profile.api_type == "auto"
+
+    def _adapt(self, fault: Fault, messages: Iterable[Message]) -> bool:
         text = fault.complaint.text
         if fault.kind not in ("refused", "missing", "overflow", "passing"):
             return False
@@ -106,11 +116,11 @@ class Quirks:
         return False
 
     def _take_up_habit(self, text: str) -> bool:
-        habit = next((h for h, sign in _HABITS.items() if re.search(sign, text[:4000])), None)
-        if habit is None or habit in self.habits:
-            return False
-        self.habits.add(habit)
-        return True
+        for habit, sign in _HABITS.items():
+            if habit not in self.habits and re.search(sign, text[:4000]):
+                self.habits.add(habit)
+                return True
+        return False
 
     def _lower_output_limit(self, text: str) -> bool:
         if not (sent := self.output_tokens):

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from bob_tui.core.history import UserMessage
 from bob_tui.core.state import Usage
 from tests.support.asking import HI, READ_FILE, reads, round_of
 from tests.support.model import Reply, call, delta, ending, event, says
@@ -21,6 +22,14 @@ TWO_READS = {
         part(A, "read_file", id="x", index=0),
         part(B[:5], "read_file", id="x", index=1),
         part(B[5:], id="x", index=1),
+    ],
+    "no index and no id": [part(A, "read_file", id=""), part(B, "read_file", id="")],
+    "one index and no id": [part(A, "read_file", index=0), part(B, "read_file", index=0)],
+    "the whole call once more at its end": [
+        part(A[:5], "read_file", id="1", index=0),
+        part(A[5:], index=0),
+        part(A, "read_file", index=0),
+        part(B, "read_file", id="2", index=1),
     ],
     "interleaved, with nulls": [
         part(A[:5], "read_file", id="1", index=0),
@@ -112,3 +121,70 @@ DETAILS = {"prompt_tokens_details": {"cached_tokens": 60, "cache_write_tokens": 
 )
 async def test_usage_in_each_shape(ask, last, usage):
     assert (await ask(Reply([delta(content="a"), ending()[0], event(last)]))).end.usage == usage
+
+
+async def test_counts_of_zero_are_replaced_by_an_estimate(ask):
+    zeros = event({"usage": {"prompt_tokens": 0, "completion_tokens": 0}})
+    usage = (await ask(Reply([delta(content="word " * 80), ending()[0], zeros]))).end.usage
+    assert (usage.input_tokens > 50, usage.output_tokens) == (True, 100)
+
+
+@pytest.mark.parametrize(
+    ("reason", "stop"),
+    [
+        ("length", "length"),
+        ("model_length", "length"),
+        ("model_context_window_exceeded", "length"),
+        ("content_filter", "filtered"),
+        ("sensitive", "filtered"),
+        ("", "finished"),
+    ],
+)
+async def test_finish_reasons(ask, reason, stop):
+    heard = await ask(Reply([delta(refusal="No."), *ending(reason)]))
+    assert (heard.answer, heard.end.stop) == ("No.", stop)
+
+
+SIGNED = {"extra_content": {"google": {"thought_signature": "s"}}}
+TEXT, SEALED = {"type": "reasoning.text", "index": 0}, {"type": "reasoning.encrypted", "data": "x"}
+
+
+@pytest.mark.parametrize(
+    ("deltas", "on_message", "on_call"),
+    [
+        ([{"reasoning_content": "r"}] * 2, {"reasoning_content": "rr"}, {}),
+        ([{"reasoning": "r"}], {}, {}),
+        ([{"tool_calls": [{"index": 0, **SIGNED}]}], {}, SIGNED),
+        (
+            [
+                {"reasoning_details": [TEXT | {"text": "r"}]},
+                {"reasoning_details": [TEXT | {"text": "r", "signature": "s"}, SEALED]},
+            ],
+            {"reasoning_details": [TEXT | {"text": "rr", "signature": "s"}, SEALED]},
+            {},
+        ),
+    ],
+    ids=["DeepSeek", "Groq", "Gemini", "OpenRouter"],
+)
+async def test_reasoning_goes_back_to_its_own_model_only(ask, model, deltas, on_message, on_call):
+    made = call("read_file", path="a")
+    first = await ask(says(made, *(delta(**fields) for fields in deltas)))
+    await ask(says("a"), history=[HI, *round_of(first)])
+    await ask(says("a"), history=[HI, *round_of(first)], model="other")
+
+    own, other = (body["messages"][2] for body in model.requests[1:])
+    assert other == {"role": "assistant", "content": None, "tool_calls": [made]}
+    assert own == other | on_message | {"tool_calls": [made | on_call]}
+
+
+async def test_claude_behind_a_gateway_is_asked_to_cache(ask, model):
+    await ask(says("a"), model="anthropic/some-model")
+    marks = [message["content"][0]["cache_control"] for message in model.requests[0]["messages"]]
+    assert marks == [{"type": "ephemeral"}] * 2
+
+
+async def test_line_separators_and_half_characters_break_nothing(ask, model):
+    text = "a\u2028b\u2029c\x85d"
+    raw = f'data: {{"choices": [{{"delta": {{"content": "{text}"}}}}]}}\n\n'.encode()
+    heard = await ask(Reply([raw, *ending()]), history=[UserMessage("half \ud83d")])
+    assert (heard.answer, model.sent("user")) == (text, ["half ?"])

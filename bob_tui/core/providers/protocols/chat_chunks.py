@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from bob_tui.core.history import new_call_id
+from bob_tui.core.history import new_call_id, parse_arguments
 from bob_tui.core.providers.base import Completion, Piece, StopReason
 from bob_tui.core.providers.protocols.base import Json, PartialCall, Reader
 from bob_tui.core.state import Usage
@@ -24,6 +24,11 @@ class _Call(PartialCall):
     sent_id: str = ""
     extra_content: Any = None
 
+    @property
+    def is_whole(self) -> bool:
+        last = next(filter(None, reversed(self.arguments)), "")
+        return last.rstrip().endswith("}") and parse_arguments("".join(self.arguments)) is not None
+
 
 class ChunkReader(Reader):
     protocol = "Chat Completions"
@@ -40,7 +45,7 @@ class ChunkReader(Reader):
         choice = (event.get("choices") or [{}])[0]
         if choice.get("finish_reason") in ("error", "network_error") and not event.get("error"):
             return choice.get("error") or "the answer broke off"
-        return super().failure(event)
+        return (event.get("x_groq") or {}).get("error") or super().failure(event)
 
     def read(self, event: Json) -> list[Piece]:
         choice = (event.get("choices") or [{}])[0]
@@ -91,13 +96,18 @@ class ChunkReader(Reader):
     def _read_call(self, delta: Json, index: int | None) -> None:
         function = delta.get("function") or {}
         name, arguments = str(function.get("name") or ""), function.get("arguments")
+        text = arguments or "" if isinstance(arguments, str | None) else json.dumps(arguments)
         call = self._find_call(str(delta.get("id") or ""), index, name)
+        if name and text.startswith("{") and call.is_whole:
+            if (name, text) == (call.name, "".join(call.arguments)):
+                return  # the same call once more
+            if not call.sent_id:  # then nothing else tells where the next call begins
+                call = self._find_call(new_call_id(), index, name)
+                call.sent_id = ""
         call.extra_content = delta.get("extra_content") or call.extra_content
         if name != call.name:  # some servers repeat the name in every chunk, others split it
             call.name += name
-        if arguments is not None:
-            text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-            call.arguments.append(text)
+        call.arguments.append(text)
 
     def _find_call(self, call_id: str, index: int | None, name: str) -> _Call:
         """Servers leave out the id or the index, or give every call the same of either."""

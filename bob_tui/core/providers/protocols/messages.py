@@ -129,7 +129,7 @@ class BlockReader(Reader):
                 case "tool_use":
                     given = json.dumps(block["input"]) if block.get("input") else ""
                     call_id, arguments = block.get("id"), whole["partial_json"] or given
-                    calls.append(ToolCall(call_id or new_call_id(), block["name"], arguments))
+                    calls.append(ToolCall(str(call_id or new_call_id()), block["name"], arguments))
                     replay.append({"type": "tool_use"})
                 case "text":
                     replay.append({"type": "text", "text": whole["text"]})

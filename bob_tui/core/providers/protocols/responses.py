@@ -107,16 +107,17 @@ class EventReader(Reader):
         return piece
 
     def _note(self, place: Any, item: Json) -> None:
-        known = self._calls.get(place)
-        if known and item.get("call_id", known.id) != known.id:  # an index was used again
+        known, new_id = self._calls.get(place), item.get("call_id")
+        old_id = self._items.get(place, {}).get("call_id")
+        if known and old_id and new_id and old_id != new_id:  # an index was used again
             self._calls[known.id] = self._calls.pop(place)
             self._items[known.id] = self._items.pop(place)
         elif place in self._items and self._items[place]["type"] != item["type"]:
             self._items[object()] = self._items.pop(place)
         self._items[place] = item
         if item["type"] == "function_call":
-            call = self._calls.setdefault(place, PartialCall(item.get("call_id") or new_call_id()))
-            call.name = str(item.get("name") or call.name)
+            call = self._calls.setdefault(place, PartialCall(new_call_id()))
+            call.id, call.name = str(new_id or call.id), str(item.get("name") or call.name)
             if arguments := item.get("arguments"):
                 call.arguments = [
                     arguments if isinstance(arguments, str) else json.dumps(arguments)
@@ -126,7 +127,8 @@ class EventReader(Reader):
     def _end(self, response: Json) -> list[Piece]:
         self.is_over = self.is_complete = True
         self._model = str(response.get("model") or "")
-        if reason := (response.get("incomplete_details") or {}).get("reason"):
+        reason = (response.get("incomplete_details") or {}).get("reason")
+        if reason or response.get("status") == "incomplete":
             self._stop = "filtered" if reason == "content_filter" else "length"
         if usage := response.get("usage"):
             details = usage.get("input_tokens_details") or {}
