@@ -55,7 +55,8 @@ def test_a_pasted_url_a_key_a_typed_name_and_a_window(first_run, model, config, 
     model.pages["/v1/models"] = REFUSAL
     model.script(says("I would rather talk."), says("Hello."))
     terminal.press(paste(f" {model.url}/chat/completions\n"), ENTER)
-    terminal.see("API key for Local", "Incorrect API key")
+    terminal.see("API key for Local", "Incorrect API key", "enter a valid key")
+    assert "bob secret" not in terminal.text
     model.pages["/v1/models"] = listing
     terminal.press(paste(f"{KEY}\n"))
     terminal.see("•" * len(KEY))

@@ -88,7 +88,8 @@ async def _set_up(link: ModelLink, changes: Changes, request: queries.Query[Any]
             values = drafts.to_profile(draft).model_dump(exclude_defaults=True)
             await asyncio.to_thread(changes.add, PROFILES, values)
             await link.reload(draft.name)
-            (await link.connect()).connection.credentials.given_key = ""
+            credentials = (await link.connect()).connection.credentials
+            credentials.given_key, credentials.is_draft = "", False
             link.on_notice(
                 "info", f'Saved the profile "{draft.name}" in {home_relative(changes.file)}.'
             )

@@ -71,7 +71,8 @@ def to_profile(draft: Draft) -> Profile:
 
 async def client_for_draft(link: ModelLink, draft: Draft) -> ModelClient:
     client = await link.client_for(to_profile(draft))  # the chat goes on with its sign-in
-    client.connection.credentials.given_key = draft.key
+    credentials = client.connection.credentials
+    credentials.given_key, credentials.is_draft = draft.key, True
     return client
 
 

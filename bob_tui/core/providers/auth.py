@@ -22,6 +22,8 @@ class Credentials:
         """Wins over the profile's own sources."""
         self.spare_key = ""
         """Counts when those have none."""
+        self.is_draft = False
+        """The set-up has yet to save the profile, so no command knows its name."""
         self.in_use = ""
         self._profile = profile
         self._facilities = facilities
@@ -54,6 +56,8 @@ class Credentials:
             else:
                 fix = "give it a role on the resource, or set azureTenant or azureCredential"
             return f"BOB signed in as {tokens.identity}, so {fix}"
+        if self.is_draft:
+            return "enter a valid key"
         if profile.auth_method == "none":
             return f'set authMethod = "apiKey" and {self._how_to_store()}'
         return self._key_advice()
