@@ -23,6 +23,8 @@ snapshots: .venv/.dev
 eval: .venv/.dev
 	benchmarks/eval/prepare-model.sh "$(EVAL_CACHE)"
 	$(BIN)/python -m benchmarks.eval.main_job "$(EVAL_CACHE)"
+	$(BIN)/python -m benchmarks.eval.protocols "$(EVAL_CACHE)"
+	$(BIN)/python -m benchmarks.eval.embedded "$(EVAL_CACHE)"
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.long_chat
