@@ -7,6 +7,7 @@ from typing import Any
 from bob_tui.cli.console import name_call, say
 from bob_tui.core import events
 from bob_tui.core.history import parse_arguments
+from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean
 from bob_tui.core.state import Status, TextEntry, ToolEntry, TurnResult
 
@@ -136,4 +137,4 @@ FORMATS: dict[str, type[Format]] = {"pretty": Pretty, "json": Json, "stream-json
 
 def _emit(kind: str, **fields: Any) -> None:
     # ASCII escapes carry the text unchanged, and keep control codes from a terminal.
-    print(json.dumps({"type": kind, **fields}), flush=True)
+    print(redact(json.dumps({"type": kind, **fields})), flush=True)

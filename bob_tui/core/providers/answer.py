@@ -11,11 +11,12 @@ from bob_tui.core.providers.base import Completion, Discard, Piece, ToolSpec
 from bob_tui.core.providers.protocols.base import Reader
 from bob_tui.core.providers.text_calls.mending import mend_arguments
 from bob_tui.core.providers.text_calls.scanner import CallScanner, Scan
-from bob_tui.core.providers.think_tags import CLOSE, OPEN, ThinkTags
+from bob_tui.core.providers.think_tags import CLOSE, OPEN, ThinkTags, is_first_closer_in_code
 from bob_tui.core.settings.model import Profile
 
 _WRONG_SHAPE = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 _PART_OF_A_CALL = re.compile(r"arguments|partial_json|tool_call")
+_BEFORE_A_MENTION = (" ", '"', "'", "(", "[", "“", "„")
 
 
 class Unreadable(Exception):
@@ -70,7 +71,7 @@ class Answer:
         end = _with_safe_calls(self.reader.completion(), silent_limit)
         ended_normally = self.reader.is_complete and end.stop == "finished"
         scan = self._scanner.finish(ended_normally=ended_normally, has_native_calls=bool(end.calls))
-        if self._is_unsure_of_closer and not _may_hold_closer(scan, ended_normally):
+        if self._is_unsure_of_closer and self._held_only_drafts(scan, ended_normally):
             pieces = self._end_unopened_reasoning()
             scan = self._scanner.finish(
                 ended_normally=ended_normally, has_native_calls=bool(end.calls)
@@ -106,8 +107,7 @@ class Answer:
                 raise Unreadable from None
             # Without a piece from its middle, a call could still be valid, and do something else.
             in_call = self.reader.has_calls or self._held_chars > 0
-            looks_like_event = text.lstrip().startswith('{"')
-            self._is_damaged |= bool(_PART_OF_A_CALL.search(text)) or (in_call and looks_like_event)
+            self._is_damaged |= bool(_PART_OF_A_CALL.search(text)) or (in_call and '"' in text)
             return []
         raise Reported(json.dumps(failure))
 
@@ -129,11 +129,21 @@ class Answer:
         """Some templates put `<think>` in the prompt, so only its closing tag is ever sent."""
         self._may_lack_opener = False
         before = "".join(self._written).partition(CLOSE)[0]
-        if OPEN in before or before.count("`") % 2 or before.endswith((" ", '"', "'")):
-            return False  # the tag is talked about
+        if OPEN in before:
+            return False
         # After the start of a call it may be inside an argument, which only the end shows.
         self._is_unsure_of_closer = self._new_scanner().feed(before).rstrip() != before.rstrip()
-        return not self._is_unsure_of_closer
+        if self._is_unsure_of_closer or before.endswith(_BEFORE_A_MENTION):
+            return False
+        return not is_first_closer_in_code(before + CLOSE, is_whole=False)
+
+    def _held_only_drafts(self, scan: Scan, ended_normally: bool) -> bool:
+        """Whether `</think>` ended reasoning after all, so the calls before it must not run."""
+        if any(CLOSE in call.arguments for call in scan.calls):
+            return False
+        if not (ended_normally or scan.calls):  # it may be in a call that was cut off
+            return False
+        return not is_first_closer_in_code("".join(self._written), is_whole=True)
 
     def _end_unopened_reasoning(self) -> list[Piece | Discard]:
         before, _, after = "".join(self._written).partition(CLOSE)
@@ -160,13 +170,6 @@ def _with_safe_calls(end: Completion, silent_limit: int | None) -> Completion:
         # Some servers close the JSON of a call that they cut, so its being valid proves nothing.
         calls[unique] = replace(calls[unique], arguments="")
     return replace(end, calls=tuple(calls.values()))
-
-
-def _may_hold_closer(scan: Scan, ended_normally: bool) -> bool:
-    """Whether `</think>` is in a call, be it one that was cut off."""
-    if any(CLOSE in call.arguments for call in scan.calls):
-        return True
-    return not (ended_normally or scan.calls)
 
 
 def _parse(text: str, *, mend: bool) -> Any:

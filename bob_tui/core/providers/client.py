@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from bob_tui.core.local.server import EmbeddedServer
 
 LINGER_SECONDS = 0.1
+TRAILER_SECONDS = 10
 TOOLS_AS_TEXT = "{} does not take tools, so BOB describes them in the prompt."
 
 _PROTOCOLS: dict[ApiType, tuple[Callable[[ModelRequest, Manner], Json], type[Reader]]] = {
@@ -211,13 +212,13 @@ class ModelClient:
 
 
 async def _next_event(events: AsyncGenerator[bytes, None], reader: Reader) -> bytes:
-    """Empty at the end, which a break after the whole answer is too."""
-    try:
+    """Empty at the end, which a break or a silence after the whole answer is too."""
+    if not reader.is_complete:
         return await anext(events, b"")
-    except Fault:
-        if reader.is_complete:
-            return b""
-        raise
+    with suppress(Fault, TimeoutError):
+        async with asyncio.timeout(TRAILER_SECONDS):
+            return await anext(events, b"")
+    return b""
 
 
 async def _finish_quietly(events: AsyncGenerator[bytes, None]) -> None:

@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import re
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 
@@ -19,12 +21,13 @@ from bob_tui.core.providers.facilities import Facilities
 from bob_tui.core.providers.faults import Complaint, Fault
 from bob_tui.core.providers.protocols.messages import VERSION_HEADER
 from bob_tui.core.providers.sse import EventParser
-from bob_tui.core.redaction import MASK, redact
+from bob_tui.core.redaction import MASK, redact, remember
 from bob_tui.core.settings.model import ApiType, Profile
 from bob_tui.core.settings.values import host_of
 
 CONNECT_SECONDS = 15
 _ERROR_BODY_BYTES = 64 * 1024
+_KEY_PARAMETER = re.compile(r"key|token|secret|^(code|sig)$", re.IGNORECASE)
 
 
 class _Pacer:
@@ -56,6 +59,9 @@ class Connection:
         self._profile = profile
         self._team_id = facilities.team_id
         self._client = facilities.network.client()
+        for name, value in parse_qsl(urlsplit(profile.endpoint).query):
+            if _KEY_PARAMETER.search(name):
+                remember(value)
 
     async def events(self, api: ApiType, body: bytes) -> AsyncGenerator[bytes, None]:
         parser, pacer, target = EventParser(), _Pacer(), self.address.target(api)

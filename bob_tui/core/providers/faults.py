@@ -38,7 +38,9 @@ _WINDOW = re.compile(
     r"|(?:context length (?:is|of only|of)|configured limit of|tokens allowed|token limit)\W+(\d+)"
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|code=1113\b|credit balance is too low")
-_FILTERED = re.compile(r"content_filter|responsibleaipolicyviolation|code=1301\b|moderation")
+_FILTERED = re.compile(
+    r"content.filter|responsibleaipolicyviolation|code=1301\b|moderation|input was flagged"
+)
 _RATE = re.compile(r"rate.limit|too_many_requests")
 _OVER_ALLOWANCE = re.compile(r"request too large.{0,200}tokens per min")
 _ECHOED_REQUEST = ("input", "failed_generation")

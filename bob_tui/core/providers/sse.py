@@ -4,6 +4,8 @@ The libraries for this refuse other content types, drop a last event that lacks 
 or split at U+2028 inside a JSON string.
 """
 
+import json
+
 from bob_tui.core.errors import ProviderError
 from bob_tui.core.limits import STREAM_EVENT_BYTES
 
@@ -17,6 +19,7 @@ class EventParser:
         self._plain_body: list[bytes] | None = []
         self._held_bytes = 0
         self._after_cr = False
+        self._is_error = False
 
     def feed(self, chunk: bytes) -> list[bytes]:
         if not chunk:
@@ -38,18 +41,28 @@ class EventParser:
         return events
 
     def finish(self) -> list[bytes]:
-        event = self._end_line() or b"\n".join(self._data or self._plain_body or ())
+        event = self._end_line() or self._end_event() or b"\n".join(self._plain_body or ())
         return [event] if event.strip() else []
 
     def _end_line(self) -> bytes:
         line = b"".join(self._line).rstrip(b"\r\n").removeprefix(b"\xef\xbb\xbf")
         self._line.clear()
+        if line.startswith(b"event:"):
+            self._is_error = line[6:].strip() == b"error"
         if line.startswith(b"data:"):
             self._plain_body = None
             self._data.append(line[5:].removeprefix(b" "))
         elif not line and not self._plain_body:
-            event, self._data, self._held_bytes = b"\n".join(self._data), [], 0
-            return event
+            return self._end_event()
         elif self._plain_body is not None and not line.startswith(b":"):
             self._plain_body.append(line)
         return b""
+
+    def _end_event(self) -> bytes:
+        data, is_error = b"\n".join(self._data), self._is_error
+        self._data, self._held_bytes, self._is_error = [], 0, False
+        if not (data and is_error):
+            return data
+        # The event's name may be the only sign of a failure.
+        said = data if data.startswith(b"{") else json.dumps(data.decode(errors="replace")).encode()
+        return b'{"error":%s}' % said

@@ -1,10 +1,13 @@
 """Separates reasoning that a model writes as `<think>…</think>` at the start of its answer."""
 
+import re
 from typing import Literal
 
 from bob_tui.core.providers.base import Piece
+from bob_tui.core.providers.text_calls.finder import Finder
 
 OPEN, CLOSE = "<think>", "</think>"
+_CODE_OR_CLOSE = re.compile(f"`+|~+|{CLOSE}")
 
 
 class ThinkTags:
@@ -38,3 +41,10 @@ class ThinkTags:
 
     def finish(self) -> Piece:
         return Piece("reasoning" if self._state == "reasoning" else "answer", self._held)
+
+
+def is_first_closer_in_code(text: str, *, is_whole: bool) -> bool:
+    """Until the text is whole, a backtick that may yet find its partner counts as code."""
+    text = f"\n{text} "
+    found = Finder(_CODE_OR_CLOSE, (), fenced=False).find(text, 1, final=is_whole)
+    return found != (text.index(CLOSE), CLOSE)

@@ -110,3 +110,7 @@ async def test_responses_names_the_deployment_of_the_url_in_the_body(ask, model)
     await ask(says("a"), endpoint=endpoint, model="gpt-5", auth_method="none")
     assert model.paths == [f"http://r.openai.azure.com/openai/responses{V}2025-04-01-preview"]
     assert model.requests[0]["model"] == "mine"
+
+
+def test_serverless_models_have_their_own_scope():
+    assert target("https://m.eastus.models.ai.azure.com").scope == "https://ml.azure.com/.default"

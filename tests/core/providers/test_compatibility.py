@@ -146,7 +146,12 @@ DRAFT = TAGGED.replace('"a"', '"draft"')
 
 @pytest.mark.parametrize("fields", [{}, LOOSE], ids=["standard", "loose"])
 @pytest.mark.parametrize(
-    "thought", ["Let me think.\n", f"I could write\n{DRAFT}\nbut no.\n", '{"a": 1}\nis the form.']
+    "thought",
+    [
+        "Let me think.\n",
+        '{"a": 1}\nis the form.',
+        *(f"I could write\n{DRAFT}\nbut no.{last}" for last in ("\n", " ", '"', "`")),
+    ],
 )
 async def test_reasoning_whose_opening_tag_is_missing(ask, thought, fields):
     heard = await ask(says(f"{thought}</think>Looking.{TAGGED}"), **fields)
@@ -154,11 +159,20 @@ async def test_reasoning_whose_opening_tag_is_missing(ask, thought, fields):
 
 
 @pytest.mark.parametrize(
-    "text", ["It ends with `</think>`.", "Write </think> last.", "Use <think>x</think> here."]
+    "text",
+    [
+        *("It ends with `</think>`.", "Write </think> last.", "Use <think>x</think> here."),
+        "Split at the tag (</think>) and go on.",
+        *(f"So:\n{code}\n</think>\n{TAGGED}\n{code}" for code in ("~~~", "````", "``")),
+    ],
 )
 async def test_a_closing_tag_that_is_talked_about_stays_text(ask, text):
     heard = await ask(says(text))
-    assert (heard.reasoning, heard.answer) == ("", text)
+    assert (heard.reasoning, heard.answer, heard.calls) == ("", text, [])
+
+
+async def test_a_quoted_closing_tag_does_not_undo_the_call_before_it(ask):
+    assert (await ask(says(f"{TAGGED}\nI will look for `</think>`."))).calls == reads("a")
 
 
 async def test_a_closing_tag_inside_an_argument_stays_there(ask):

@@ -53,6 +53,7 @@ async def earlier_round(ask):
         (RESPONSES | EFFORT, refusal("Be verified to generate reasoning summaries"), "summary"),
         (RESPONSES | EFFORT, refusal("Unsupported parameter: 'reasoning.effort'"), "effort"),
         (RESPONSES, refusal("Items are not persisted when `store` is false", 404), "rs_1"),
+        (RESPONSES, refusal("Item was provided without its required following item"), "rs_1"),
         (RESPONSES, refusal("no", code="invalid_encrypted_content"), "rs_1"),
         (MESSAGES, refusal("The block is bound to a different conversation"), "signature"),
         (MESSAGES, refusal("system.0.cache_control: Extra inputs"), "cache_control"),

@@ -1,5 +1,7 @@
 """What the three protocols have in common."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +12,7 @@ from bob_tui.core.settings.model import Profile
 
 Json = dict[str, Any]
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+_MOST_TOKENS = 10**10
 
 
 @dataclass(frozen=True)
@@ -55,10 +58,23 @@ class Reader:
 
     def failure(self, event: Json) -> Any:
         """The error that this event reports, if it does."""
-        return event if event.get("error") or event.get("type") == "error" else None
+        is_error = event.get("error") or "error" in (event.get("type"), event.get("object"))
+        return event if is_error else None
 
     def read(self, event: Json) -> list[Piece]:
         raise NotImplementedError
 
     def completion(self) -> Completion:
         raise NotImplementedError
+
+
+def as_text(value: Any) -> str:
+    """Some servers send arguments as an object, not as its JSON."""
+    return value or "" if isinstance(value, str | None) else json.dumps(value)
+
+
+def token_count(value: Any) -> int:
+    """0 for what cannot be a count, as a wrong one should not cost the answer."""
+    with suppress(TypeError, ValueError, OverflowError):
+        return int(value) if 0 <= int(value) <= _MOST_TOKENS else 0
+    return 0

@@ -7,7 +7,7 @@ from typing import Any
 
 from bob_tui.core.history import new_call_id, parse_arguments
 from bob_tui.core.providers.base import Completion, Piece, StopReason
-from bob_tui.core.providers.protocols.base import Json, PartialCall, Reader
+from bob_tui.core.providers.protocols.base import Json, PartialCall, Reader, as_text, token_count
 from bob_tui.core.state import Usage
 
 _STOP_REASONS: dict[str, StopReason] = {
@@ -17,12 +17,15 @@ _STOP_REASONS: dict[str, StopReason] = {
     "content_filter": "filtered",
     "sensitive": "filtered",
 }
+_BREAKDOWNS = ("error", "network_error", "abort", "insufficient_system_resource")
 
 
 @dataclass
 class _Call(PartialCall):
     sent_id: str = ""
     extra_content: Any = None
+    next_name: str = ""
+    """Sent after this call was whole, so perhaps the start of another."""
 
     @property
     def is_whole(self) -> bool:
@@ -34,7 +37,9 @@ class ChunkReader(Reader):
     protocol = "Chat Completions"
 
     def __init__(self) -> None:
-        self._finish_reason = self._model = ""
+        self._stop: StopReason = "finished"
+        self._model = ""
+        self._has_text = False
         self._usage: Usage | None = None
         self._calls: dict[str, _Call] = {}
         self._by_index: dict[int, _Call] = {}
@@ -43,27 +48,26 @@ class ChunkReader(Reader):
 
     def failure(self, event: Json) -> Any:
         choice = (event.get("choices") or [{}])[0]
-        if choice.get("finish_reason") in ("error", "network_error") and not event.get("error"):
-            return choice.get("error") or "the answer broke off"
-        return (event.get("x_groq") or {}).get("error") or super().failure(event)
+        error = super().failure(event) or (event.get("x_groq") or {}).get("error")
+        broke_off = choice.get("finish_reason") in _BREAKDOWNS
+        return error or choice.get("error") or ("the answer broke off" if broke_off else None)
 
     def read(self, event: Json) -> list[Piece]:
         choice = (event.get("choices") or [{}])[0]
         self._model = str(event.get("model") or self._model)
         if reason := choice.get("finish_reason"):
-            self._finish_reason, self.is_complete = str(reason), True
+            self._stop, self.is_complete = _STOP_REASONS.get(str(reason), self._stop), True
         groq = event.get("x_groq") or {}
         if usage := event.get("usage") or choice.get("usage") or groq.get("usage"):
             self._usage = _read_usage(usage)
-        # A server that ignores `stream` sends the whole message at once.
-        if whole := choice.get("message") if "delta" not in choice else None:
-            self.is_complete = True
-        delta = whole or choice.get("delta") or {}
-        for position, call in enumerate(delta.get("tool_calls") or ()):
-            self._read_call(call, position if whole else call.get("index"))
-        if old_style := delta.get("function_call"):
-            self._read_call({"function": old_style}, 0)
-        return self._read_text(delta)
+        if choice.get("delta") is None and choice.get("message"):
+            return self._read_message(choice["message"])
+        delta = choice.get("delta") or {}
+        for call in _calls_in(delta):
+            self._read_call(call, call.get("index"))
+        pieces = self._read_text(delta)
+        self._has_text |= any(piece.kind == "answer" for piece in pieces)
+        return pieces
 
     def completion(self) -> Completion:
         calls = self._calls.values()
@@ -74,9 +78,15 @@ class ChunkReader(Reader):
             "extra_content": {at: c.extra_content for at, c in enumerate(calls) if c.extra_content},
         }
         kept = {name: value for name, value in replay.items() if value}
-        stop = _STOP_REASONS.get(self._finish_reason, "finished")
-        whole = tuple(call.whole() for call in calls)
-        return Completion(stop, whole, self._usage, self._model, json.dumps(kept) if kept else "")
+        whole, replay_text = tuple(call.whole() for call in calls), json.dumps(kept) if kept else ""
+        return Completion(self._stop, whole, self._usage, self._model, replay_text)
+
+    def _read_message(self, message: Json) -> list[Piece]:
+        """The whole answer at once: instead of a stream, or once more at its end."""
+        self.is_complete = True
+        for position, call in enumerate([] if self._calls else _calls_in(message)):
+            self._read_call(call, position)
+        return [] if self._has_text else self._read_text(message)
 
     def _read_text(self, delta: Json) -> list[Piece]:
         pieces = []
@@ -95,10 +105,13 @@ class ChunkReader(Reader):
 
     def _read_call(self, delta: Json, index: int | None) -> None:
         function = delta.get("function") or {}
-        name, arguments = str(function.get("name") or ""), function.get("arguments")
-        text = arguments or "" if isinstance(arguments, str | None) else json.dumps(arguments)
+        name, text = str(function.get("name") or ""), as_text(function.get("arguments"))
         call = self._find_call(str(delta.get("id") or ""), index, name)
-        if name and text.startswith("{") and call.is_whole:
+        if name and not (text or call.sent_id) and call.is_whole:
+            call.next_name = name
+            return
+        if (name or call.next_name) and text.startswith("{") and call.is_whole:
+            name = name or call.next_name
             if (name, text) == (call.name, "".join(call.arguments)):
                 return  # the same call once more
             if not call.sent_id:  # then nothing else tells where the next call begins
@@ -127,6 +140,12 @@ class ChunkReader(Reader):
         return call
 
 
+def _calls_in(delta: Json) -> list[Json]:
+    old_style = delta.get("function_call")
+    calls = list(delta.get("tool_calls") or ())
+    return [*calls, {"function": old_style, "index": 0}] if old_style else calls
+
+
 def _flatten(content: Any) -> str:
     if isinstance(content, list):
         return "".join(map(_flatten, content))
@@ -148,8 +167,8 @@ def _join_details(fragments: list[Json]) -> list[Json]:
 def _read_usage(usage: Json) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
     return Usage(
-        int(usage.get("prompt_tokens") or 0),
-        int(usage.get("completion_tokens") or 0),
-        int(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0),
-        int(details.get("cache_write_tokens") or 0),
+        token_count(usage.get("prompt_tokens")),
+        token_count(usage.get("completion_tokens")),
+        token_count(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")),
+        token_count(details.get("cache_write_tokens")),
     )

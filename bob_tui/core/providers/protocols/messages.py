@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from bob_tui.core.history import (
@@ -14,7 +15,14 @@ from bob_tui.core.history import (
     new_call_id,
 )
 from bob_tui.core.providers.base import Completion, ModelRequest, Piece, StopReason
-from bob_tui.core.providers.protocols.base import CACHE_MARK, Json, Manner, Reader
+from bob_tui.core.providers.protocols.base import (
+    CACHE_MARK,
+    Json,
+    Manner,
+    Reader,
+    as_text,
+    token_count,
+)
 from bob_tui.core.state import Usage
 
 VERSION_HEADER = {"anthropic-version": "2023-06-01"}
@@ -92,22 +100,39 @@ def _thinking(messages: Sequence[Message], manner: Manner, output_tokens: int) -
     return {"thinking": {"type": "enabled", "budget_tokens": budget}}
 
 
+@dataclass
+class _Block:
+    start: Json
+    deltas: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, fields: Json) -> list[Piece]:
+        texts = {name: as_text(fields[name]) for name in _DELTA_FIELDS if fields.get(name)}
+        for name, text in texts.items():
+            self.deltas[name].append(text)
+        if "text" in texts:
+            return [Piece("answer", texts["text"])]
+        return [Piece("reasoning", texts["thinking"])] if "thinking" in texts else []
+
+
 class BlockReader(Reader):
     protocol = "Messages"
 
     def __init__(self) -> None:
-        # By index, because llama-server opens a block before it has closed the last.
-        self._blocks: dict[int, Json] = {}
-        self._deltas: dict[tuple[int, str], list[str]] = defaultdict(list)
+        self._blocks: list[_Block] = []
+        # llama-server opens a block before it has closed the last. None stands for the newest.
+        self._by_index: dict[int | None, _Block] = {}
         self._counts: dict[str, int] = {}
         self._stop_reason = self._model = ""
 
     def read(self, event: Json) -> list[Piece]:
         match event.get("type"):
             case "content_block_delta":
-                return self._add(event.get("index", 0), event["delta"])
+                block = self._by_index.get(event.get("index"))
+                if not block and event["delta"].get("partial_json"):
+                    block = self._by_index[None]
+                return (block or _Block({})).add(event["delta"])
             case "content_block_start":
-                return self._open(event.get("index", len(self._blocks)), event["content_block"])
+                return self._open(event.get("index"), event["content_block"])
             case "message_start":
                 self._note(event["message"])
             case "message_delta":
@@ -123,8 +148,8 @@ class BlockReader(Reader):
 
     def completion(self) -> Completion:
         calls, replay = [], []
-        for index, block in self._blocks.items():
-            whole = {name: "".join(self._deltas[index, name]) for name in _DELTA_FIELDS}
+        for block, deltas in ((each.start, each.deltas) for each in self._blocks):
+            whole = {name: "".join(deltas[name]) for name in _DELTA_FIELDS}
             match block["type"]:
                 case "tool_use":
                     given = json.dumps(block["input"]) if block.get("input") else ""
@@ -142,26 +167,20 @@ class BlockReader(Reader):
         kept = json.dumps(replay) if matters else ""
         return Completion(stop, tuple(calls), self._usage(), self._model, kept)
 
-    def _open(self, index: int, block: Json) -> list[Piece]:
-        self._blocks[index] = block
-        if block["type"] == "tool_use":
-            block["name"], self.has_calls = str(block["name"]), True
-        return self._add(index, block)
-
-    def _add(self, index: int, fields: Json) -> list[Piece]:
-        for name in _DELTA_FIELDS:
-            if fields.get(name):
-                self._deltas[index, name].append(str(fields[name]))
-        if text := fields.get("text"):
-            return [Piece("answer", str(text))]
-        return [Piece("reasoning", str(fields["thinking"]))] if fields.get("thinking") else []
+    def _open(self, index: int | None, start: Json) -> list[Piece]:
+        kind = str(start.get("type") or ("tool_use" if "name" in start else "text"))
+        block = self._by_index[index] = self._by_index[None] = _Block(start | {"type": kind})
+        self._blocks.append(block)
+        if kind == "tool_use":
+            block.start["name"], self.has_calls = str(start.get("name") or ""), True
+        return block.add(start)
 
     def _note(self, message: Json) -> None:
         self._model = str(message.get("model") or self._model)
         if reason := message.get("stop_reason"):
             self._stop_reason, self.is_complete = str(reason), True
         counts = (message.get("usage") or {}).items()
-        self._counts |= {name: n for name, n in counts if n and isinstance(n, int)}
+        self._counts |= {name: int(n) for name, n in counts if token_count(n)}
 
     def _usage(self) -> Usage | None:
         names = ("input", "output", "cache_read_input", "cache_creation_input")

@@ -2,12 +2,20 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from bob_tui.core.history import AssistantMessage, Message, ToolResult, UserMessage, new_call_id
 from bob_tui.core.providers.addresses import is_reasoning_model
 from bob_tui.core.providers.base import Completion, ModelRequest, Piece, StopReason
-from bob_tui.core.providers.protocols.base import Json, Manner, PartialCall, Reader
+from bob_tui.core.providers.protocols.base import (
+    Json,
+    Manner,
+    PartialCall,
+    Reader,
+    as_text,
+    token_count,
+)
 from bob_tui.core.state import Usage
 
 
@@ -53,12 +61,19 @@ def _items(message: Message) -> Iterator[Json]:
                     yield item
 
 
+@dataclass
+class _Output:
+    item: Json
+    call: PartialCall = field(default_factory=lambda: PartialCall(new_call_id()))
+
+
 class EventReader(Reader):
     protocol = "Responses"
 
     def __init__(self) -> None:
-        self._calls: dict[Any, PartialCall] = {}
-        self._items: dict[Any, Json] = {}
+        self._outputs: list[_Output] = []
+        # By type too, because some servers put every item at index 0.
+        self._latest: dict[tuple[Any, str], _Output] = {}
         self._kinds_streamed: set[str] = set()
         self._stop: StopReason = "finished"
         self._usage: Usage | None = None
@@ -66,62 +81,67 @@ class EventReader(Reader):
 
     def failure(self, event: Json) -> Any:
         if event.get("type") == "response.failed":
-            return event["response"].get("error") or "the response failed"
+            return (event.get("response") or {}).get("error") or "the response failed"
         return super().failure(event)
 
     def read(self, event: Json) -> list[Piece]:
         place = event.get("output_index", event.get("item_id"))
-        match str(event.get("type")).removeprefix("response."):
+        match kind := str(event.get("type")).removeprefix("response."):
             case "output_text.delta" | "refusal.delta":
-                return [self._streamed(Piece("answer", event["delta"] or ""))]
+                return [self._streamed(Piece("answer", as_text(event["delta"])))]
             case "reasoning_summary_text.delta" | "reasoning_text.delta":
-                return [self._streamed(Piece("reasoning", event["delta"] or ""))]
+                return [self._streamed(Piece("reasoning", as_text(event["delta"])))]
             case "reasoning_summary_part.added" if "reasoning" in self._kinds_streamed:
                 return [Piece("reasoning", "\n\n")]
             case "function_call_arguments.delta":
-                self._calls[place].arguments.append(event["delta"] or "")
+                self._latest[place, "function_call"].call.arguments.append(as_text(event["delta"]))
+            case "function_call_arguments.done" if (place, "function_call") in self._latest:
+                call = self._latest[place, "function_call"].call
+                call.arguments = [as_text(event.get("arguments")) or "".join(call.arguments)]
             case "output_item.added" | "output_item.done":
                 self._note(event["item"].get("id") if place is None else place, event["item"])
             case "completed" | "incomplete":
-                return self._end(event["response"])
+                return self._end({"status": kind} | event["response"])
             case _ if "output" in event:  # the server ignored `stream`
                 return self._end(event)
         return []
 
     def completion(self) -> Completion:
-        calls = tuple(call.whole() for call in self._calls.values())
+        stop, calls = self._stop, []
+        for output in self._of_type("function_call"):
+            if output.item.get("status") == "incomplete":
+                stop, output.call.arguments = "length" if stop == "finished" else stop, []
+            calls.append(output.call.whole())
         # Reasoning goes back only where it carries its content and has its following item.
         items = [
             {name: value for name, value in item.items() if name != "arguments"}
-            for item in self._items.values()
+            for item in (output.item for output in self._outputs)
             if item["type"] != "reasoning" or item.get("encrypted_content") or item.get("content")
         ]
         while items and items[-1]["type"] == "reasoning":
             items.pop()
         matters = any(item["type"] == "reasoning" or item.get("phase") for item in items)
-        replay = json.dumps(items) if matters and self._stop == "finished" else ""
-        return Completion(self._stop, calls, self._usage, self._model, replay)
+        replay = json.dumps(items) if matters and stop == "finished" else ""
+        return Completion(stop, tuple(calls), self._usage, self._model, replay)
+
+    def _of_type(self, kind: str) -> list[_Output]:
+        return [output for output in self._outputs if output.item["type"] == kind]
 
     def _streamed(self, piece: Piece) -> Piece:
         self._kinds_streamed.add(piece.kind)
         return piece
 
     def _note(self, place: Any, item: Json) -> None:
-        known, new_id = self._calls.get(place), item.get("call_id")
-        old_id = self._items.get(place, {}).get("call_id")
-        if known and old_id and new_id and old_id != new_id:  # an index was used again
-            self._calls[known.id] = self._calls.pop(place)
-            self._items[known.id] = self._items.pop(place)
-        elif place in self._items and self._items[place]["type"] != item["type"]:
-            self._items[object()] = self._items.pop(place)
-        self._items[place] = item
-        if item["type"] == "function_call":
-            call = self._calls.setdefault(place, PartialCall(new_call_id()))
-            call.id, call.name = str(new_id or call.id), str(item.get("name") or call.name)
-            if arguments := item.get("arguments"):
-                call.arguments = [
-                    arguments if isinstance(arguments, str) else json.dumps(arguments)
-                ]
+        kind, call_id = _type_of(item), item.get("call_id")
+        output = self._latest.get((place, kind))
+        if not output or (call_id and output.item.get("call_id") not in (None, "", call_id)):
+            output = self._latest[place, kind] = _Output({})
+            self._outputs.append(output)
+        output.item, call = item | {"type": kind}, output.call
+        if kind == "function_call":
+            call.id, call.name = str(call_id or call.id), str(item.get("name") or call.name)
+            if arguments := as_text(item.get("arguments")):
+                call.arguments = [arguments]
             self.has_calls = True
 
     def _end(self, response: Json) -> list[Piece]:
@@ -133,16 +153,28 @@ class EventReader(Reader):
         if usage := response.get("usage"):
             details = usage.get("input_tokens_details") or {}
             self._usage = Usage(
-                int(usage.get("input_tokens") or 0),
-                int(usage.get("output_tokens") or 0),
-                int(details.get("cached_tokens") or 0),
-                int(details.get("cache_write_tokens") or 0),
+                token_count(usage.get("input_tokens")),
+                token_count(usage.get("output_tokens")),
+                token_count(details.get("cached_tokens")),
+                token_count(details.get("cache_write_tokens")),
             )
-        if not self._items:
-            for place, item in enumerate(response.get("output") or ()):
-                self._note(place, item)
+        self._fill_in(response.get("output") or [])
         if "answer" in self._kinds_streamed:
             return []
-        messages = (item for item in self._items.values() if item["type"] == "message")
-        parts = (part for message in messages for part in message.get("content") or ())
-        return [Piece("answer", part.get("text") or part.get("refusal") or "") for part in parts]
+        parts = (p for output in self._of_type("message") for p in output.item.get("content") or ())
+        return [Piece("answer", as_text(part.get("text") or part.get("refusal"))) for part in parts]
+
+    def _fill_in(self, items: list[Json]) -> None:
+        """Take from the final list what was not streamed."""
+        calls = [item for item in items if _type_of(item) == "function_call"]
+        if not (streamed := self._of_type("function_call")):
+            for item in calls if self._outputs else items:
+                self._note(object(), item)
+        elif len(calls) == len(streamed):
+            for output, item in zip(streamed, calls, strict=True):
+                if not any(output.call.arguments):
+                    output.call.arguments = [as_text(item.get("arguments"))]
+
+
+def _type_of(item: Json) -> str:
+    return str(item.get("type") or ("function_call" if "name" in item else "message"))

@@ -16,7 +16,9 @@ _LINE_START = re.compile(r"\n([ \t>]*(?:(?:[-*+]|\d+[.)]) +)?)\Z")
 _RUN = re.compile(r"`+|~+")
 _INFO = re.compile(r"[^`\n]*")
 _SPACES = re.compile(r"[ \t\r]*")
-_SPAN_EVENT = re.compile(r"`+|~+|\n[ \t\r]*(?:\n|\Z)")
+_SPAN_EVENT = re.compile(
+    r"`+|~+|\n[ \t\r]*(?:\n|[-*+#\d.)]{0,10}\Z|(?P<item>[-*+]|#{1,6}|\d{1,9}[.)]) )"
+)
 
 
 class Stop(NamedTuple):
@@ -33,7 +35,7 @@ class Finder:
         self._fenced = fenced
         self._span = ""
         self._fence = ""
-        self._fence_indent = 0
+        self._fence_lead = ""
 
     @property
     def in_span(self) -> bool:
@@ -59,8 +61,8 @@ class Finder:
             return Stop(start)
         if text[start] not in "`~":
             return Stop(start, match[0]) if self._is_offered(match) else start + 1
-        indent = _fence_indent(match)
-        if indent is not None:
+        lead = _fence_lead(match)
+        if lead is not None:
             line_end = _end(_INFO, text, end)
             call = fenced_call().match(text, start) if self._fenced else None
             if not final and len(text) in (line_end, call and call.end()):
@@ -68,7 +70,7 @@ class Finder:
             if call and call.end() < len(text) and self._is_offered(call):
                 return Stop(start, call[0])
             if text[start] == "~" or not text.startswith("`", line_end):
-                self._fence, self._fence_indent = match[0], indent
+                self._fence, self._fence_lead = match[0], lead
                 return line_end
         if text[start] == "`" and text[start - 1] != "\\" and end - start <= _LONGEST_SPAN_RUN:
             self._span = match[0]
@@ -79,22 +81,33 @@ class Finder:
             after = _end(_SPACES, text, run.end())
             if after == len(text) and not final:
                 return Stop(run.start())
-            indent = _fence_indent(run)
-            is_level = indent is not None and indent <= self._fence_indent + 3
+            is_level = self._is_level(_fence_lead(run))
             # A model may put its call straight after the closing fence.
             if is_level and run[0].startswith(self._fence) and text[after : after + 1] in "\n<":
                 self._fence = ""
                 return run.end()
         return Stop(len(text))
 
+    def _is_level(self, lead: str | None) -> bool:
+        """A run in a deeper quote, or behind a list's marker, is part of the fenced text."""
+        if lead is None or lead.strip(" \t>"):
+            return False
+        opening = self._fence_lead
+        return len(lead) <= len(opening) + 3 and lead.count(">") <= opening.count(">")
+
     def _in_span(self, text: str, at: int, final: bool) -> Stop | int:
         """A backtick with no partner in its paragraph quotes nothing, so marks wait for one."""
-        undecided = len(text)
+        undecided, holds_mark = len(text), False
         for event in _SPAN_EVENT.finditer(text, at):
             if event.end() == len(text) and not final:
                 undecided = event.start()
                 break
-            opens_fence = _fence_indent(event) is not None
+            if event["item"]:
+                # A new list item or heading ends a paragraph, but a quoted call may contain one.
+                holds_mark = holds_mark or self._first_mark(text, at, event.start()) < event.start()
+                if holds_mark:
+                    continue
+            opens_fence = _fence_lead(event) is not None
             has_language = text[event.end() : event.end() + 1].isalpha()
             if event[0] == self._span and not (opens_fence and has_language):
                 self._span = ""
@@ -119,13 +132,13 @@ class Finder:
         return match.lastindex is None or match[match.lastindex] in self._names
 
 
-def _fence_indent(run: re.Match[str]) -> int | None:
-    """The column of a run that could open or close a fence."""
+def _fence_lead(run: re.Match[str]) -> str | None:
+    """What stands before a run on its line, if the run could open or close a fence."""
     start = run.start()
     if not run[0].startswith(("```", "~~~")):
         return None
     line = _LINE_START.search(run.string, max(0, start - LOOKBEHIND), start)
-    return len(line[1]) if line else None
+    return line[1] if line else None
 
 
 def _end(pattern: re.Pattern[str], text: str, at: int) -> int:

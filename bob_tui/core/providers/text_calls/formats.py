@@ -26,7 +26,7 @@ FORMATS = (
         QWEN,
     ),
     # GLM 4.5 and later
-    Format(rf"<tool_call>\s*{NAME}(?=\s*(?:[<{{]|\Z))", "</tool_call>", GLM),
+    Format(rf"<tool_call>\s*{NAME}(?=\s*(?:<(?!tool_call>|function)|{{|\Z))", "</tool_call>", GLM),
     # Hermes, Functionary, LM Studio, GLM's tokens, Llama's tag
     Format("<tool_call>", "</tool_call>"),
     Format("<function_call>", "</function_call>"),

@@ -52,7 +52,9 @@ def _value_end(text: str, at: int, style: Style, call_closing: str) -> re.Match[
             depth += text[tag.start() - 1] in "\n>"  # elsewhere it is only mentioned
         elif depth:
             depth -= 1
-        elif sequel.match(text, tag.end()):
+        elif following := sequel.match(text, tag.end()):
+            if end and not following[0].strip():
+                return None  # a value whose call was left open, or words after a closed call?
             end = tag
     return end
 

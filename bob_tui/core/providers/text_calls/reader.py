@@ -22,6 +22,7 @@ _NEXT_PAYLOAD = re.compile(r"\s*(?:[;,]\s*)?(?={)")
 _AFTER_PAYLOAD = re.compile(r"(?:\s*<\|eo[mt]_id\|>|\s*</s>)?")
 _FENCE_AFTER_PAYLOAD = re.compile(r"(?:\s*```)?")
 _LINE_END = re.compile(r"[ \t\r]*(?:[\n<]|\Z)")
+_SENTENCE_GOES_ON = re.compile(r"[.,;)]| +\w")
 _NAME_FIELD = re.compile(rf"""\bname["']?\s*:\s*["']{NAME}["']""")
 _PYTHONIC = re.compile(r"\[\s*[\w.-]+\(")
 _FENCE_END = re.compile(r"\n[ \t]*```+(?=[ \t\r]*(?:[\n<]|\Z))")
@@ -72,7 +73,7 @@ class Reader:
             end, calls = self._payloads(text, header.end(), tagged=True)
             field = _NAME_FIELD.search(text, header.end(), end)
             name = calls[0].name if calls else field["name"] if field else None
-        if not name:
+        if not name or (end == header.end() and _is_in_sentence(header)):
             return Reading(end, [])
         closing = re.compile(rf"\s*(?:{form.closing})").match(text, end) if form.closing else None
         if not calls and closing and end == header.end():
@@ -131,6 +132,11 @@ class Reader:
             for call in calls
         )
         return calls if is_sound else []
+
+
+def _is_in_sentence(header: re.Match[str]) -> bool:
+    text = header.string
+    return text[header.start() - 1] in " (" and bool(_SENTENCE_GOES_ON.match(text, header.end()))
 
 
 def _past(payload: re.Match[str], end: int) -> int:

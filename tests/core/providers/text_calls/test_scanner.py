@@ -79,6 +79,8 @@ def test_untagged_calls_count_only_when_asked_for(form):
         "1. ````xml\n\n%s",
         "Write ``x %s`` to call.",
         "````md\n```\n%s\n```\n````",
+        "~~~md\n> ~~~\n> %s\n> ~~~\n~~~",
+        "~~~md\n1. ~~~\n%s\n~~~",
     ],
 )
 def test_a_quoted_example_does_not_run(form, quote):
@@ -103,10 +105,19 @@ def test_a_quoted_example_does_not_run(form, quote):
         "A stray ``` here:\n```py\nx\n```\n",
         "```\n        ```\n```\n",
         "The <tool_call> tag, and <tool_response>. ",
+        "I use the <tool_call> tag.\n",
+        "The <function=read_file> form is old.\n",
     ],
 )
 def test_a_call_counts_after_code_has_ended(before):
     assert scan(before + HERMES) == (before, [READ], "")
+
+
+@pytest.mark.parametrize(
+    "text", ["- the ` key\n- so: `%s`", "# The ` key\n## So: `%s`", "`%s\n- a`"]
+)
+def test_a_span_beside_a_list_or_a_heading_quotes(text):
+    assert scan(text % HERMES) == (text % HERMES, [], "")
 
 
 @each(ALL)
@@ -177,6 +188,10 @@ def test_closing_tags_in_a_cut_off_value_do_not_complete_the_call(form):
 def test_a_closing_tag_may_be_missing_only_after_a_normal_end(text):
     assert scan(text) == ("", [READ], "")
     assert scan(text, normal=False) == ("", [REFUSED], "")
+
+
+def test_words_after_a_call_do_not_become_its_argument():
+    assert scan(written(TAGGED["qwen-coder"]) + "\nI closed it with </parameter>")[1] == [REFUSED]
 
 
 @pytest.mark.parametrize(
@@ -322,7 +337,25 @@ def test_held_text_is_not_searched_again_for_every_chunk(opening, filler, monkey
 fragments = st.sampled_from(
     [
         *map(written, ALL.values()),
-        *["`", "``", "```", "~~~", "\n", "\n\n", " ", "    ", "- ", "\\", '"', "'", "x", "t", "f"],
+        *[
+            "`",
+            "``",
+            "```",
+            "~~~",
+            "\n",
+            "\n\n",
+            " ",
+            "    ",
+            "- ",
+            "1. ",
+            "> ",
+            "\\",
+            '"',
+            "'",
+            "x",
+            "t",
+            "f",
+        ],
         *["<", "[", "{", "}", "]", "<tool_call>", "</tool_call>", "<|user|>", "<|observation|>"],
         *["<tool_response>", "json", "read_file", '{"name":"', "function_call:", "y" * 300],
     ]
