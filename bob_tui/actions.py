@@ -39,7 +39,7 @@ ACTIONS = (
     Action("details", "Open tool output and reasoning", "ctrl+o"),
     Action("newest", "Scroll to the newest message", "ctrl+end"),
     Action("copy", "Copy the selection or the last answer"),
-    Action("continue", "Go on after a limit or an error"),
+    Action("continue", "Go on with a turn that stopped"),
     Action("interrupt", "Stop what BOB is doing", "escape"),
     Action("trust", "Trust this folder, or stop trusting it", argument="[on|off]"),
     Action("palette", "Search the commands", "ctrl+p"),

@@ -13,7 +13,7 @@ from bob_tui.app import BobApp
 from bob_tui.cli import console
 from bob_tui.core.bus import Client
 from bob_tui.core.commands import Command
-from bob_tui.core.errors import UsageError
+from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.events import Event
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.queries import Query, Reply
@@ -65,10 +65,20 @@ def chat(options: SessionOptions) -> int:
             raise app.return_value
         if not isinstance(app.return_value, WantsEmbedded):
             return app.return_code or console.DONE
-        from bob_tui.cli.local import prepare
-
-        profile = prepare("", assume_yes=False)
+        profile = _embedded_profile() or ("" if saved else options.model)
         options = replace(options, model=profile, resume=saved, mode=status.mode)
+
+
+def _embedded_profile() -> str:
+    """Empty if the user declined, or it failed."""
+    from bob_tui.cli.local import prepare
+
+    try:
+        return prepare("", assume_yes=False)
+    except BobError as error:
+        console.say(f"{error}\nPress Enter to go back to BOB.")
+        sys.stdin.readline()
+        return ""
 
 
 async def _chat(options: SessionOptions, draft: str) -> BobApp:

@@ -52,6 +52,8 @@ def prepare(source: str, *, assume_yes: bool) -> str:
             values = {"endpoint": EMBEDDED_ENDPOINT, "model": model, "auth_method": "none"}
             config.put_entry(["models"], name, values)
     say(f'The profile "{name}" runs {model} with {(runtime or python_runtime(folders)).name}.')
+    if profile and profile.model != model:
+        say(f"It ran {profile.model} before; run bob local with that to go back.")
     return name
 
 

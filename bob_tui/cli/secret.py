@@ -28,6 +28,7 @@ def secret(action: str, name: str) -> int:
             _list(store)
         elif action == "set":
             _set(store, accept_name(name))
+            _warn_if_unused(name)
         else:
             _remove(store, accept_name(name))
     except BobError as error:
@@ -92,13 +93,30 @@ def _set(store: SecretStore, name: str) -> None:
             return
         problem = "the system keyring did not take it"
     say(f"The key needs another place: {problem}.")
-    place = _ask_place() if is_typed else "plain"
+    # A script that renews an encrypted key must not lay it bare.
+    place = _ask_place() if is_typed else "encrypted" if older == "encrypted" else "plain"
     if place == "encrypted":
         unlock_on_terminal(store)
     store.set(name, key, place)
     say(f'Stored the key "{name}" in {PLACE_NAMES[place]}: {home_relative(store.path)} (mode 0600)')
     if older == "keyring":
         say("BOB no longer uses the older key, which may still be in the keyring.")
+
+
+def _warn_if_unused(name: str) -> None:
+    from bob_tui.core.settings.loader import load_settings
+
+    with suppress(UsageError):  # the key is stored, whatever state the settings are in
+        settings, _ = load_settings(Folders.locate().config_file)
+        profile = settings.find_profile(name)
+        if settings.models and not profile:
+            names = ", ".join(each.name for each in settings.models)
+            say(f"No profile has this name, so none uses the key yet. There are: {names}.")
+        elif profile and profile.auth_method != "apiKey":
+            say('The profile uses it only with authMethod = "apiKey".')
+        elif profile and (profile.api_key_command or os.environ.get(profile.api_key_env)):
+            source = "apiKeyEnv" if os.environ.get(profile.api_key_env) else "apiKeyCommand"
+            say(f"The profile's {source} comes first; remove that setting to use this key.")
 
 
 def _read_piped() -> str:

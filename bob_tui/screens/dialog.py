@@ -63,7 +63,8 @@ class Dialog(KeyboardScreen):
 
     def remark(self, tone: Tone, text: str) -> None:
         """Shown with each question until the next answer."""
-        self.box.remarks.append((tone, text))
+        if (tone, text) not in self.box.remarks:
+            self.box.remarks.append((tone, text))
         if self._reply:
             self.box.redraw()
 

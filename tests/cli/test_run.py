@@ -203,6 +203,17 @@ def test_wrong_usage_exits_2(cli, arguments, piped, said):
     assert said in done.stderr
 
 
+def test_no_key_reaches_a_scripts_log(cli, model, configure, workspace, monkeypatch):
+    in_variable, in_url = "sk-in-a-variable", "in-the-url-0123"
+    monkeypatch.setenv("KEY", in_variable)
+    configure('apiKeyEnv = "KEY"', endpoint=f"{model.url}?code={in_url}")
+    (workspace / "notes").write_text(in_variable)
+    model.script(says(call("read_file", path="notes")), fails(404, f"No /v1?code={in_url}"))
+    done = cli("run", "--format", "stream-json", "go")
+    assert done.stdout.count("[key]") == 2
+    assert not any(key in done.stdout + done.stderr for key in (in_variable, in_url))
+
+
 def test_a_401_a_dead_endpoint_and_broken_settings_are_one_sentence(cli, model, configure):
     def outcome():
         done = cli("run", "go")
@@ -211,8 +222,8 @@ def test_a_401_a_dead_endpoint_and_broken_settings_are_one_sentence(cli, model, 
     model.script(fails(401, {"error": {"message": "Bad key."}}))
     assert outcome() == (
         1,
-        f'127.0.0.1:{model.server_port} refused the credentials of profile "Local" (HTTP 401: Bad '
-        "key); store a valid key with /key or bob secret set Local, or name its variable in "
+        f'127.0.0.1:{model.server_port} wants a key, and profile "Local" has none (HTTP 401: '
+        "Bad key); store a valid key with /key or bob secret set Local, or name its variable in "
         "apiKeyEnv.\n",
     )
     with socket.socket() as unused:

@@ -228,3 +228,26 @@ def test_doctor_asks_and_goes_on_whatever_is_typed(locked, model, open_terminal,
         answer(terminal, "Passphrase for", passphrase)
     terminal.see("✓ Settings", line)
     assert terminal.exit_code() == code
+
+
+def test_a_piped_key_does_not_lay_an_encrypted_one_bare(locked, store, monkeypatch):
+    monkeypatch.setenv("BOB_PASSPHRASE", "open sesame")
+    assert secret("set", "Work", piped=b"Bearer sk-renewed-0123456789")[0] == 0
+    assert (store.place_of("Work"), store.get("Work")) == ("encrypted", "sk-renewed-0123456789")
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "last_line"),
+    [
+        ("Locl", "", "none uses the key yet. There are: Local."),
+        ("local", 'apiKeyEnv = "HOME"', "apiKeyEnv comes first"),
+        ("Local", 'apiKeyCommand = "true"', "apiKeyCommand comes first"),
+        ("Local", 'authMethod = "none"', 'only with authMethod = "apiKey"'),
+        ("Local", 'apiKeyEnv = "NOT_SET"', "Stored the key"),
+        ("Local", "not TOML", "Stored the key"),
+    ],
+)
+def test_a_key_that_will_not_be_used_is_pointed_out(configure, name, setting, last_line):
+    configure(setting)
+    code, _, said = secret("set", name, piped=KEY.encode())
+    assert (code, last_line in said.splitlines()[-1]) == (0, True)

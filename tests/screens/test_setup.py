@@ -77,6 +77,23 @@ def test_a_pasted_url_a_key_a_typed_name_and_a_window(first_run, model, config, 
     assert not any(KEY.encode() in data for data in (terminal.output, *files))
 
 
+def test_a_mistyped_url_stays_and_its_key_is_kept_apart(first_run, model, config):
+    model.script(calls_a_tool())
+    terminal = first_run()
+    terminal.press(paste(f"{model.url}?key={KEY} x"), ENTER)
+    terminal.see("Address", "spaces.")
+    terminal.press("\x1b[F", "\x7f", "\x7f", ENTER)
+    for shown in ("Choose a model", "Context window"):
+        terminal.see(shown)
+        terminal.press(ENTER)
+    terminal.see("Where should the key be kept?")
+    terminal.press(DOWN, ENTER)
+
+    terminal.see("Saved the profile")
+    assert (profiles(config)[0]["endpoint"], stored()) == (model.url, KEY)
+    assert model.headers[-1]["Authorization"] == f"Bearer {KEY}"
+
+
 def test_azure_asks_for_the_deployment_and_lists_nothing(first_run, model, config, monkeypatch):
     monkeypatch.setenv("http_proxy", model.url.removesuffix("/v1"))
     model.script(fails(404, {"error": {"code": "DeploymentNotFound"}}))
@@ -137,6 +154,14 @@ def test_the_embedded_model_takes_the_terminal_and_gives_it_back(
     terminal.press(ctrl("c"), "my draft")
     terminal.see("› my draft")
     terminal.press(ctrl("p"), "model", ENTER)
+    terminal.see("with 2 models")
+    terminal.press("embedded", ENTER)
+    terminal.see("Path of a GGUF file")
+    terminal.press(ENTER)
+    terminal.see("No model was set up.", "go back to BOB")
+    terminal.press(ENTER)
+    terminal.see_no("No model was set up.")
+    terminal.see_no("go back to BOB")
     terminal.see("with 2 models")
     terminal.press("embedded", ENTER)
     terminal.see("Path of a GGUF file")

@@ -150,7 +150,8 @@ class Session:
     def _continue(self) -> None:
         if self._turn:
             return
-        if self._status.can_continue:
+        was_interrupted = not self._info.turn_finished
+        if self._status.can_continue or (was_interrupted and not self._queue.prompts):
             if isinstance(self.conversation.messages[-1], AssistantMessage):
                 self.conversation.remember(UserMessage("Continue from where you stopped."))
             self._start_turn([])

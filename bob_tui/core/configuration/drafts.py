@@ -20,7 +20,7 @@ from bob_tui.core.providers.client import ModelClient
 from bob_tui.core.providers.discovery import list_models
 from bob_tui.core.settings.loader import explain
 from bob_tui.core.settings.model import Profile, Settings
-from bob_tui.core.settings.values import host_of, is_loopback
+from bob_tui.core.settings.values import host_of, is_loopback, take_key
 from bob_tui.core.wording import count
 
 LOCAL_SECONDS = 2
@@ -43,7 +43,8 @@ async def find_offers(link: ModelLink) -> tuple[Offer, ...]:
 
 
 def complete(draft: Draft, settings: Settings) -> Draft:
-    endpoint = to_profile(draft).endpoint
+    endpoint, pasted_key = take_key(to_profile(draft).endpoint)
+    key = pasted_key or draft.key
     address, preset = Address(endpoint), _preset_at(endpoint)
     name = draft.name or (preset.name if preset else "Azure" if address.is_azure else "")
     name = name or ("Local" if is_loopback(endpoint) else address.host)
@@ -54,7 +55,8 @@ def complete(draft: Draft, settings: Settings) -> Draft:
         endpoint=endpoint,
         model=draft.model.strip() or unquote(address.deployment),
         compatibility_mode=preset.compatibility_mode if preset else draft.compatibility_mode,
-        key=accept_key(draft.key) if draft.key.strip() else "",
+        api_key_env="" if pasted_key else draft.api_key_env,
+        key=accept_key(key) if key.strip() else "",
         is_azure=address.is_azure or draft.is_azure,
         is_local=is_loopback(endpoint),
     )

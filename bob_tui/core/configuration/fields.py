@@ -14,7 +14,14 @@ from bob_tui.core.redaction import redact
 from bob_tui.core.settings.loader import as_choice, dotted, explain, variable_for
 from bob_tui.core.settings.model import Settings, SystemPrompt
 from bob_tui.core.settings.prompts import BUILT_IN, all_prompts, find_name, fold_name
-from bob_tui.core.settings.values import LONG_TEXT, NAMES_PROFILE, NAMES_PROMPT, NOT_SHOWN, host_of
+from bob_tui.core.settings.values import (
+    LONG_TEXT,
+    NAMES_PROFILE,
+    NAMES_PROMPT,
+    NOT_SHOWN,
+    host_of,
+    take_key,
+)
 from bob_tui.core.wording import count
 
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
@@ -46,7 +53,7 @@ class Field:
         kind = self.info.annotation
         value: Any = re.sub(r"\r\n?", "\n", text or "").removeprefix("\ufeff").strip()
         lines = [line.strip() for line in value.split("\n") if line.strip()]
-        if redact(value) != value:
+        if redact(value) != value or (self.path == ("endpoint",) and take_key(value)[1]):
             raise UsageError(
                 f"{dotted(self.path)} would put a key into the settings file; store it with /key."
             )

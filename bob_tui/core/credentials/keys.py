@@ -12,7 +12,7 @@ KEY_TOO_LONG = f"The key is over the limit of {KEY_CHARS:,} characters; copy onl
 
 def accept_key(text: str) -> str:
     """The key without what copying adds around it. From here on it is redacted."""
-    key = text.strip().removeprefix("\ufeff").strip()
+    key = text.strip().removeprefix("\ufeff").strip().removeprefix("Bearer ").strip()
     if not key:
         raise UsageError("The key is empty; copy it again.")
     if len(key) > KEY_CHARS:

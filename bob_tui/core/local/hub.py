@@ -68,7 +68,8 @@ class Hub:
         except httpx.HTTPStatusError as error:
             raise self._refusal(error.response, model.repository) from None
         except httpx.HTTPError as error:
-            raise HubError(explain_network(error, self._endpoint)) from None
+            fault = explain_network(error, self._endpoint)
+            raise HubError(f"{fault} HF_ENDPOINT can name another hub.") from None
         except (ValueError, LookupError, TypeError, AttributeError):
             raise HubError(
                 f"{self.host} did not answer with a list of files; check HF_ENDPOINT, and whether "

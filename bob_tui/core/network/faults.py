@@ -57,11 +57,10 @@ def is_lasting(error: httpx.HTTPError) -> bool:
 
 def _explain_refusal(status: str, proxy: Proxy, host: str) -> str:
     if status.startswith(_CREDENTIAL_STATUSES):
-        cause = "refused the user name and password" if "@" in proxy.url else "wants credentials"
-        return (
-            f"The proxy {proxy.shown} {cause} (HTTP {status[:3]}); write {proxy.source} as "
-            "http://USER:PASSWORD@HOST:PORT."
-        )
+        cause, fix = "wants credentials", f"write {proxy.source} as http://USER:PASSWORD@HOST:PORT"
+        if "@" in proxy.url:
+            cause, fix = "refused the user name and password", f"correct them in {proxy.source}"
+        return f"The proxy {proxy.shown} {cause} (HTTP {status[:3]}); {fix}."
     return (
         f"The proxy {proxy.shown} would not connect to {host} (HTTP {status[:80].strip()}); "
         "check the URL, or add the host to NO_PROXY."

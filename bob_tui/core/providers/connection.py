@@ -86,7 +86,9 @@ class Connection:
         key = self.credentials.in_use  # it may be too short to be redacted everywhere
         body = redact(body.replace(key, MASK) if len(key) > len(MASK) else body)
         complaint = Complaint.read(status, body, headers or {})
-        fault = complaint.fault(self.host, self._profile.name, self.credentials.advice(complaint))
+        advice = self.credentials.advice(complaint)
+        has_key = bool(key or self._profile.headers)
+        fault = complaint.fault(self.host, self._profile.name, advice, sent_key=has_key)
         if fault.kind == "key" and self._profile.auth_method != "azureIdentity":
             fault.remedy = "key"
         return fault

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from math import inf
 from typing import Any, Literal
 
 from bob_tui.core.errors import ProviderError
+from bob_tui.core.wording import duration
 
 Kind = Literal[
     "passing",
@@ -25,6 +27,7 @@ Kind = Literal[
 ]
 
 _QUOTE_CHARS = 300
+_LONG_WAIT_SECONDS = 60
 _OVERFLOW = re.compile(
     r"context_length_exceeded|maximum context length is|exceeds the context window"
     r"|input tokens exceed the configured limit|prompt (is )?too long|exceed context limit"
@@ -138,7 +141,9 @@ class Complaint:
         found = _WINDOW.search(self.text)
         return int(found[found.lastindex or 0]) if found else None
 
-    def fault(self, host: str, profile_name: str, key_advice: str) -> Fault:
+    def fault(
+        self, host: str, profile_name: str, key_advice: str, *, sent_key: bool = True
+    ) -> Fault:
         kind = self.kind
         cause, fix = (
             part.format(profile=f'profile "{profile_name}"', key_advice=key_advice)
@@ -147,6 +152,10 @@ class Complaint:
         if self.is_over_allowance:
             cause = "allows fewer tokens a minute than this one request has"
             fix = "start a new chat, or raise the account's limit"
+        elif self.status == 401 and not sent_key:
+            cause = f'wants a key, and profile "{profile_name}" has none'
+        elif kind in ("passing", "rate") and _LONG_WAIT_SECONDS < (self.retry_after or 0) < inf:
+            fix = f"it asks for a wait of {duration(self.retry_after or 0)} before the next try"
         status = "" if self.status == 200 else f"HTTP {self.status}"
         if not status and kind == "passing":
             cause = "reported an error"

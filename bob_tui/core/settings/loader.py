@@ -146,7 +146,12 @@ class _Spelling:
         result: dict[str, Any] = {}
         for written, value in table.items():
             name = fields.get(fold(written))
-            if name is None:
+            if name is None and model is Profile and fold(written) == "apikey":
+                self.warnings.append(
+                    f"Ignored {dotted((*at, written))} in {self.source}: keys do not belong there. "
+                    "Remove it, and store it with /key or bob secret set."
+                )
+            elif name is None:
                 near = difflib.get_close_matches(fold(written), fields, n=1, cutoff=0.7)
                 self.warnings.append(
                     f"Ignored {dotted((*at, written))} in {self.source}: unknown setting."

@@ -4,11 +4,12 @@ import ipaddress
 import re
 from contextlib import suppress
 from typing import Annotated
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, Field
 
 EMBEDDED_ENDPOINT = "bob:local"
+_KEY_IN_QUERY = re.compile(r"(?<=[?&])(?:api[-_]?)?key=([^&#]+)&?", re.IGNORECASE)
 
 
 def is_loopback(url: str) -> bool:
@@ -23,6 +24,13 @@ def is_loopback(url: str) -> bool:
 def host_of(url: str) -> str:
     """The host and port, without any user name or password."""
     return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def take_key(url: str) -> tuple[str, str]:
+    """The URL without the API key in its query, and that key."""
+    if not (found := _KEY_IN_QUERY.search(url)):
+        return url, ""
+    return _KEY_IN_QUERY.sub("", url).rstrip("?&"), unquote(found[1])
 
 
 def _is_http_url(text: str) -> bool:
@@ -40,7 +48,8 @@ def _endpoint(text: str) -> str:
         if "://" not in text:
             text = ("http://" if is_loopback(f"//{text}") else "https://") + text
     if not _is_http_url(text):
-        raise ValueError("should be a URL such as http://localhost:11434/v1")
+        spaces = ", without spaces" if re.search(r"\s", text) else ""
+        raise ValueError(f"should be a URL such as http://localhost:11434/v1{spaces}")
     return text
 
 
@@ -48,7 +57,8 @@ def _proxy_url(text: str) -> str:
     if text and "://" not in text:
         text = f"http://{text}"
     if text and not _is_http_url(text):
-        raise ValueError("should be a URL such as http://proxy.example:8080")
+        socks = ", not SOCKS" if text.lower().startswith("socks") else ""
+        raise ValueError(f"should be a URL such as http://proxy.example:8080{socks}")
     return text
 
 

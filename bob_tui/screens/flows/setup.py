@@ -37,7 +37,7 @@ def report_trial(dialog: Dialog, trial: Trial) -> None:
     if trial.tool_calls in _CALLS:
         dialog.remark("good", f"{answered}, and {_CALLS[trial.tool_calls]}.")
     else:
-        advice = 'Try another model, or compatibilityMode "loose" in /settings.'
+        advice = "Try another model, or turn supportsToolCalling off in /settings."
         dialog.remark("warning", f"{answered}, but did not call the tool it was told to. {advice}")
 
 
@@ -54,7 +54,7 @@ class _SetUp:
         self._offers: tuple[Offer, ...] = ()
         self._picked = self._typed_url = ""
         self._trial: Trial | None = None
-        self._key_was_refused = False
+        self._failure = BobError()
 
     async def run(self) -> None:
         dialog = self._dialog
@@ -91,7 +91,11 @@ class _SetUp:
             self._leave_for_embedded()
         if offer.kind == "address":
             return self._ask_address
-        await self._complete(offer.draft)
+        try:
+            await self._complete(offer.draft)
+        except UsageError as error:  # a mistyped URL, which stays to be corrected
+            self._dialog.remark("error", str(error))
+            return self._ask_address
         return self._sign_in
 
     def _leave_for_embedded(self) -> None:
@@ -114,7 +118,7 @@ class _SetUp:
 
     async def _sign_in(self) -> Step:
         draft = self._draft
-        if draft.api_key_env or (draft.is_local and not draft.is_azure):
+        if draft.key or draft.api_key_env or (draft.is_local and not draft.is_azure):
             return self._choose_model
         return self._choose_sign_in if draft.is_azure else self._ask_key
 
@@ -173,8 +177,7 @@ class _SetUp:
         try:
             self._trial = await self._dialog.wait(f"Trying {draft.model}", queries.TryModel(draft))
         except BobError as error:
-            self._dialog.remark("error", str(error))
-            self._key_was_refused = error.remedy == "key"
+            self._failure = error
             return self._recover
         return self._confirm_window
 
@@ -188,7 +191,8 @@ class _SetUp:
             Option("Change the address", self._ask_address),
             Option("Save it all the same", self._save),
         ]
-        start = options[2].label if self._key_was_refused else ""
+        start = options[2].label if self._failure.remedy == "key" else ""
+        self._dialog.remark("error", str(self._failure))
         self._typed_url = self._draft.endpoint
         return await self._dialog.choose("The test request failed", options, start=start)
 

@@ -215,6 +215,17 @@ async def test_a_failure_pauses_the_queue_and_loses_nothing(bob, model):
     assert [(await bob.finish()).answer for _ in range(2)] == ["One.", "Two."]
 
 
+async def test_continue_takes_up_an_interrupted_turn_once(bob, model):
+    await bob.submit("first")
+    bob.send(commands.Interrupt())
+    assert (await bob.finish()).ending == "interrupted"
+    model.script(says("One."))
+    bob.send(commands.Continue())
+    assert ((await bob.finish()).answer, model.sent("user")) == ("One.", ["first"])
+    bob.send(commands.Continue())
+    assert (await bob.notices())[-1] == "There is nothing to continue."
+
+
 async def test_a_profile_added_after_the_start_is_used_without_a_restart(bob, home, configure):
     (home / "bob/config.toml").unlink()
     assert (await bob.turn(text="hello")).ending == "misconfigured"

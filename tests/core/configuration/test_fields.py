@@ -105,6 +105,7 @@ async def test_values_count_as_people_type_them(ask, owner, path, typed, value):
         (LOCAL, "api_type", "grpc", "apiType should be 'auto'"),
         (LOCAL, "endpoint", "ftp://x", "endpoint should be a URL"),
         (LOCAL, "endpoint", "http://local\thost", "endpoint should be a URL"),
+        (LOCAL, "endpoint", "http://h/v1?a=1&api-key=abc", "would put a key into"),
         (LOCAL, "model", None, "model cannot be empty"),
         (LOCAL, "model", "a\nb", "model takes one line"),
         (LOCAL, "model", "\ud800", "model should be a valid string"),

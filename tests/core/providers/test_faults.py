@@ -111,3 +111,7 @@ async def test_failures_name_the_cause_and_the_way_out(ask, reply, said):
 async def test_a_silent_server_times_out_only_as_the_profile_says(ask, model):
     fault = await failure(ask, says(model.hold()), first_token_timeout_seconds=0.05)
     assert "raise firstTokenTimeoutSeconds" in str(fault)
+
+
+async def test_a_wait_too_long_to_sit_out_is_named(ask):
+    assert "a wait of 60m" in str(await failure(ask, fails(503, "busy", retry_after="3600")))

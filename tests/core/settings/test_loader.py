@@ -69,6 +69,11 @@ def test_an_unknown_name_warns_and_suggests(load):
     ]
 
 
+def test_a_key_in_a_profile_is_sent_to_its_proper_place(load):
+    _, [warning] = load(CLEAN.replace('model = "big"', 'model = "big"\napi_key = "sk-1"'))
+    assert warning.endswith("Remove it, and store it with /key or bob secret set.")
+
+
 @pytest.mark.parametrize(
     ("typed", "complaint"),
     [
