@@ -54,6 +54,7 @@ def llama_server(cache: Path) -> Path:
 
 def environment(runtime: str, cache: Path) -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if not name.startswith("BOB_")}
+    env["LLAMA_ARG_TOP_K"] = "1"  # greedy, as in the Modelfile
     path = [folder for folder in os.get_exec_path() if not Path(folder, "llama-server").exists()]
     if runtime == "llama-server":
         path.insert(0, str(llama_server(cache).parent))

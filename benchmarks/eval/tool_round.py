@@ -9,14 +9,15 @@ from pathlib import Path
 from tests.support.terminal import BOB
 
 WORD = "marzipan"
-PROMPT = 'Call read_file with path "word.txt". Then tell me the word that is in that file.'
+PROMPT = 'What is in word.txt? Call read_file once, with path "word.txt". Write nothing else.'
 
 
 def bob(project: Path, env: dict[str, str], *arguments: str) -> str:
     done = subprocess.run(
         [*BOB, *arguments], cwd=project, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
     )
-    assert not done.returncode, f"bob {arguments[0]} exited with {done.returncode}: {done.stdout!r}"
+    end = done.stdout[-1000:]
+    assert not done.returncode, f"bob {arguments[0]} exited with {done.returncode}: {end!r}"
     return done.stdout.decode()
 
 

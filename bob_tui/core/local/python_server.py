@@ -17,9 +17,14 @@ from llama_cpp.server.app import authenticate, create_app, get_llama_proxy
 from llama_cpp.server.settings import Settings
 
 _complete = llama_cpp.Llama.create_chat_completion
+# BOB's requests say nothing of sampling, so it is set as for llama-server.
+_SAMPLING = {"temperature": float, "top_p": float, "top_k": int}
 
 
 def complete(llama: Any, **request: Any) -> Any:
+    for name, kind in _SAMPLING.items():
+        if value := os.environ.get(f"LLAMA_ARG_{name.upper()}"):
+            request[name] = kind(value)
     return _stream(llama, request) if request.get("stream") else _complete(llama, **request)
 
 
