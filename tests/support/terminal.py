@@ -21,7 +21,12 @@ SHIFT_TAB, F1, CTRL_END = "\x1b[Z", "\x1bOP", "\x1b[1;5F"
 DELETE = "\x1b[3~"
 
 # Run in the child: preexec_fn is not safe beside the model server's threads.
-_TAKE_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+_TAKE_TERMINAL = """
+import os, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_DFL)  # tests started in the background ignore it
+os.login_tty(0)
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 
 
 def ctrl(letter):
