@@ -295,7 +295,10 @@ def test_the_licence_and_version_are_printed(cli, request):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["run", "go"], {"textual"}), (["--list-tasks"], {"textual", "pydantic", "httpx"})],
+    [
+        (["run", "go"], {"textual", "tomlkit", "genai_prices", "keyring", "cryptography", "azure"}),
+        (["--list-tasks"], {"textual", "pydantic", "httpx"}),
+    ],
 )
 def test_commands_without_a_screen_load_nothing_they_do_not_need(
     model, workspace, configure, arguments, unwanted

@@ -1,6 +1,7 @@
 """A session: takes commands, runs one turn at a time, and publishes what happens."""
 
 import asyncio
+import importlib
 import time
 from collections.abc import AsyncGenerator, Coroutine
 from dataclasses import replace
@@ -13,7 +14,6 @@ from bob_tui.core.agent.loop import Agent, Hooks, Limits
 from bob_tui.core.agent.prompts import system_prompt
 from bob_tui.core.agent.queue import PromptQueue
 from bob_tui.core.bus import Bus
-from bob_tui.core.configuration.desk import answer
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.history import AssistantMessage, UserMessage
@@ -128,6 +128,9 @@ class Session:
         await self._model.close()
 
     async def _configure(self, request: queries.Query[Any]) -> object:
+        await asyncio.to_thread(importlib.import_module, "bob_tui.core.configuration.desk")
+        from bob_tui.core.configuration.desk import answer
+
         try:
             reply = await answer(self._model, request)
         except BobError:
