@@ -70,12 +70,11 @@ class Answer:
         pieces = self._show(self._think_tags.finish())
         end = _with_safe_calls(self.reader.completion(), silent_limit)
         ended_normally = self.reader.is_complete and end.stop == "finished"
-        scan = self._scanner.finish(ended_normally=ended_normally, has_native_calls=bool(end.calls))
+        ending = {"ended_normally": ended_normally, "has_native_calls": bool(end.calls)}
+        scan = self._scanner.finish(**ending)
         if self._is_unsure_of_closer and self._held_only_drafts(scan, ended_normally):
             pieces = self._end_unopened_reasoning()
-            scan = self._scanner.finish(
-                ended_normally=ended_normally, has_native_calls=bool(end.calls)
-            )
+            scan = self._scanner.finish(**ending)
         if scan.calls and end.stop != "filtered":
             end = replace(end, calls=scan.calls, replay="")
         elif self._profile.is_lenient and ended_normally:

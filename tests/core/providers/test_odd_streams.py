@@ -125,6 +125,18 @@ async def test_a_failure_in_the_stream_is_retried(ask, failure):
     assert (heard.answer, len(heard.retries)) == ("Whole", 1)
 
 
+@pytest.mark.parametrize("fields", [{"message": "boom"}, {"error": {"message": "boom"}}])
+async def test_a_responses_error_may_be_nested(ask, fields):
+    heard = await ask(Reply([event({"type": "error", **fields})]), says("a"), api_type="responses")
+    assert "boom" in heard.retries[0].reason
+
+
+async def test_a_stop_sequence_is_an_ordinary_end(ask):
+    ended = event({"type": "message_delta", "delta": {"stop_reason": "stop_sequence"}})
+    heard = await ask(Reply([*use(A), ended, STOP]), api_type="anthropic")
+    assert (heard.end.stop, heard.calls) == ("finished", reads("a"))
+
+
 async def test_a_written_call_that_lost_a_piece_is_asked_for_again(ask):
     start = delta(content='<tool_call>{"name":"read_file","arguments":{"path":"a')
     lost = b'data: ices":[{"delta":{"content":"b"}}]}\n\n'

@@ -148,8 +148,8 @@ class BlockReader(Reader):
 
     def completion(self) -> Completion:
         calls, replay = [], []
-        for block, deltas in ((each.start, each.deltas) for each in self._blocks):
-            whole = {name: "".join(deltas[name]) for name in _DELTA_FIELDS}
+        for each in self._blocks:
+            block, whole = each.start, {name: "".join(each.deltas[name]) for name in _DELTA_FIELDS}
             match block["type"]:
                 case "tool_use":
                     given = json.dumps(block["input"]) if block.get("input") else ""

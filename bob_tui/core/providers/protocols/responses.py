@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from bob_tui.core.history import AssistantMessage, Message, ToolResult, UserMessage, new_call_id
+from bob_tui.core.history import (
+    AssistantMessage,
+    Message,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+    new_call_id,
+)
 from bob_tui.core.providers.addresses import is_reasoning_model
 from bob_tui.core.providers.base import Completion, ModelRequest, Piece, StopReason
 from bob_tui.core.providers.protocols.base import (
@@ -66,6 +73,13 @@ class _Output:
     item: Json
     call: PartialCall = field(default_factory=lambda: PartialCall(new_call_id()))
 
+    @property
+    def is_cut(self) -> bool:
+        return self.item.get("status") == "incomplete"
+
+    def whole_call(self) -> ToolCall:
+        return ToolCall(self.call.id, self.call.name, "") if self.is_cut else self.call.whole()
+
 
 class EventReader(Reader):
     protocol = "Responses"
@@ -107,11 +121,11 @@ class EventReader(Reader):
         return []
 
     def completion(self) -> Completion:
-        stop, calls = self._stop, []
-        for output in self._of_type("function_call"):
-            if output.item.get("status") == "incomplete":
-                stop, output.call.arguments = "length" if stop == "finished" else stop, []
-            calls.append(output.call.whole())
+        made = self._of_type("function_call")
+        calls = tuple(output.whole_call() for output in made)
+        stop = self._stop
+        if stop == "finished" and any(output.is_cut for output in made):
+            stop = "length"
         # Reasoning goes back only where it carries its content and has its following item.
         items = [
             {name: value for name, value in item.items() if name != "arguments"}
@@ -122,7 +136,7 @@ class EventReader(Reader):
             items.pop()
         matters = any(item["type"] == "reasoning" or item.get("phase") for item in items)
         replay = json.dumps(items) if matters and stop == "finished" else ""
-        return Completion(stop, tuple(calls), self._usage, self._model, replay)
+        return Completion(stop, calls, self._usage, self._model, replay)
 
     def _of_type(self, kind: str) -> list[_Output]:
         return [output for output in self._outputs if output.item["type"] == kind]
