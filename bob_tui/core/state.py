@@ -175,3 +175,13 @@ class Approval:
     change: FileChange | None = None
     command: str = ""
     folder: str = ""
+
+
+@record
+class TerminalInfo:
+    name: str
+    folder: str
+    command: str = ""
+    """What runs in it, or else what ran last."""
+    running: bool = False
+    exit_code: int | None = None

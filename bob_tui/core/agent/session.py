@@ -29,6 +29,7 @@ from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import home_relative
 from bob_tui.core.workspace.git import current_branch
 from bob_tui.core.workspace.paths import Workspace
+from bob_tui.core.workspace.terminals import Terminals
 
 TITLE_CHARS = 80
 _SAVED_CHOICES = ("mode", "profile", "prompt")
@@ -56,6 +57,7 @@ class Session:
         self.conversation = Conversation(store, self._bus.publish, saved)
         self._queue = PromptQueue(self._bus.publish)
         self._approvals = Approvals(self._bus.publish, lambda: self._status.auto_approve)
+        self._terminals = Terminals(workspace.root, workspace.output_folder, lambda: None)
         self._turn: asyncio.Task[TurnResult] | None = None
         self._last_turn: TurnResult | None = None
         self._chores: set[asyncio.Task[None]] = set()
@@ -125,6 +127,7 @@ class Session:
             self.send(commands.Interrupt())
             await asyncio.wait([self._turn])
         await asyncio.gather(*self._chores)
+        await asyncio.to_thread(self._terminals.close_all)
         await self._model.close()
 
     async def _configure(self, request: queries.Query[Any]) -> object:
@@ -198,7 +201,12 @@ class Session:
             limits = replace(limits, rounds=options.max_rounds, rounds_setting="--max-turns")
         workspace = self._workspace
         road = Road(
-            workspace, lambda: model.settings, self._approvals, lambda: self._status, publish
+            workspace,
+            self._terminals,
+            lambda: model.settings,
+            self._approvals,
+            lambda: self._status,
+            publish,
         )
         hooks = Hooks(
             connect=model.connect,

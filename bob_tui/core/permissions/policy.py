@@ -6,7 +6,7 @@ from typing import Literal
 
 from bob_tui.core.settings.model import Settings, TerminalSettings
 from bob_tui.core.state import Group, Mode
-from bob_tui.core.workspace.paths import Place
+from bob_tui.core.workspace.paths import Place, Workspace
 
 MODE_GROUPS: dict[Mode, tuple[Group, ...]] = {
     "agent": ("read", "edit", "execute"),
@@ -21,6 +21,19 @@ class Reach:
 
     place: Place
     command: str = ""
+    """With a command, the place is the folder that it starts in."""
+    background: bool = False
+    needs_input: bool = False
+
+
+@dataclass(frozen=True)
+class Project:
+    """What the user has decided about this workspace."""
+
+    workspace: Workspace
+    trusted: bool = False
+    rules: tuple[str, ...] = ()
+    """They count like terminal.allowCommands."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +42,16 @@ class Ruling:
     reason: str = ""
 
 
-def rule_on(group: Group, reach: Reach, settings: Settings) -> Ruling:
-    if group == "execute":
+def rule_on(group: Group, reach: Reach, settings: Settings, project: Project) -> Ruling:
+    if reach.command:
         return _rule_on_command(reach.command, settings.terminal)
     place = reach.place
     if place.hidden:
         return Ruling("refused", f"{place.shown} is hidden by .bobignore.")
     if place.secret:
         return Ruling("always asks", "This file may hold secrets.")
+    if group == "execute":  # opening, reading or closing a terminal runs nothing
+        return Ruling("runs") if place.inside else Ruling("asks", "This is outside the workspace.")
     if group == "read":
         if place.saved_output:
             return Ruling("runs")

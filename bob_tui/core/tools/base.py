@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -14,6 +14,7 @@ from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import FileChange, Group, ToolDetail, ToolStatus
 from bob_tui.core.workspace.paths import Place, Workspace
+from bob_tui.core.workspace.terminals import Terminals
 
 
 class Arguments(BaseModel):
@@ -24,13 +25,14 @@ class Arguments(BaseModel):
         """What the call is about, for its line in the transcript."""
         return str(getattr(self, "path", "."))
 
-    def reach(self, workspace: Workspace) -> Reach:
+    def reach(self, workspace: Workspace, terminals: Terminals) -> Reach:
         return Reach(workspace.locate(getattr(self, "path", ".")))
 
 
 @dataclass(frozen=True)
 class Context:
     workspace: Workspace
+    terminals: Terminals
     settings: Settings
     place: Place
     """The path that was judged. A tool touches no other."""
@@ -50,10 +52,16 @@ class Outcome:
     """What the user sees on expanding the call, where that is not `text`."""
 
 
+HandOver = Callable[[Sequence[str]], Awaitable[tuple[int, str]]]
+"""Runs a program in the user's own terminal, and gives its exit code and output."""
+
+
 @dataclass(frozen=True)
 class Proposal:
     apply: Callable[[], Awaitable[Outcome]]
     change: FileChange | None = None
+    attended: Callable[[HandOver], Awaitable[Outcome]] | None = None
+    """Takes the place of `apply` when the user runs a command in their own terminal."""
 
 
 A = TypeVar("A", bound=Arguments)

@@ -15,6 +15,7 @@ from bob_tui.core.wording import line_changes
 from bob_tui.core.workspace import edits, files
 from bob_tui.core.workspace.diffs import describe_change, unified
 from bob_tui.core.workspace.paths import Place, Workspace
+from bob_tui.core.workspace.terminals import Terminals
 
 _DONE = {"create": "Created", "edit": "Edited", "delete": "Deleted"}
 
@@ -50,7 +51,7 @@ def edit_file(arguments: EditFile, context: Context) -> Proposal:
 class DeleteFile(Arguments):
     path: str
 
-    def reach(self, workspace: Workspace) -> Reach:
+    def reach(self, workspace: Workspace, terminals: Terminals) -> Reach:
         # Deleting a link removes the link, not what it points to.
         return Reach(workspace.locate(self.path, follow_last_link=False))
 

@@ -15,6 +15,7 @@ from bob_tui.core.wording import duration
 from bob_tui.core.workspace.output import OutputCapture
 from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.processes import Exit, run_process
+from bob_tui.core.workspace.terminals import Terminals
 
 # No one can answer a pager, an editor or a prompt. A failing editor aborts `git commit`.
 _UNATTENDED = {
@@ -34,7 +35,7 @@ class RunCommand(Arguments):
     def subject(self) -> str:
         return self.command
 
-    def reach(self, workspace: Workspace) -> Reach:
+    def reach(self, workspace: Workspace, terminals: Terminals) -> Reach:
         return Reach(workspace.locate("."), self.command)
 
 

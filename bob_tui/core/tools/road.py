@@ -13,7 +13,7 @@ from bob_tui.core.bus import Publish
 from bob_tui.core.errors import ToolError
 from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.permissions.approvals import Approvals, Decision
-from bob_tui.core.permissions.policy import Reach, Ruling, rule_on
+from bob_tui.core.permissions.policy import Project, Reach, Ruling, rule_on
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import Approval, Choice, Status, ToolState
@@ -22,6 +22,7 @@ from bob_tui.core.tools.catalogue import offered, unavailable
 from bob_tui.core.tools.validation import ValidCall
 from bob_tui.core.wording import home_relative
 from bob_tui.core.workspace.paths import Workspace
+from bob_tui.core.workspace.terminals import Terminals
 
 
 class Progress(Protocol):
@@ -35,6 +36,7 @@ class _Refused(Exception):
 @dataclass(frozen=True)
 class Road:
     workspace: Workspace
+    terminals: Terminals
     settings: Callable[[], Settings]
     approvals: Approvals
     status: Callable[[], Status]
@@ -77,8 +79,10 @@ class Road:
     def _prepare(
         self, call: ValidCall, loop: asyncio.AbstractEventLoop, progress: Progress
     ) -> tuple[Reach, Ruling, Proposal]:
-        reach = call.arguments.reach(self.workspace)
-        ruling = rule_on(call.tool.group, reach, self.settings())
+        reach = call.arguments.reach(self.workspace, self.terminals)
+        ruling = rule_on(
+            call.tool.group, reach, self.settings(), Project(self.workspace, self.status().trusted)
+        )
         if ruling.verdict == "refused":
             raise _Refused(ruling.reason)
 
@@ -87,6 +91,7 @@ class Road:
 
         context = Context(
             self.workspace,
+            self.terminals,
             self.settings(),
             reach.place,
             result_chars=tool_result_chars(self.status().context_window),
