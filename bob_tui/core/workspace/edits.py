@@ -1,97 +1,155 @@
-"""Exact edits. A model sees neither BOMs nor CRLF, so both are carried over for it."""
+"""Edits that change the bytes they name. A model sees neither BOMs nor CRLF, so both are kept."""
 
 import re
-from itertools import islice
-
-from rapidfuzz import fuzz, process
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from bob_tui.core.errors import ToolError
 from bob_tui.core.limits import EDITED_FILE_BYTES
-from bob_tui.core.lines import split_lines, without_ending
-from bob_tui.core.workspace.diffs import align
+from bob_tui.core.workspace import loose
+from bob_tui.core.workspace.endings import flatten, keep_endings, splice, usual_ending
+from bob_tui.core.workspace.nearest import name_nearest, name_places, occurrences, quote
 
 BOM = "\ufeff"
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_COPY_EXACTLY = "Read the file and copy the text exactly, with its indentation."
+
+
+@dataclass(frozen=True)
+class Edited:
+    text: str
+    note: str = ""
+    """What the model must be told about a match that was not exact."""
+
+
+def edit_text(
+    text: str, old: str, new: str, *, everywhere: bool = False, may_quote: bool = False
+) -> Edited:
+    """Replace `old`. With `may_quote`, a refusal shows the lines that it is about."""
+    bom, body = _split_bom(text)
+    if _has_cr_endings(body):
+        edited = edit_text(
+            *map(_to_lf, (text, old, new)), everywhere=everywhere, may_quote=may_quote
+        )
+        return replace(edited, text=edited.text.replace("\n", "\r"))
+    flat, old = flatten(body), flatten(old)
+    if not (old.startswith(BOM) and old in flat):
+        adds_bom = not bom and flat.startswith(old)
+        old, new = old.removeprefix(BOM), new if adds_bom else new.removeprefix(BOM)
+    if not old:
+        hint, lines = name_nearest(flat, new, may_quote)
+        raise ToolError(
+            f"old_text is empty.{hint} Copy the lines to replace, or use write_file.{lines}"
+        )
+    starts = occurrences(flat, old)
+    if not starts and "\ufffd" in old and _UNDECODED_BYTE.search(flat):
+        hint, lines = name_nearest(flat, old, may_quote)
+        raise ToolError(
+            "The file is not UTF-8, and each \ufffd stands for bytes that old_text cannot name."
+            f"{hint} Change only the ASCII parts beside them.{lines}"
+        )
+    _require_writable(flat, new, known=old)
+    if not starts:
+        edited = _edit_loosely(body, flat, old, flatten(new), everywhere, may_quote)
+        return replace(edited, text=bom + edited.text)
+    if len(starts) > 1 and not everywhere:
+        numbers, lines = name_places(flat, [flat.count("\n", 0, at) for at in starts], may_quote)
+        raise ToolError(
+            f"old_text appears more than once (at line {numbers}). Add the lines around it to "
+            f"make it unique, or set replace_all.{lines}"
+        )
+    _require_room(len(new) * flat.count(old))
+    return Edited(bom + splice(body, _each_start(flat, old), len(old), new))
 
 
 def replace_text(text: str, old: str, new: str, *, everywhere: bool = False) -> str:
-    if not old:
-        raise ToolError("old_text is empty. Copy the lines to replace, or use write_file.")
-    _require_encodable(text, new)
-    bom, body = _split_bom(text)
-    # The look-behind keeps a match from starting between the halves of a CRLF.
-    pattern = re.compile(r"(?<!\r)\r?\n".join(map(re.escape, re.split(r"\r?\n", old))))
-    first = pattern.search(body)
-    if first is None:
-        raise ToolError(f"old_text is not in the file.{_nearest(body, old)}")
-    if not everywhere and (second := pattern.search(body, first.end())):
-        _refuse_ambiguous(body, [first, second, *islice(pattern.finditer(body, second.end()), 6)])
-    if not everywhere and (overlap := pattern.search(body, first.start() + 1)):
-        _refuse_ambiguous(body, [first, overlap])
-    if everywhere and len(new) * sum(1 for _ in pattern.finditer(body)) > EDITED_FILE_BYTES:
-        raise ToolError("The result would be over the limit of 10 MB. Use run_command.")
-    usual_ending = _usual_ending(body)
-    replacements: dict[str, str] = {}
-
-    def replacement(match: re.Match[str]) -> str:
-        if match[0] not in replacements:
-            replacements[match[0]] = _keep_endings(match[0], new, usual_ending)
-        return replacements[match[0]]
-
-    return bom + pattern.sub(replacement, body)
+    return edit_text(text, old, new, everywhere=everywhere).text
 
 
 def rewrite(text: str, new: str) -> str:
-    """The new content for a file, with the file's BOM and line endings."""
-    _require_encodable(text, new)
+    """The new content for a file, with the file's BOM and line endings.
+
+    A last line that stays keeps its newline or its lack of one, unless nothing else changes.
+    """
     bom, body = _split_bom(text)
-    return bom + _keep_endings(body, new.removeprefix(bom), _usual_ending(body))
+    if _has_cr_endings(body):
+        return rewrite(_to_lf(text), _to_lf(new)).replace("\n", "\r")
+    new = new.removeprefix(bom)
+    _require_writable(body, new)
+    before, after = (flatten(side).removesuffix("\n") for side in (body, new))
+    last_line = before.rpartition("\n")[2]
+    if before != after and last_line and last_line == after.rpartition("\n")[2]:
+        if not body.endswith("\n"):
+            new = new[: new.rindex(last_line) + len(last_line)]
+        elif not new.endswith("\n"):
+            new += "\n"
+    return bom + keep_endings(body, new, usual_ending(body))
+
+
+def _edit_loosely(
+    body: str, flat: str, old: str, new: str, everywhere: bool, may_quote: bool
+) -> Edited:
+    places = loose.find(flat, old)
+    if not places:
+        hint, lines = name_nearest(flat, old, may_quote)
+        raise ToolError(f"old_text is not in the file.{hint} {_COPY_EXACTLY}{lines}")
+    if len(places) > 1 or everywhere:
+        numbers, lines = name_places(flat, [place.row for place in places], may_quote)
+        why = "replace_all needs an exact match" if everywhere else "that is more than once"
+        raise ToolError(
+            f"old_text is in the file only with other whitespace (at line {numbers}), and {why}. "
+            f"{_COPY_EXACTLY}{lines}"
+        )
+    first = places[0].row + 1
+    last = first + old.removesuffix("\n").count("\n")
+    where = f"line {first}" if first == last else f"lines {first}–{last}"
+    try:
+        fitted = loose.fit(flat, places[0], old, new)
+    except loose.UncertainIndentation:
+        lines = quote(flat, range(first - 1, last)) if may_quote else ""
+        raise ToolError(
+            f"old_text matches {where} only with other whitespace, and how to indent new_text "
+            f"there is not certain. {_COPY_EXACTLY}{lines}"
+        ) from None
+    changed = "were given the file's indentation" if fitted.reindented else "are indented as sent"
+    return Edited(
+        splice(body, [fitted.start], fitted.end - fitted.start, fitted.new),
+        f"The match was loose: old_text differs from {where} in whitespace. Unchanged lines keep "
+        f"the file's own, and changed lines {changed}.",
+    )
+
+
+def _each_start(text: str, wanted: str) -> Iterator[int]:
+    at = text.find(wanted)
+    while at >= 0:
+        yield at
+        at = text.find(wanted, at + len(wanted))
 
 
 def _split_bom(text: str) -> tuple[str, str]:
     return (BOM, text[1:]) if text.startswith(BOM) else ("", text)
 
 
-def _usual_ending(text: str) -> str:
-    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+def _has_cr_endings(text: str) -> bool:
+    """In a file that also has LF, a lone CR is a character like any other."""
+    return "\r" in text and "\n" not in text
 
 
-def _keep_endings(old: str, new: str, usual_ending: str) -> str:
-    """Give each new line the ending of the line it stands for. An explicit CRLF stays."""
-    if usual_ending == "\n" and "\r\n" not in old:
-        return new
-    old_lines, new_lines = split_lines(old), split_lines(new)
-    bare = [without_ending(line) for line in new_lines]
-    for span in align([without_ending(line) for line in old_lines], bare):
-        for offset, index in enumerate(range(span.new_start, span.new_end)):
-            if new_lines[index] == bare[index] + "\n":
-                old_index = span.old_start + offset
-                model = old_lines[old_index] if old_index < span.old_end else ""
-                new_lines[index] = bare[index] + (
-                    model[len(without_ending(model)) :] or usual_ending
-                )
-    return "".join(new_lines)
+def _to_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _require_encodable(text: str, new: str) -> None:
-    if not new.isascii() and _UNDECODED_BYTE.search(text):
+def _require_room(size: int) -> None:
+    if size > EDITED_FILE_BYTES:
+        raise ToolError("The result would be over the limit of 10 MB. Use run_command.")
+
+
+def _require_writable(text: str, new: str, known: str = "") -> None:
+    """Characters in `known` are in the file already, so writing them again harms nothing."""
+    _require_room(len(new))
+    if "\0" in new:
+        raise ToolError("The new text has a NUL character, which would make the file binary.")
+    if not "".join(set(new) - set(known)).isascii() and _UNDECODED_BYTE.search(text):
         raise ToolError(
             "The file is not UTF-8, so non-ASCII text would damage it. Change only ASCII parts."
         )
-
-
-def _refuse_ambiguous(text: str, matches: list[re.Match[str]]) -> None:
-    lines = dict.fromkeys(str(text.count("\n", 0, match.start()) + 1) for match in matches)
-    raise ToolError(
-        f"old_text appears more than once (at line {', '.join(lines)}). Add the lines around "
-        "it to make it unique, or set replace_all."
-    )
-
-
-def _nearest(text: str, old: str) -> str:
-    """Names a line without quoting it: the user may not have allowed reading this file."""
-    wanted = max(old.split("\n"), key=len).strip()[:200]
-    lines = (line.strip()[:200] for line in text.split("\n"))
-    found = process.extractOne(wanted, lines, scorer=fuzz.ratio, score_cutoff=50)
-    hint = f" Line {found[2] + 1} comes nearest." if found else ""
-    return f"{hint} Read the file and copy the text exactly, with its indentation."

@@ -28,7 +28,7 @@ def test_an_edit_changes_only_what_it_names(text, old, new, result):
         ("a\n", "", "b", "empty"),
         ("x\ny\nx\n", "x", "z", r"more than once \(at line 1, 3\)"),
         ("aaa", "aa", "b", "more than once"),
-        ("if x:\n\tcall(y)\n", "if x:\n    call(y)", "z", "Line 2 comes nearest"),
+        ("if x:\n\tcall(y)\n", "if x:\n    call(z)", "z", "Line 2 comes nearest"),
         ("x # f\udcfcr", "x", "ä", "not UTF-8"),
     ],
 )
