@@ -1,6 +1,6 @@
 """Files of gitignore patterns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,10 +8,17 @@ from pathspec import GitIgnoreSpec
 
 
 def read_patterns(path: Path, tidy: Callable[[str], str] = str) -> GitIgnoreSpec:
-    """The file's patterns. Like git, skip a line that is not a valid pattern."""
-    lines = path.read_text("utf-8-sig", "surrogateescape").split("\n") if path.is_file() else []
+    return parse_patterns(map(tidy, read_lines(path)))
+
+
+def read_lines(path: Path) -> list[str]:
+    return path.read_text("utf-8-sig", "surrogateescape").split("\n") if path.is_file() else []
+
+
+def parse_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+    """Like git, skip a line that is not a valid pattern."""
     valid = []
-    for line in map(tidy, lines):
+    for line in lines:
         with suppress(ValueError):
             GitIgnoreSpec.from_lines([line])
             valid.append(line)
