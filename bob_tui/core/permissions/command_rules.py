@@ -1,120 +1,65 @@
-"""Judges a command against the user's allow and deny lists, by parsing it as bash does."""
+"""Judges a command against allow and deny rules. A rule is a command's leading words."""
 
-import re
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile
-from pathlib import PurePath
+from collections.abc import Sequence
 from typing import Literal
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from bob_tui.core.permissions import program_table as table
+from bob_tui.core.permissions.denied_commands import look_for_denied
+from bob_tui.core.permissions.programs import inner_position, program_name, words_to_spell
+from bob_tui.core.permissions.shell_words import Part, Word, plain_parts, rule_words
 
 Verdict = Literal["allowed", "denied", "unlisted", "unreadable"]
 
-# Anything else (substitution, assignment, expansion, loops) can hide what really runs.
-_PLAIN_SYNTAX = {
-    *("program", "list", "pipeline", "command", "command_name", "comment"),
-    *("word", "number", "string", "string_content", "raw_string", "concatenation"),
-    *("redirected_statement", "file_redirect", "file_descriptor"),
-}
-_HARMLESS_REDIRECT = re.compile(r"\d?>&\d|[\d&]?>\s*/dev/null")
-_WRITING_OPTIONS = {
-    "find": r"-(exec|ok|delete|fprint|fls)",
-    "git": r"--ou|--ext|--op|--exec|--upl|--rec|--config|-c$|-O",
-    "rg": r"--pre|--hostname-bin",
-    "sed": r"-\w*i|--in",
-    "sort": r"-\w*o|--o|--co",
-    "tree": r"-\w*o",
-}
-_WRAPPERS = {"sudo", "env", "command", "exec", "nice", "nohup", "time", "timeout", "xargs"}
+STARTER_RULES = (
+    *("ls", "pwd", "cd", "cat", "head", "tail", "wc", "stat", "file", "du", "df", "tree", "find"),
+    *("grep", "rg", "diff", "cmp", "sort", "uniq", "cut", "tr", "nl", "sed", "echo", "which"),
+    *("basename", "dirname", "realpath", "date", "uname", "whoami", "true"),
+    *("git status", "git diff", "git log", "git show", "git blame", "git grep", "git ls-files"),
+    *("git rev-parse", "git branch", "git tag", "git stash list", "git remote -v"),
+)
+_MAX_WRAPPERS = 8
 
 
 def judge_command(command: str, allow: Sequence[str], deny: Sequence[str]) -> Verdict:
-    parser = Parser(Language(tree_sitter_bash.language()))
-    tree = parser.parse(command.encode())
-    nodes = list(_walk(tree.root_node))
-    parts = _commands(nodes)
-    if any(_matches(words, deny) for words in _everything_run(parts, parser)):
+    found = look_for_denied(command, deny)
+    if found.denied:
         return "denied"
-    # The parser splits a word at a continued line, where bash joins it.
-    if tree.root_node.has_error or re.search(r"\S\\\n\S", command):
+    if found.unreadable:
         return "unreadable"
-    plain = all(map(_is_plain, nodes))
-    if parts and plain and all(_matches(part, allow) and not _can_write(part) for part in parts):
-        return "allowed"
-    return "unlisted"
+    parts, rules = plain_parts(command), list(map(rule_words, allow))
+    return "allowed" if parts and all(is_allowed(part, rules) for part in parts) else "unlisted"
 
 
-def _commands(nodes: Iterable[Node]) -> list[list[str]]:
-    return [_words(node) for node in nodes if node.type == "command"]
+def only_reads(command: str) -> bool:
+    return judge_command(command, STARTER_RULES, ()) == "allowed"
 
 
-def _everything_run(parts: list[list[str]], parser: Parser) -> Iterator[list[str]]:
-    """Each script for `eval` or a shell is parsed once, however many wrappers lead to it."""
-    pending, parsed = list(parts), {""}
-    while pending:
-        for words in _unwrapped(pending.pop()):
-            yield words
-            if (script := _inner_script(words)) not in parsed:
-                parsed.add(script)
-                pending += _commands(_walk(parser.parse(script.encode()).root_node))
+def is_allowed(part: Part, rules: Sequence[Part]) -> bool:
+    return any(_covers(len(rule), part, rules) for rule in _matching(part, rules))
 
 
-def _walk(root: Node) -> Iterator[Node]:
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        yield node
-        pending += node.named_children
+def _matching(words: Part, rules: Sequence[Part]) -> list[Part]:
+    return [rule for rule in rules if rule and words[: len(rule)] == rule]
 
 
-def _source(node: Node) -> str:
-    return (node.text or b"").decode()
+def _covers(spelled: int, words: Part, rules: Sequence[Part]) -> bool:
+    for _ in range(_MAX_WRAPPERS):
+        name, inner = program_name(words[0].text), inner_position(words)
+        if words_to_spell(words) > max(spelled, 1):
+            return False
+        if name in table.DESTRUCTIVE and has_operand(words[:spelled]):
+            return spelled == len(words)
+        if inner in (0, len(words)):
+            return True
+        words, spelled = words[inner:], max(spelled - inner, 0)
+        if name == "xargs":
+            words += (Word("*", expands=True),)  # its input becomes further arguments
+        if name in table.WRAPPERS and not spelled:
+            spelled = max(map(len, _matching(words, rules)), default=0)
+            if not spelled:
+                return False
+    return False
 
 
-def _is_plain(node: Node) -> bool:
-    if node.type == "file_redirect":
-        return bool(_HARMLESS_REDIRECT.fullmatch(_source(node)))
-    if node.type == "word" and "{" in _source(node):
-        return False  # brace expansion can spell an option
-    return node.type in _PLAIN_SYNTAX
-
-
-def _words(command: Node) -> list[str]:
-    nodes = command.children_by_field_name("name") + command.children_by_field_name("argument")
-    if command.parent:  # the parser files words that follow a redirection under that redirection
-        for redirect in command.parent.children_by_field_name("redirect"):
-            nodes += redirect.children_by_field_name("destination")[1:]
-    return [" ".join(_split(_source(node))) for node in nodes]
-
-
-def _split(text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError:
-        return text.split()
-
-
-def _unwrapped(words: list[str]) -> Iterator[list[str]]:
-    """The command, also by its program's bare name and as run by `sudo` and its kind."""
-    yield words
-    wrapped = bool(words) and PurePath(words[0]).name in _WRAPPERS
-    for start, word in enumerate(words[: 32 if wrapped else 1]):
-        yield [PurePath(word).name, *words[start + 1 :]]
-
-
-def _inner_script(words: list[str]) -> str:
-    if words[:1] == ["eval"]:
-        return " ".join(dropwhile("eval".__eq__, words))
-    is_shell = words[:1] in (["sh"], ["bash"], ["zsh"])
-    return words[2] if is_shell and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]) else ""
-
-
-def _matches(words: list[str], rules: Sequence[str]) -> bool:
-    return any(rule and words[: len(rule)] == rule for rule in map(_split, rules))
-
-
-def _can_write(words: list[str]) -> bool:
-    options = _WRITING_OPTIONS.get(PurePath(words[0]).name)
-    return options is not None and any(re.match(options, word) for word in words[1:])
+def has_operand(words: Part) -> bool:
+    return any(not word.text.startswith("-") for word in words[1:])

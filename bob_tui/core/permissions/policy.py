@@ -1,9 +1,13 @@
 """The table of what asks. It depends on the call and the settings, not on earlier answers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
+from bob_tui.core.permissions.command_paths import reason_to_ask
+from bob_tui.core.permissions.git_programs import git_programs_for
+from bob_tui.core.permissions.shell_words import plain_parts
 from bob_tui.core.settings.model import Settings, TerminalSettings
 from bob_tui.core.state import Group, Mode
 from bob_tui.core.workspace.paths import Place, Workspace
@@ -43,11 +47,11 @@ class Ruling:
 
 
 def rule_on(group: Group, reach: Reach, settings: Settings, project: Project) -> Ruling:
-    if reach.command:
-        return _rule_on_command(reach.command, settings.terminal)
     place = reach.place
     if place.hidden:
         return Ruling("refused", f"{place.shown} is hidden by .bobignore.")
+    if reach.command:
+        return _rule_on_command(reach, settings.terminal, project)
     if place.secret:
         return Ruling("always asks", "This file may hold secrets.")
     if group == "execute":  # opening, reading or closing a terminal runs nothing
@@ -65,16 +69,40 @@ def rule_on(group: Group, reach: Reach, settings: Settings, project: Project) ->
     return Ruling("asks" if settings.workspace.confirm_file_changes else "runs")
 
 
-def _rule_on_command(command: str, terminal: TerminalSettings) -> Ruling:
-    if terminal.allow_commands or terminal.deny_commands:
+def rules_apply(terminal: TerminalSettings) -> bool:
+    """Whether allow rules count. Other shells read the same text differently."""
+    return PurePath(terminal.shell).name in ("", "bash", "sh")
+
+
+def _rule_on_command(reach: Reach, terminal: TerminalSettings, project: Project) -> Ruling:
+    allow = [*terminal.allow_commands, *project.rules] if rules_apply(terminal) else []
+    verdict = "unlisted"
+    if allow or terminal.deny_commands:
         from bob_tui.core.permissions.command_rules import judge_command
 
-        verdict = judge_command(command, terminal.allow_commands, terminal.deny_commands)
-        if verdict == "denied":
-            return Ruling("refused", "terminal.denyCommands forbids this command.")
-        if verdict == "unreadable" and terminal.deny_commands:
-            return Ruling("always asks", "BOB cannot check this against terminal.denyCommands.")
-        # Other shells read the same text differently.
-        if verdict == "allowed" and PurePath(terminal.shell).name in ("", "bash", "sh"):
-            return Ruling("runs")
-    return Ruling("asks" if terminal.confirm_commands else "runs")
+        verdict = judge_command(reach.command, allow, terminal.deny_commands)
+    if verdict == "denied":
+        return Ruling("refused", "terminal.denyCommands forbids this command.")
+    if reasons := list(_reasons_to_always_ask(reach, verdict, terminal, project)):
+        return Ruling("always asks", " ".join(reasons))
+    if not terminal.confirm_commands:
+        return Ruling("runs")
+    if not reach.place.inside:
+        return Ruling("asks", "This is outside the workspace.")
+    if verdict != "allowed":
+        return Ruling("asks")
+    reason = reason_to_ask(plain_parts(reach.command) or (), reach.place.path, project.workspace)
+    return Ruling("asks", reason) if reason else Ruling("runs")
+
+
+def _reasons_to_always_ask(
+    reach: Reach, verdict: str, terminal: TerminalSettings, project: Project
+) -> Iterator[str]:
+    if reach.needs_input:
+        yield "This needs your input."
+    if verdict == "unreadable" and terminal.deny_commands:
+        yield "BOB cannot check this against terminal.denyCommands."
+    # Also where it would ask anyway, since a grant would let it through.
+    if not project.trusted and (names := git_programs_for(reach.command, reach.place.path)):
+        shown = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+        yield f"This folder is not trusted, and could make git run a program: {shown}."

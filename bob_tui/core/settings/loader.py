@@ -24,9 +24,9 @@ Location = Sequence[str | int]
 
 def load_settings(path: Path) -> tuple[Settings, list[str]]:
     """The settings from the file and the environment, and warnings about what was ignored."""
-    file, environment = _Spelling(home_relative(path)), _Spelling("the environment")
+    file, environment = Spelling(home_relative(path)), Spelling("the environment")
     values = _merge(file.even_out(read_values(path)), environment.even_out(_read_environment()))
-    settings = _validate(values, file.source)
+    settings = validate(values, file.source)
     warnings = file.warnings + environment.warnings
     if legacy := _legacy_profile(settings, file.source):
         settings = settings.model_copy(update={"models": [*settings.models, legacy]})
@@ -44,7 +44,7 @@ def load_settings(path: Path) -> tuple[Settings, list[str]]:
 
 def check_values(values: dict[str, Any], path: Path) -> None:
     source = home_relative(path)
-    _validate(_Spelling(source).even_out(values), source)
+    validate(Spelling(source).even_out(values), source)
 
 
 def variable_for(location: Location) -> str:
@@ -54,12 +54,12 @@ def variable_for(location: Location) -> str:
     return next((variable for variable in variables if os.environ.get(variable)), "")
 
 
-def _validate(values: dict[str, Any], source: str) -> Settings:
+def validate(values: dict[str, Any], source: str, *, from_environment: bool = True) -> Settings:
     try:
         settings = Settings(**values)
     except ValidationError as error:
-        location = error.errors()[0]["loc"]
-        raise UsageError(f"In {variable_for(location) or source}, {explain(error)}") from None
+        variable = variable_for(error.errors()[0]["loc"]) if from_environment else ""
+        raise UsageError(f"In {variable or source}, {explain(error)}") from None
     profiles = [profile.name.casefold() for profile in settings.models]
     prompts = [fold_name(prompt.name) for prompt in settings.system_prompts]
     for noun, names in (("profiles", profiles), ("prompts", prompts)):
@@ -92,8 +92,8 @@ def no_profile_help(path: Path) -> str:
     )
 
 
-def read_values(path: Path) -> dict[str, Any]:
-    shown = home_relative(path)
+def read_values(path: Path, shown: str = "") -> dict[str, Any]:
+    shown = shown or home_relative(path)
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
@@ -104,6 +104,8 @@ def read_values(path: Path) -> dict[str, Any]:
         raise UsageError(f"{shown} is not UTF-8; save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{shown} is not valid TOML: {error}; correct that place.") from None
+    except (RecursionError, ValueError):
+        raise UsageError(f"{shown} has a value that is too deep or too long; remove it.") from None
 
 
 def _read_environment() -> dict[str, Any]:
@@ -125,7 +127,7 @@ def _merge(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-class _Spelling:
+class Spelling:
     """Turns any case or separator in a name or a choice into the model's own spelling."""
 
     def __init__(self, source: str) -> None:

@@ -1,6 +1,7 @@
 """The kinds of value that settings take. A check's message completes "<setting> …"."""
 
 import ipaddress
+import os
 import re
 from contextlib import suppress
 from typing import Annotated
@@ -73,8 +74,8 @@ def between(least: int, most: int) -> AfterValidator:
 
 def _variable_name(text: str) -> str:
     name = text.removeprefix("$")
-    # Many keys are valid names too, but no variable has so long a run of mixed characters.
-    is_key = any(
+    # Many keys are valid names too, but few variables have so long a run of mixed characters.
+    is_key = name not in os.environ and any(
         len(word) >= 20 and re.search(r"\d", word) and not word.isupper()
         for word in name.split("_")
     )

@@ -1,0 +1,183 @@
+"""A trusted project's settings. Its file can change with any pull, so it may set only a few."""
+
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from bob_tui.core.errors import UsageError
+from bob_tui.core.settings.loader import (
+    Location,
+    Spelling,
+    dotted,
+    explain,
+    fold,
+    load_settings,
+    read_values,
+    validate,
+    variable_for,
+)
+from bob_tui.core.settings.model import Profile, Settings
+from bob_tui.core.settings.prompts import all_prompts, find_name, fold_name
+
+PROJECT_FILE = ".bob/config.toml"
+MAX_BYTES = 1_000_000
+
+# What is not listed is closed, and so is every setting that is added later.
+_OPEN: dict[str, Any] = {
+    "active_model": True,
+    "active_system_prompt": True,
+    "system_prompts": True,
+    "models": True,
+    "terminal": {"allow_commands": True, "deny_commands": True},
+    "tools": {"disabled_tools": True},
+}
+_OPEN_IN_PROFILE = dict.fromkeys(
+    (
+        *("name", "system_prompt", "max_tool_rounds", "context_window", "max_output_tokens"),
+        *("reasoning_effort", "first_token_timeout_seconds"),
+    ),
+    True,
+)
+_WHY_CLOSED = {
+    ("confirm",): "a project cannot change what asks",
+    ("endpoint", "proxy", "setup"): "a project cannot say where requests go",
+    ("api_key", "auth_method", "azure", "headers"): "a project cannot say how BOB signs in",
+    ("mcp",): "a project cannot widen what MCP clients may do",
+    ("shell",): "a project cannot choose the shell",
+}
+
+
+@dataclass(frozen=True)
+class ProjectSettings:
+    settings: Settings
+    allow_commands: tuple[str, ...]
+    """The project's own. They are not in `settings`, as the user must confirm them first."""
+    warnings: tuple[str, ...]
+    """About the project's file alone; `load_settings` gives those about the user's."""
+
+
+def load_project_settings(user_file: Path, workspace: Path) -> ProjectSettings:
+    """The user's settings, then the project's, then the environment's."""
+    user, _ = load_settings(user_file)
+    spelling = Spelling(PROJECT_FILE)
+    written, warnings = _read(workspace / PROJECT_FILE, user_file), spelling.warnings
+    # Closed whether or not this version knows its settings.
+    mcp = {"mcp": written.pop(name) for name in list(written) if fold(name) == "mcp"}
+    _keep_open(mcp, {}, (), warnings)
+    values = _keep_open(spelling.even_out(written), _OPEN, (), warnings)
+    profiles = _changed_profiles(values.pop("models", []), user, warnings)
+    project = validate(values, PROJECT_FILE, from_environment=False)
+
+    prompts = {fold_name(p.name): p for p in (*user.system_prompts, *project.system_prompts)}
+    changes: dict[str, Any] = {"models": profiles, "system_prompts": list(prompts.values())}
+    settings = _apply(user, changes)
+    settings = _apply(settings, dict(_choices(project, settings, warnings)))
+    added = {
+        "terminal": {
+            "deny_commands": _union(user.terminal.deny_commands, project.terminal.deny_commands)
+        },
+        "tools": {
+            "disabled_tools": _union(user.tools.disabled_tools, project.tools.disabled_tools)
+        },
+    }
+    sections = {name: getattr(user, name).model_copy(update=new) for name, new in added.items()}
+    allow = tuple(_union(project.terminal.allow_commands, []))
+    return ProjectSettings(settings.model_copy(update=sections), allow, tuple(warnings))
+
+
+def _read(path: Path, user_file: Path) -> dict[str, Any]:
+    try:
+        found = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise UsageError(f"Cannot read {PROJECT_FILE} ({error.strerror}); check it.") from None
+    if user_file.exists() and path.samefile(user_file):
+        return {}
+    if not stat.S_ISREG(found.st_mode):
+        raise UsageError(f"{PROJECT_FILE} is not an ordinary file; replace or remove it.")
+    if found.st_size > MAX_BYTES:
+        raise UsageError(f"{PROJECT_FILE} is larger than 1 MB; shorten or remove it.")
+    return read_values(path, PROJECT_FILE)
+
+
+def _keep_open(
+    table: dict[str, Any], open_names: dict[str, Any], at: Location, warnings: list[str]
+) -> dict[str, Any]:
+    kept = {}
+    for name, value in table.items():
+        is_open = open_names.get(name, {})
+        if isinstance(value, dict) and is_open is not True and name != "headers":
+            kept[name] = _keep_open(value, is_open, (*at, name), warnings)
+        elif is_open:
+            kept[name] = value
+        else:
+            warnings.append(_ignored((*at, name), _why_closed((*at, name))))
+    return kept
+
+
+def _why_closed(location: Location) -> str:
+    names = (str(location[-1]), str(location[0]))
+    reasons = (why for n in names for starts, why in _WHY_CLOSED.items() if n.startswith(starts))
+    return next(reasons, "only your own settings can change it")
+
+
+def _ignored(location: Location, why: str) -> str:
+    return f"Ignored {dotted(location)} in {PROJECT_FILE}: {why}."
+
+
+def _changed_profiles(entries: Any, user: Settings, warnings: list[str]) -> list[Profile]:
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise UsageError(
+            f"In {PROJECT_FILE}, models should be a list; start each profile with [[models]]."
+        )
+    profiles = {profile.name: profile for profile in user.models}
+    for index, entry in enumerate(entries):
+        at = ("models", index)
+        if "name" not in entry:
+            raise UsageError(f"In {PROJECT_FILE}, {dotted(at)}.name is missing; add it.")
+        if not (own := user.find_profile(str(entry["name"]))):
+            why = f'you have no profile named "{entry["name"]}", and a project cannot add one'
+            warnings.append(_ignored(at, why))
+            continue
+        changes = _keep_open(entry, _OPEN_IN_PROFILE, at, warnings) | {"name": own.name}
+        try:
+            profiles[own.name] = Profile.model_validate(profiles[own.name].model_dump() | changes)
+        except ValidationError as error:
+            raise UsageError(f"In {PROJECT_FILE}, {explain(error, at)}") from None
+    return list(profiles.values())
+
+
+def _choices(
+    project: Settings, settings: Settings, warnings: list[str]
+) -> Iterator[tuple[str, str]]:
+    """The profile and prompt that the project picks, where this user has them."""
+    known = {
+        "active_model": ("profile", settings.find_profile(project.active_model)),
+        "active_system_prompt": (
+            "prompt",
+            find_name(all_prompts(settings), project.active_system_prompt),
+        ),
+    }
+    for field, (noun, is_known) in known.items():
+        name = getattr(project, field)
+        if field not in project.model_fields_set or not name:
+            continue
+        if is_known:
+            yield field, name
+        else:
+            warnings.append(_ignored((field,), f'you have no {noun} named "{name}"'))
+
+
+def _apply(settings: Settings, changes: dict[str, Any]) -> Settings:
+    """The environment comes after the project, so what it has set stays."""
+    kept = {name: value for name, value in changes.items() if not variable_for((name,))}
+    return settings.model_copy(update=kept)
+
+
+def _union(first: list[str], second: list[str]) -> list[str]:
+    return list(dict.fromkeys((*first, *second)))
