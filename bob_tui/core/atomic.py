@@ -1,71 +1,95 @@
 """Writing a whole file so that a crash leaves the old content or the new, and no mix."""
 
+import errno
 import os
 import secrets
 import shutil
+import stat
+import tempfile
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 
 from bob_tui.core.errors import ToolError
 
+# After one of these, writing in place would only put the old content at risk.
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+
 
 def write_bytes(path: Path, data: bytes, *, private: bool = False) -> None:
-    """Replace the file by a rename, or in place where a rename would lose a link or the owner.
+    """Replace the file by a rename, or in place where that fails or loses a link or the owner.
 
-    With `private`, a new file is for this user alone.
+    `path` is resolved already. With `private`, a new file is for this user alone.
     """
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         _write_by_rename(path, data, None, 0o600 if private else 0o666)
         return
     original = path.stat()
-    if original.st_nlink > 1 or not _write_by_rename(path, data, original):
-        _write_in_place(path, data)
+    if not stat.S_ISREG(original.st_mode):
+        raise ToolError(f"{path} is a folder, a pipe or a device, so nothing was written.")
+    if original.st_nlink == 1:
+        try:
+            _write_by_rename(path, data, original)
+            return
+        except OSError as error:
+            if error.errno in _DISK_FAULTS:
+                raise
+    _write_in_place(path, data, stat.S_IMODE(original.st_mode))
 
 
 def _write_by_rename(
     path: Path, data: bytes, original: os.stat_result | None, mode: int = 0o600
-) -> bool:
-    spare = _spare_name(path)
+) -> None:
+    spare = _create_spare(path.parent, data, mode)
     try:
-        _create(spare, data, mode)
         if original:
-            try:
-                os.chown(spare, original.st_uid, original.st_gid)
-            except OSError:
-                return False
+            os.chown(spare, original.st_uid, original.st_gid)
             shutil.copystat(path, spare)  # the mode, and ACLs with the extended attributes
             os.utime(spare)
         spare.replace(path)
     finally:
         spare.unlink(missing_ok=True)
-    return True
 
 
-def _write_in_place(path: Path, data: bytes) -> None:
-    backup = _spare_name(path)
-    with path.open("r+b") as file:
-        _create(backup, file.read(), 0o600)
+def _write_in_place(path: Path, data: bytes, mode: int) -> None:
+    with FileIO(path, "r+") as file:
+        old = file.readall()
         try:
-            file.seek(0)
-            file.write(data)
-            file.truncate()
-            os.fsync(file.fileno())
+            backup = _create_spare(path.parent, old, 0o600)
+        except OSError:
+            backup = _create_spare(Path(tempfile.gettempdir()), old, 0o600)
+        try:
+            _overwrite(file, data, mode)
         except OSError as error:
-            with suppress(OSError):
-                file.close()
-            raise ToolError(
-                f"Writing {path} failed ({error.strerror}). Its old content is in {backup}."
-            ) from None
+            failure = f"Writing {path} failed ({error.strerror})."
+            try:
+                _overwrite(file, old, mode)
+            except OSError:
+                raise ToolError(f"{failure} Its old content is in {backup}.") from None
+            backup.unlink()
+            raise ToolError(f"{failure} It has its old content again.") from None
     backup.unlink()
 
 
-def _spare_name(path: Path) -> Path:
-    return path.with_name(f".bob-{secrets.token_hex(6)}.tmp")
+def _overwrite(file: FileIO, data: bytes, mode: int) -> None:
+    file.seek(0)
+    while (written := file.tell()) < len(data):
+        file.write(data[written:])
+    file.truncate()
+    os.fsync(file.fileno())
+    if mode & (stat.S_ISUID | stat.S_ISGID):
+        with suppress(PermissionError):  # a write clears these, and only the owner may set them
+            os.fchmod(file.fileno(), mode)
 
 
-def _create(path: Path, data: bytes, mode: int) -> None:
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+def _create_spare(folder: Path, data: bytes, mode: int) -> Path:
+    path = folder / f".bob-{secrets.token_hex(6)}.tmp"
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        with FileIO(descriptor, "w") as file:
+            _overwrite(file, data, mode)
+    except OSError:
+        path.unlink()
+        raise
+    return path

@@ -14,7 +14,8 @@ from bob_tui.core.tools.base import INTERRUPTED, Arguments, Context, Outcome, To
 from bob_tui.core.wording import count
 from bob_tui.core.workspace import files
 from bob_tui.core.workspace.edits import BOM
-from bob_tui.core.workspace.search import search
+from bob_tui.core.workspace.endings import flatten
+from bob_tui.core.workspace.search import TIMEOUT_SECONDS, search
 
 _ROOM_FOR_NOTE = 200
 _BLOCK_BYTES = 1 << 20
@@ -50,7 +51,7 @@ def read_file(arguments: ReadFile, context: Context, stop: threading.Event) -> O
         following = first + max(data.count(b"\n"), 1)
         cut = "[Cut" if data.endswith(b"\n") else f"\n[Line {first} was cut"
         note = f"{cut} at the size limit. Go on with start_line={following}.]"
-    text = data.decode(errors="replace").removeprefix(BOM).replace("\r\n", "\n")
+    text = flatten(data.decode(errors="replace").removeprefix(BOM if first == 1 else ""))
     lines = text.count("\n") + (not text.endswith("\n"))
     whole = first == 1 and last is None and not note
     return Outcome(
@@ -74,8 +75,10 @@ class ListDirectory(Arguments):
 def list_directory(_: ListDirectory, context: Context, stop: threading.Event) -> Outcome:
     place, workspace = context.place, context.workspace
     if not place.path.is_dir():
-        problem = "is a file. Use read_file" if place.path.exists() else "does not exist"
-        raise ToolError(f"{place.shown} {problem}.")
+        if not place.path.exists():
+            raise ToolError(f"{place.shown} does not exist.")
+        files.require_regular_file(place)
+        raise ToolError(f"{place.shown} is a file. Use read_file.")
     rules, names = workspace.ignore_rules(), []
     with os.scandir(place.path) as entries:
         for entry in entries:
@@ -102,6 +105,8 @@ def search_files(arguments: SearchFiles, context: Context, stop: threading.Event
     place = context.place
     if not place.path.is_dir():
         files.require_regular_file(place)
+    if place.secret_folder:
+        raise ToolError(f"Search skips the secret files in {place.shown}. Name one file to ask.")
     found = search(context.workspace, place, arguments.pattern, arguments.glob, stop)
     if stop.is_set():
         return INTERRUPTED
@@ -109,7 +114,8 @@ def search_files(arguments: SearchFiles, context: Context, stop: threading.Event
     text = _fit((f"{hit.path}:{hit.line}:{hit.text}" for hit in found.hits), context, advice)
     hits = count(len(found.hits), "hit")
     if not found.complete:
-        return Outcome(f"{text}\n[The search stopped early. {advice}.]", f"first {hits}")
+        why = f", at the limit of {TIMEOUT_SECONDS} seconds" * found.timed_out
+        return Outcome(f"{text}\n[The search stopped early{why}. {advice}.]", f"first {hits}")
     if not found.hits:
         return Outcome("No matches.", "no hits")
     return Outcome(text, f"{hits} in {count(len({hit.path for hit in found.hits}), 'file')}")

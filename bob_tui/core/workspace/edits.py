@@ -27,6 +27,8 @@ def edit_text(
 ) -> Edited:
     """Replace `old`. With `may_quote`, a refusal shows the lines that it is about."""
     bom, body = _split_bom(text)
+    if not body:
+        raise ToolError("The file is empty, so there is nothing to replace. Use write_file.")
     if _has_cr_endings(body):
         edited = edit_text(
             *map(_to_lf, (text, old, new)), everywhere=everywhere, may_quote=may_quote

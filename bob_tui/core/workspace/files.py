@@ -18,7 +18,9 @@ def require_regular_file(place: Place) -> int:
 
 def require_text(place: Place, data: bytes) -> None:
     if b"\0" in data:
-        raise ToolError(f"{place.shown} is a binary file.")
+        raise ToolError(
+            f"{place.shown} is a binary file. It has NUL bytes, as UTF-16 text also does."
+        )
 
 
 def require_editable_size(place: Place, size: int) -> None:

@@ -1,11 +1,13 @@
 """Resolves a path, and says what kind of place it is.
 
 A path is judged both as it was named and as it resolves, so no link gets round a rule.
-Letter case is ignored, as the usual file system on macOS ignores it.
+Letter case and the encoding of accents are ignored, as the usual file system on macOS does.
 """
 
+import errno
 import os
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +30,13 @@ _PROTECTED = re.compile(
                   | \.bob/(?:config\.toml|mcp\.json|commands|skills) ) (?:/|$)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_LONGEST_PATH = 4096
+_PATH_FAULTS = {
+    errno.ELOOP: "The path leads into a loop of symbolic links. Name the real file.",
+    errno.ENAMETOOLONG: "The path, or a name in it, is too long for the file system.",
+    errno.ENOTDIR: "The path goes through a file as if it were a folder. Check it with "
+    "list_directory.",
+}
 
 
 def is_secret(path: str) -> bool:
@@ -44,6 +53,8 @@ class Place:
     protected: bool
     """Git's files or BOB's own, where a write could make code run."""
     saved_output: bool
+    secret_folder: bool = False
+    """Every file in it is secret."""
 
 
 class IgnoreRules:
@@ -51,11 +62,14 @@ class IgnoreRules:
 
     def __init__(self, root: Path) -> None:
         self._patterns: GitIgnoreSpec = read_patterns(
-            root / ".bobignore", lambda line: line.strip().casefold()
+            root / ".bobignore", lambda line: _folded(line.strip())
         )
 
     def hides(self, relative: str, is_folder: bool = False) -> bool:
-        return self._patterns.match_file(relative.casefold() + ("/" if is_folder else ""))
+        """A path that is absolute lies outside the workspace, where the rules do not reach."""
+        if not self._patterns.patterns or relative.startswith("/") or relative == ".":
+            return False
+        return self._patterns.match_file(_folded(relative) + ("/" if is_folder else ""))
 
     def withholds(self, relative: str) -> bool:
         """Whether a tool that reads many files must pass over this one."""
@@ -77,11 +91,12 @@ class Workspace:
     def locate(self, named: str, *, follow_last_link: bool = True) -> Place:
         if "\0" in named:
             raise ToolError("A path cannot hold a NUL character.")
+        if len(named) > _LONGEST_PATH:
+            raise ToolError(_PATH_FAULTS[errno.ENAMETOOLONG])
         written = self.root / os.path.expanduser(named)  # noqa: PTH111  pathlib's raises on ~typo
-        if follow_last_link or not written.is_symlink():
-            path = Path(os.path.realpath(written))
-        else:
-            path = Path(os.path.realpath(written.parent), written.name)
+        path = _resolve(written.parent) / written.name
+        if follow_last_link or not os.path.islink(path):  # noqa: PTH114  never raises
+            path = _resolve(path)
         spellings = {self.show(path), self.show(Path(os.path.normpath(written)))}
         rules, is_folder = self.ignore_rules(), path.is_dir()
         own_folders = (self.folders.config, self.folders.data)
@@ -89,9 +104,27 @@ class Workspace:
             path=path,
             shown=self.show(path),
             inside=path.is_relative_to(self.root),
-            hidden=any(rules.hides(s, is_folder) for s in spellings if s[0] != "/" and s != "."),
+            hidden=any(rules.hides(s, is_folder) for s in spellings),
             secret=not is_folder and any(map(is_secret, spellings)),
             protected=any(map(_PROTECTED.search, spellings))
             or any(map(path.is_relative_to, own_folders)),
             saved_output=path.is_relative_to(self.output_folder),
+            secret_folder=is_folder and any(is_secret(f"{s}/") for s in spellings),
         )
+
+
+def _resolve(written: Path) -> Path:
+    path = Path(os.path.realpath(written))
+    # At a loop, realpath gives up and leaves the links in the rest of the path unresolved.
+    if os.path.realpath(path) != str(path):
+        raise ToolError(_PATH_FAULTS[errno.ELOOP])
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno in _PATH_FAULTS:
+            raise ToolError(_PATH_FAULTS[error.errno]) from None
+    return path
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.casefold())

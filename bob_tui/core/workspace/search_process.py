@@ -1,64 +1,145 @@
-"""Stands in for `rg`. It is a process because a runaway regex cannot be stopped in a thread."""
+"""The process behind a search. It prints each hit as a line of JSON.
 
+It picks the files itself and has `rg`, or else `re`, find the lines, so both cover the same files
+in the same order.
+"""
+
+import json
 import os
 import re
+import subprocess
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from bob_tui.core.workspace.ignore import read_patterns
+from bob_tui.core.workspace.paths import IgnoreRules
+from bob_tui.core.workspace.search_walk import walk
 
-_Rules = list[tuple[Path, GitIgnoreSpec]]
+LINE_CHARS = 300
+_BLOCK_BYTES = 1 << 16
+_ARGUMENT_CHARS = 50_000
+_RG_OPTIONS = (
+    *("--no-config", "--no-messages", "--null", "--with-filename", "--line-number"),
+    *("--threads=1", "--text", "--crlf", "--encoding=utf-8"),
+    *(f"--max-columns={4 * LINE_CHARS}", "--max-columns-preview"),
+)
+# Python would take these for plain sets of letters.
+_POSIX_CLASSES = {
+    "[:alnum:]": "0-9A-Za-z",
+    "[:alpha:]": "A-Za-z",
+    "[:blank:]": r" \t",
+    "[:digit:]": "0-9",
+    "[:lower:]": "a-z",
+    "[:punct:]": r"!-/:-@\[-`{-~",
+    "[:space:]": r" \t-\r",
+    "[:upper:]": "A-Z",
+    "[:word:]": "0-9A-Za-z_",
+    "[:xdigit:]": "0-9A-Fa-f",
+}
 
-
-def main(pattern: str, named: str, top: str) -> None:
-    try:
-        regex = re.compile(pattern)
-    except re.error as error:
-        sys.exit(f"regex parse error: {error}")
-    start = Path(named).absolute()
-    above = [folder for folder in reversed(start.parents) if folder.is_relative_to(top)]
-    rules = [(folder, read_patterns(folder / ".gitignore")) for folder in above]
-    for path in _files(start, rules) if start.is_dir() else [start]:
-        with suppress(OSError):
-            _search_file(path, Path(named) / path.relative_to(start), regex)
-
-
-def _files(folder: Path, rules: _Rules) -> Iterator[Path]:
-    with suppress(OSError):
-        rules = [*rules, (folder, read_patterns(folder / ".gitignore"))]
-        for path in sorted(folder.iterdir()):
-            if path.name == ".git" or path.is_symlink() or _is_ignored(path, rules):
-                continue
-            if path.is_dir():
-                yield from _files(path, rules)
-            elif path.is_file():
-                yield path
+_Hit = tuple[str, int, str]
 
 
-def _is_ignored(path: Path, rules: _Rules) -> bool:
-    suffix = "/" if path.is_dir() else ""
-    for folder, patterns in reversed(rules):
-        if patterns.patterns:
-            verdict = patterns.check_file(f"{path.relative_to(folder)}{suffix}").include
-            if verdict is not None:
-                return verdict
+def main(pattern: str, named: str, glob: str, rg: str) -> None:
+    warnings.simplefilter("error", FutureWarning)  # syntax that `re` reads otherwise than `rg`
+    rules, is_folder = IgnoreRules(Path()), Path(named).is_dir()
+    if not is_folder and _is_binary(named):
+        sys.exit(f"{named} is a binary file.")
+    paths = _files(named, glob, rules) if is_folder else iter([named])
+
+    @cache
+    def is_shown(path: str) -> bool:
+        # A file that was named itself has been judged already, and approved if it is secret.
+        return not is_folder or not (rules.withholds(path) or _is_binary(path))
+
+    for path, number, text in _by_rg(rg, pattern, paths) if rg else _by_re(pattern, paths):
+        if is_shown(path):
+            print(json.dumps([path, number, text.rstrip("\r\n")[:LINE_CHARS]]), flush=True)
+
+
+def _files(named: str, glob: str, rules: IgnoreRules) -> Iterator[str]:
+    root, wanted = Path.cwd(), _glob_patterns(glob)
+    inside = f"{root}/".replace("//", "/")
+    for entry in walk(root / named, root):
+        path = entry.path.removeprefix(inside)
+        if (not glob or wanted.match_file(path)) and not rules.hides(path):
+            with suppress(OSError):
+                # A large binary file mostly shows it at once, which saves reading all of it.
+                if entry.stat().st_size <= _BLOCK_BYTES or not _is_binary(path, _BLOCK_BYTES):
+                    yield path
+
+
+def _is_binary(path: str, within: int = sys.maxsize) -> bool:
+    with Path(path).open("rb") as file:
+        while file.tell() < within and (block := file.read(_BLOCK_BYTES)):
+            if b"\0" in block:
+                return True
     return False
 
 
-def _search_file(path: Path, shown: Path, regex: re.Pattern[str]) -> None:
-    with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
-        for number, line in enumerate(file, start=1):
-            if "\0" in line:
-                return
-            if regex.search(text := line.rstrip("\r\n")):
-                hit = os.fsencode(shown) + f"\0{number}:{text[:1000]}\n".encode()
-                sys.stdout.buffer.write(hit)
-    sys.stdout.buffer.flush()
+def _by_rg(rg: str, pattern: str, paths: Iterator[str]) -> Iterator[_Hit]:
+    for batch in _batches(paths):
+        command = [rg, *_RG_OPTIONS, f"--regexp={pattern}", "--", os.devnull, *batch]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            assert process.stdout and process.stderr
+            record = b""
+            for line in process.stdout:
+                name, is_whole, rest = (record := record + line).partition(b"\0")
+                if is_whole:  # a name may hold a line break
+                    number, _, text = rest.partition(b":")
+                    path, record = os.fsdecode(name).removeprefix("./"), b""
+                    yield path, int(number), text.decode(errors="replace")
+            if complaint := process.stderr.read():
+                sys.exit(complaint.decode(errors="replace"))
+
+
+def _batches(paths: Iterator[str]) -> Iterator[list[str]]:
+    """At least one, so that a bad pattern is reported even where there is no file."""
+    batch: list[str] = []
+    size = 0
+    for path in paths:
+        batch.append("./-" if path == "-" else path)
+        if (size := size + len(path) + 8) > _ARGUMENT_CHARS:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _by_re(pattern: str, paths: Iterator[str]) -> Iterator[_Hit]:
+    try:
+        regex = re.compile(re.sub(r"\[:\w+:\]", lambda m: _POSIX_CLASSES.get(m[0], m[0]), pattern))
+    except (re.error, FutureWarning, OverflowError, RecursionError) as error:
+        sys.exit(f"regex parse error: {error}")
+    for path in paths:
+        with (
+            suppress(OSError),
+            Path(path).open(encoding="utf-8-sig", errors="replace", newline="\n") as file,
+        ):
+            for number, line in enumerate(file, start=1):
+                if "\0" in line:
+                    break
+                if regex.search(line.removesuffix("\n").removesuffix("\r")):
+                    yield path, number, line
+
+
+def _glob_patterns(glob: str) -> GitIgnoreSpec:
+    """Gitignore patterns for a glob, with its first `{a,b}` spelled out."""
+    start, _, rest = glob.partition("{")
+    choices, closed, end = rest.partition("}")
+    globs = [start + choice + end for choice in choices.split(",")] if closed else [glob]
+    try:
+        return GitIgnoreSpec.from_lines(["*", *globs] if glob.startswith("!") else globs)
+    except (ValueError, re.error, FutureWarning):
+        sys.exit(f"{glob} is not a valid glob. Write one like *.py.")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except OSError as error:
+        sys.exit(str(error))

@@ -107,3 +107,59 @@ async def test_a_search_with_too_many_hits_says_so(bob, searched):
     told = (await bob.use("search_files", pattern="straw")).split("\n")
     assert (len(told), told[0]) == (201, "many:1:straw")
     assert "stopped early" in told[-1]
+
+
+@pytest.mark.parametrize("path", [".ssh", ".ssh/old", "alias", ".aws"])
+async def test_a_folder_of_secrets_is_not_searched(bob, path):
+    for name in (".ssh/old", "dotfiles"):
+        (bob.workspace / name).mkdir(parents=True)
+        (bob.workspace / name / "config").write_text("needle\n")
+    (bob.workspace / "alias").symlink_to(".ssh")
+    (bob.workspace / ".aws").symlink_to("dotfiles")
+    assert "skips the secret files" in await bob.use("search_files", pattern="needle", path=path)
+
+
+FILE_TOOLS = {
+    "read_file": {},
+    "open_file": {},
+    "list_directory": {},
+    "search_files": {"pattern": "x"},
+    "edit_file": {"old_text": "x", "new_text": "y"},
+    "write_file": {"content": "x"},
+    "delete_file": {},
+}
+
+
+@pytest.mark.parametrize("tool", FILE_TOOLS)
+async def test_every_file_tool_names_what_is_wrong_with_a_path(bob, home, tool):
+    for name in ("pipe", ".bobignore", ".gitignore"):
+        os.mkfifo(bob.workspace / name)
+    (bob.workspace / "loop").symlink_to("loop")
+    (bob.workspace / "out").symlink_to(home)
+    (bob.workspace / "file").touch()
+    (home / "f").write_text("x")
+    complaints = {
+        "pipe": "pipe or a device",
+        ".bobignore": "pipe or a device",
+        "loop/f": "loop of symbolic links",
+        "loop/../out/f": "loop of symbolic links",
+        "file/f": "through a file",
+        "n" * 300: "too long",
+        "n/" * 3000: "too long",
+    }
+    for path, complaint in complaints.items():
+        assert complaint in await bob.use(tool, path=path, **FILE_TOOLS[tool])
+
+
+async def test_a_link_to_itself_cannot_be_read_but_can_be_deleted(bob):
+    (bob.workspace / "loop").symlink_to("loop")
+    assert "loop of symbolic links" in await bob.use("read_file", path="loop")
+    await bob.use("delete_file", "once", path="loop")
+    assert not (bob.workspace / "loop").is_symlink()
+
+
+async def test_bobignore_hides_a_name_however_its_accents_are_encoded(bob):
+    (bob.workspace / ".bobignore").write_bytes("\ufeff CAF\u00c9/ \r\n".encode())
+    (bob.workspace / "cafe\u0301").mkdir()
+    assert await bob.use("list_directory") == ".bobignore"
+    assert "hidden by .bobignore" in await bob.use("read_file", path="cafe\u0301/f")

@@ -1,0 +1,101 @@
+"""Lists the files that a search covers: no links, pipes or devices, and nothing that git ignores.
+
+`rg` is not left to walk, as it would wait for ever on a `.gitignore` that is a pipe. Nor does
+pathspec judge here: it lets a pattern for a folder decide for the files inside, where git does not.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_TOKEN = re.compile(r"(?<![^/])\*\*(?:/|$)|\*+|\[[!^]?+.[^]]*\]|\\?.")
+_WILDCARDS = {"**/": "(?:.+/)?", "?": "[^/]"}
+
+
+class _Gitignore:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._rules: list[tuple[re.Pattern[str], bool, bool]] = []
+        path, lines = Path(folder, ".gitignore"), []
+        with suppress(OSError):
+            if path.is_file() and not path.is_symlink():
+                lines = path.read_text("utf-8-sig", "surrogateescape").split("\n")
+        for line in reversed(lines):
+            line = line.rstrip(" ") + " " * (line.endswith(" ") and line.rstrip(" ").endswith("\\"))
+            if (glob := line.removeprefix("!")) and not line.startswith("#"):
+                with suppress(re.error, FutureWarning):  # like git, skip what is not valid
+                    self._rules.append((_compile(glob), "/" in glob[:-1], glob == line))
+        # Most entries match no rule, and these two tell so at once.
+        self._any_name, self._any_path = (
+            re.compile(
+                "|".join(r.pattern for r, by_path, _ in self._rules if by_path == kind), re.S
+            )
+            for kind in (False, True)
+        )
+
+    def ignores(self, path: str, name: str) -> bool | None:
+        """None where no rule speaks. A folder's path and name end in a slash."""
+        path = path[len(self._folder) :]
+        if self._any_name.fullmatch(name) or self._any_path.fullmatch(path):
+            for regex, by_path, ignores in self._rules:
+                if regex.fullmatch(path if by_path else name):
+                    return ignores
+        return None
+
+
+def walk(start: Path, root: Path) -> Iterator[os.DirEntry[str]]:
+    """The files in order. Ignore files count from the repository's top, or else from `root`."""
+    top = next((up for up in (start, *start.parents) if (up / ".git").exists()), root)
+    above = [_Gitignore(_as_folder(up)) for up in start.parents if up.is_relative_to(top)]
+    pending = [_entries(_as_folder(start), above)]
+    while pending:
+        for entry, rules in pending[-1]:
+            if entry.is_dir():
+                pending.append(_entries(f"{entry.path}/", rules))
+                break
+            yield entry
+        else:
+            pending.pop()
+
+
+def _entries(
+    folder: str, rules: list[_Gitignore]
+) -> Iterator[tuple[os.DirEntry[str], list[_Gitignore]]]:
+    try:
+        entries = {entry.name: entry for entry in os.scandir(folder)}
+    except OSError:
+        return
+    if entries.pop(".git", None):
+        rules = []  # a repository inside another has only its own
+    if ".gitignore" in entries:
+        rules = [_Gitignore(folder), *rules]
+    for name, entry in sorted(entries.items()):
+        slash = "/" * entry.is_dir(follow_symlinks=False)
+        if slash or entry.is_file(follow_symlinks=False):
+            verdicts = (rule.ignores(entry.path + slash, name + slash) for rule in rules)
+            if not next((verdict for verdict in verdicts if verdict is not None), False):
+                yield entry, rules
+
+
+def _as_folder(path: Path) -> str:
+    return f"{path}/".replace("//", "/")
+
+
+def _compile(glob: str) -> re.Pattern[str]:
+    stem = glob.removesuffix("/")
+    ending = "/?" if stem == glob else "/"
+    return re.compile(_TOKEN.sub(_translate, stem.removeprefix("/")) + f"(?<!/){ending}", re.S)
+
+
+def _translate(found: re.Match[str]) -> str:
+    token = found[0]
+    if token in _WILDCARDS:
+        return _WILDCARDS[token]
+    if token[0] == "*":
+        is_whole_name = found.string[: found.start()][-1:] in ("", "/") and token == "**"
+        return ".+" if is_whole_name else "[^/]*"
+    if token[0] == "[":
+        return "(?!/)" + re.sub(r"^\[!", "[^", token)
+    return re.escape(token[-1])
