@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from bob_tui.core.limits import SAVED_OUTPUT_BYTES
+from bob_tui.core.limits import MB, SAVED_OUTPUT_BYTES
 from bob_tui.core.redaction import blank_out, longest_key
 from bob_tui.core.settings.folders import make_private
 
@@ -13,8 +13,11 @@ _ROOM_FOR_NOTES = 500
 
 
 class OutputCapture:
-    def __init__(self, result_chars: int, folder: Path) -> None:
+    def __init__(
+        self, result_chars: int, folder: Path, disk_bytes: int = SAVED_OUTPUT_BYTES
+    ) -> None:
         self.size = 0
+        self._disk_bytes = disk_bytes
         self._room = max(result_chars - _ROOM_FOR_NOTES, 200)
         self._path = folder / f"{secrets.token_hex(4)}.txt"
         self._head = b""
@@ -23,9 +26,17 @@ class OutputCapture:
         self._saved = 0
         self._seam = b""
 
+    @property
+    def disk_left(self) -> int:
+        return self._disk_bytes - self._saved
+
     def add(self, data: bytes) -> None:
         earlier, self.size = self.size, self.size + len(data)
-        if self.size > self._room and self._saved == (earlier if self._file else 0):
+        if (
+            self.size > self._room
+            and self.disk_left
+            and self._saved == (earlier if self._file else 0)
+        ):
             self._save(data if self._file else self._head + data, first=earlier <= self._room)
         self._head += data[: self._room - len(self._head)]
         self._tail = (self._tail + data)[-self._room :]
@@ -33,9 +44,12 @@ class OutputCapture:
     def recent(self, size: int) -> str:
         return self._tail[-size:].decode(errors="replace")
 
-    def finish(self) -> str:
+    def close(self) -> None:
         if self._file:
             self._file.close()
+
+    def finish(self) -> str:
+        self.close()
         if self.size <= self._room:
             return self._head.decode(errors="replace")
         half = self._room // 2
@@ -43,6 +57,8 @@ class OutputCapture:
             rest = f"all of it is in {self._path}"
         elif self._saved:
             rest = f"the first {self._saved:,} bytes are in {self._path}"
+        elif not self._disk_bytes:
+            rest = f"only a command's first {SAVED_OUTPUT_BYTES // MB} MB are saved"
         else:
             rest = "it could not be saved"
         marker = f"\n[{self.size - 2 * half:,} bytes of output cut here; {rest}]\n"
@@ -55,7 +71,7 @@ class OutputCapture:
                 self._file = self._path.open("wb", buffering=0)
             if self._file:
                 # The end of the last piece is written again, as a key may lie across the two.
-                piece = blank_out(self._seam + data[: SAVED_OUTPUT_BYTES - self._saved])
+                piece = blank_out(self._seam + data[: self.disk_left])
                 start = self._file.seek(self._saved - len(self._seam))
                 self._saved = start + self._file.write(piece)
                 self._seam = piece[max(len(piece) - longest_key(), 0) :]

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from bob_tui.core.commands import ResolveApproval
+from bob_tui.core.credentials.store import SecretStore
+from bob_tui.core.settings.folders import Folders
 from tests.support.model import call, says
 from tests.support.waiting import is_gone, pid_in, until
 
@@ -32,9 +35,52 @@ async def test_a_timeout_ends_the_whole_process_group(bob):
     await until(lambda: is_gone(pid_in(bob.workspace / "pid")))
 
 
-async def test_a_child_left_in_the_background_neither_blocks_nor_stays(bob):
-    assert await run(bob, "sleep 300 & echo $! > pid") == "[exit code 0]"
-    await until(lambda: is_gone(pid_in(bob.workspace / "pid")))
+async def test_what_runs_on_ends_with_the_session(bob):
+    told = await run(bob, "sleep 300 & echo $! > left")
+    assert told.endswith("Use read_terminal or close_terminal.]\n[exit code 0]")
+    await run(bob, "echo $$ > server; sleep 300", background=True)
+    pids = [await until(lambda n=n: pid_in(bob.workspace / n)) for n in ("left", "server")]
+    assert not any(map(is_gone, pids))
+    await bob.close()
+    assert all(map(is_gone, pids))
+
+
+async def test_only_running_a_command_asks_and_it_names_the_terminals_folder(bob, model):
+    (bob.workspace / "web").mkdir()
+    assert "Opened" in await bob.use("open_terminal", raw='{"name": "ui", "cwd": "web"}')
+    model.script(says(call("run_command", command="pwd", terminal="ui")), says("Done."))
+    await bob.submit()
+    approval = await bob.approval()
+    assert approval.folder == "~/shop/web"
+    bob.send(ResolveApproval(approval.id, "once"))
+    await bob.finish()
+    assert model.sent("tool")[-1] == f"{bob.workspace}/web\n[exit code 0]"
+    assert await bob.use("list_terminals") == '"ui" in ~/shop/web: idle, exit code 0 from pwd'
+    assert await bob.use("read_terminal", raw='{"name": "ui"}') == "[exit code 0]"
+    assert await bob.use("close_terminal", raw='{"name": "ui"}') == 'Closed terminal "ui".'
+    assert await bob.use("list_terminals") == "No terminal is open."
+
+
+@pytest.mark.parametrize(
+    ("profile", "key"),
+    [
+        ("", "sk-stored-0123"),
+        ('apiKeyCommand = "echo sk-printed-0123"', "sk-printed-0123"),
+    ],
+    ids=["store", "command"],
+)
+async def test_a_command_gets_only_keys_that_the_users_shell_had(
+    bob, model, configure, monkeypatch, profile, key
+):
+    monkeypatch.setenv("BOB_PASSPHRASE", "open sesame 0123")
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-exported-0123")
+    SecretStore(Folders.locate()).set("Local", "sk-stored-0123", "encrypted")
+    configure(profile)
+    await run(bob, "{ env; set; } > seen")
+    assert model.headers[-1]["Authorization"] == f"Bearer {key}"
+    seen = (bob.workspace / "seen").read_text()
+    assert "OPENAI_API_KEY=sk-exported-0123" in seen
+    assert not re.search("sk-stored|sk-printed|sesame", seen)
 
 
 async def test_closing_the_session_ends_a_running_command(bob, model):
