@@ -1,6 +1,8 @@
 """The tool that reads a repository's state and history."""
 
+import tempfile
 import threading
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -8,7 +10,7 @@ from pydantic import Field
 from bob_tui.core.errors import ToolError
 from bob_tui.core.tools.base import Arguments, Context, Outcome, Tool, acts
 from bob_tui.core.wording import count
-from bob_tui.core.workspace.git import Git
+from bob_tui.core.workspace.git import Git, leaves_work_tree
 from bob_tui.core.workspace.output import OutputCapture
 
 _PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-submodules=all")
@@ -18,7 +20,8 @@ _VIEWS = {
     "diff": ("diff", "--relative", *_PLAIN_DIFF),
     "log": ("log", "--max-count=50", "--date=short", "--format=%h %ad %an: %s"),
     "show": ("show", "--relative", "--format=medium", *_PLAIN_DIFF),
-    "blame": ("blame", "--no-textconv", "--date=short"),
+    # The complaint about a configured file of revisions would quote from it, wherever it lies.
+    "blame": ("blame", "--no-textconv", "--no-ignore-revs-file", "--date=short"),
 }
 
 
@@ -32,9 +35,25 @@ class GitRead(Arguments):
 
 
 def git_read(arguments: GitRead, context: Context, stop: threading.Event) -> Outcome:
-    view, ref, place = arguments.view, arguments.ref.strip(), context.place
     git = Git(context.workspace.root, stop)
     git.disarm_filters()
+    if arguments.view != "log":
+        _check_work_tree(git)
+    with tempfile.TemporaryDirectory() as scratch:
+        git.divert_objects(Path(scratch))
+        return _read(git, arguments, context)
+
+
+def _check_work_tree(git: Git) -> None:
+    if "true" not in git.text("rev-parse", "--is-inside-work-tree", "--is-bare-repository"):
+        raise ToolError(
+            "The workspace is outside the repository's work tree, so only log is available. "
+            "Check core.worktree in git's config."
+        )
+
+
+def _read(git: Git, arguments: GitRead, context: Context) -> Outcome:
+    view, ref, place = arguments.view, arguments.ref.strip(), context.place
     command = [*_VIEWS[view], *([_commits(git, ref)] if ref and view != "status" else [])]
     paths = [place.shown if view == "blame" else f":(literal){place.shown}"]
     if view == "show" and place.shown == ".":
@@ -76,6 +95,8 @@ def _withheld(
     if view not in ("diff", "show"):
         return []
     names = git.names(*command, "--format=", "--name-only", "-z", "--", *paths)
+    if any(map(leaves_work_tree, names)):
+        raise ToolError("The repository names files outside its work tree. Run git fsck.")
     return [name for name in names if name != context.place.shown and rules.withholds(name)]
 
 
