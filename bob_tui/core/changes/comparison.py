@@ -58,8 +58,7 @@ class Comparison:
         for path, copy in kept.items():
             try:
                 found = self._scope.lstat(path)
-                same = found and copy and signature(found) == copy.signature
-                if same and copy and copy.settled:
+                if found and copy and copy.settled and signature(found) == copy.signature:
                     continue
                 after = self._read(path, found)
                 if not (copy and after and copy.matches(after)):
@@ -67,7 +66,8 @@ class Comparison:
                     self._note_attributes(path, before)
                     self._add(path, before, after, found)
             except (Unreadable, OSError) as error:
-                if copy is None or copy.signature or isinstance(error, Unreadable):
+                still_out_of_reach = isinstance(error, OSError) and copy and not copy.signature
+                if not still_out_of_reach:
                     self._miss(path, error)
 
     def add_clean(self, repository: Repository, git: Git, paths: Sequence[str]) -> None:
@@ -87,10 +87,10 @@ class Comparison:
                     raise before
                 found = self._scope.lstat(path)
                 after = self._read(path, found)
+                mode = before.mode & repository.allowed_mode
                 if after and not after.is_link and not before.is_link:
-                    flipped = path in repository.mode_changed
-                    before = replace(before, mode=_flip(after.mode) if flipped else after.mode)
-                self._add(path, before, after, found)
+                    mode = _flip(after.mode) if path in repository.mode_changed else after.mode
+                self._add(path, replace(before, mode=mode), after, found)
             except (Unreadable, OSError) as error:
                 self._miss(path, error)
         if len(paths) > MOST_FILES:

@@ -28,7 +28,7 @@ class _Entry:
 
 
 def read_originals(git: Git, names: Sequence[str]) -> Iterator[tuple[str, Content | Unreadable]]:
-    """Answer for each name. Git knows two modes of a file, 644 and 755."""
+    """Answer for each name. A file has the mode 666 or 777, as git keeps only that much."""
     entries, converted = _entries(git, names), _converted(git, names)
     sizes = _blob_sizes(git, list(entries.values()))
     batch: list[_Entry] = []
@@ -101,7 +101,7 @@ def _as_it_was(entry: _Entry, data: bytes) -> Content | Unreadable:
         return Unreadable(CONVERTED)
     if entry.mode == b"120000":
         return Content(data, is_link=True)
-    return Content(data, int(entry.mode, 8) & 0o755)
+    return Content(data, 0o777 if entry.mode == b"100755" else 0o666)
 
 
 def _blobs(entries: Sequence[_Entry]) -> bytes:

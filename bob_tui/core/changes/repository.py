@@ -40,6 +40,10 @@ _SPECIAL = re.compile(rb"\0(?:. (160000)|[a-zS] \d+) \w+ \d\t([^\0]+)")
 _REFUSED = re.compile(r"^(?:warning: could not open directory '(.*?)/?'|(.*)): [^:\n]+$", re.M)
 
 
+class PassedOver(ToolError):
+    """Git lists the folder as a whole: it is ignored, or has become a repository of its own."""
+
+
 class Repository:
     """Its methods raise ToolError or OSError."""
 
@@ -48,6 +52,8 @@ class Repository:
         self.path = root / folder
         self.mode_changed: set[str] = set()
         """Files whose executable bit differed from the index at the last listing."""
+        self.allowed_mode = 0o755
+        """What the umask leaves of a new file's mode."""
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._env: dict[str, str] = {}
         self._source: tuple[object, ...] = ()
@@ -65,8 +71,6 @@ class Repository:
             raise ToolError("The work tree is elsewhere.")
         top, git_folder, index = lines[0], lines[1], self.path / lines[2]
         self._above = "".join(f"{part}/" for part in self.path.relative_to(top).parts)
-        if self._above and _is_ignored(git):
-            raise ToolError("The repository ignores this folder.")
         source = (top, git_folder, _signature_of(index))
         if source == self._source and self._is_intact():
             return self.git(stop)
@@ -78,6 +82,7 @@ class Repository:
         # Named outright, or git would turn to an outer repository once this one is removed.
         self._env = {"GIT_DIR": git_folder, "GIT_WORK_TREE": top, "GIT_INDEX_FILE": str(private)}
         self._env |= git.divert_objects(private.parent)
+        self.allowed_mode = (private.parent / "objects").stat().st_mode & 0o777
         if index.is_file():
             _copy_with_time(index, private)
         git = self._disarmed(stop)
@@ -115,7 +120,11 @@ class Repository:
                     listing.loose.append(path)
             except OSError:
                 listing.unreadable.add(path)
-        listing.nested = [path for path in listing.nested if not scope.hides(path, True)]
+        # Git does not list a repository that stands where it expects a file.
+        expected = [*listing.modified, *self._unchecked.intersection(listing.loose)]
+        listing.nested += filter(scope.has_repository, expected)
+        listing.closed.update(path for path in listing.nested if scope.hides(path, True))
+        listing.nested = [path for path in listing.nested if path not in listing.closed]
         return listing
 
     def close(self) -> None:
@@ -128,19 +137,21 @@ class Repository:
         if kind not in ("1", "u", "?", "!"):
             return
         *fields, name = row.split(" ", {"1": 8, "u": 10}.get(kind, 1))
+        if name.endswith("/") and self._above.startswith(name):
+            raise PassedOver
         for path in self._inside(name.removesuffix("/")):
             if kind == "!":
                 listing.closed.add(path)
+            elif kind == "?" and name.endswith("/"):
+                hidden = scope.hides_untracked(path, True)
+                (listing.closed.add if hidden else listing.nested.append)(path)
             elif kind == "?":
-                if not scope.hides_untracked(path, name.endswith("/")):
-                    (listing.nested if name.endswith("/") else listing.loose).append(path)
+                if not scope.hides_untracked(path):
+                    listing.loose.append(path)
             elif fields[1][1] != "." and path not in self._unchecked and not scope.hides(path):
                 listing.modified.append(path)
                 if fields[4] != fields[5]:
                     self.mode_changed.add(path)
-                # Git does not list a repository that stands where it expects a file.
-                if scope.has_repository(path):
-                    listing.nested.append(path)
 
     def _inside(self, name: str) -> Iterator[str]:
         """The workspace's path, if any, for a name that starts at the repository's top."""
@@ -167,13 +178,6 @@ class Repository:
         if self._scratch is None:
             return False
         return _signature_of(Path(self._scratch.name, "index")) == self._frozen
-
-
-def _is_ignored(git: Git) -> bool:
-    with suppress(ToolError):
-        git.text("check-ignore", "--quiet", "--no-index", ".")
-        return True
-    return False
 
 
 def _is_gone(scope: Scope, path: str) -> bool:

@@ -21,7 +21,7 @@ from bob_tui.core.changes.comparison import (
 )
 from bob_tui.core.changes.copies import Copies, Copy
 from bob_tui.core.changes.listing import Listing, Scope, lineage, signature, walk
-from bob_tui.core.changes.repository import Repository
+from bob_tui.core.changes.repository import PassedOver, Repository
 from bob_tui.core.errors import ToolError
 from bob_tui.core.workspace.paths import Workspace
 
@@ -66,7 +66,7 @@ class CommandWatch:
             self._survey(survey, stop)
         except OSError as error:
             survey.gaps = [_not_watched(error)]
-        for folder in [folder for folder in self._repositories if not survey.areas.get(folder)]:
+        for folder in [folder for folder in self._repositories if folder not in survey.areas]:
             self._repositories.pop(folder).close()
         return survey
 
@@ -141,31 +141,32 @@ def _compare_areas(survey: Survey, was: Scope, scope: Scope, comparison: Compari
         unkept = (path for path in paths if path not in survey.kept)
         return [path for path in unkept if not survey.skipped(area, path) and not was.hides(path)]
 
+    def avoid(area: str, path: str) -> bool:
+        return path not in survey.unreadable and survey.skipped(area, path)
+
     while pending and len(new) <= MOST_FILES:
         folder = pending.popleft()
-        skipped = partial(survey.skipped, folder)
-        if repository := survey.areas.get(folder):
-            try:
+        listing = None
+        try:
+            if repository := survey.areas.get(folder):
                 if not scope.is_folder(folder):
                     raise ToolError
                 git = repository.git(never)
-                listing = repository.survey(git, scope)
-                comparison.add_clean(repository, git, unknown(folder, listing.modified))
-            except (ToolError, OSError):
-                comparison.gaps.append(
-                    f"Git could not read {folder or 'the workspace'} after the command, "
-                    "so its tracked and new files are not covered."
-                )
-                continue
-        else:
-            listing = walk(scope, folder, 2 * MOST_FILES + 1, never, skipped)
-            if not listing.complete and not survey.gaps:
-                comparison.gaps.append(TOO_MANY_CHANGES)
+                with suppress(PassedOver):
+                    listing = repository.survey(git, scope)
+                    comparison.add_clean(repository, git, unknown(folder, listing.modified))
+        except (ToolError, OSError):
+            comparison.gaps.append(
+                f"Git could not read {folder or 'the workspace'} after the command, "
+                "so its tracked and new files are not covered."
+            )
+            continue
+        listing = listing or walk(scope, folder, 2 * MOST_FILES + 1, never, partial(avoid, folder))
+        if not listing.complete and not survey.gaps:
+            comparison.gaps.append(TOO_MANY_CHANGES)
         new += unknown(folder, listing.loose)
         unreadable |= listing.unreadable
-        pending += (
-            path for path in set(listing.nested) if not skipped(path) and not was.hides(path, True)
-        )
+        pending += (path for path in set(listing.nested) if not survey.skipped(folder, path))
     for path in sorted(unreadable ^ survey.unreadable):
         comparison.gaps.append(f"{path or 'The workspace'} could not be read.")
     if pending:

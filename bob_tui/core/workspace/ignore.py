@@ -1,5 +1,6 @@
 """Files of gitignore patterns."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +20,7 @@ def parse_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
     """Like git, skip a line that is not a valid pattern."""
     valid = []
     for line in lines:
-        with suppress(ValueError):
+        with suppress(ValueError, re.error):
             GitIgnoreSpec.from_lines([line])
             valid.append(line)
     return GitIgnoreSpec.from_lines(valid)

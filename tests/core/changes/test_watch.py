@@ -119,6 +119,23 @@ def test_an_edit_a_removal_and_a_new_file_are_seen_exactly(shell, start):
     assert shell.changes("echo end >a") == {"a": (b"new\n", b"end\n")}
 
 
+@pytest.mark.parametrize("rule", ["shop/", "/home/", "home/*"])
+def test_a_workspace_deep_in_an_ignored_folder_is_walked(shell, rule):
+    shell.run(f"{PLAIN}; cd ../..; git init -q; echo '{rule}' >.gitignore")
+    assert shell.changes(EDIT) == EDITED
+
+
+def test_git_init_in_an_untracked_workspace_hides_no_new_file(shell):
+    shell.run(f"{PLAIN}; git init -q ..")
+    assert shell.changes(f"git init -q; {EDIT}") == EDITED
+
+
+@everywhere
+def test_an_invalid_ignore_pattern_is_skipped(shell, start):
+    shell.run(f"{start}; printf '[z-a]\\n!\\n*.log' | tee .gitignore >.bobignore")
+    assert shell.changes(f"{EDIT}; touch x.log") == EDITED
+
+
 def test_without_git_the_files_are_walked(shell, monkeypatch):
     shell.run(REPOSITORY)
     monkeypatch.setattr(shutil, "which", lambda _: None)
