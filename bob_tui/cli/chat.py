@@ -54,7 +54,7 @@ class PendingClient:
 def chat(options: SessionOptions) -> int:
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError('The chat needs a terminal; in a script or a pipe, use bob run "…".')
-    draft = ""
+    draft, options = "", replace(options, can_ask=True)
     while True:
         app = asyncio.run(_chat(options, draft))
         status, draft = app.chat.status, app.chat.composer.draft

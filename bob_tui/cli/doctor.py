@@ -19,10 +19,11 @@ from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.forms import Trial
 from bob_tui.core.network.client import Network
 from bob_tui.core.options import SessionOptions
+from bob_tui.core.permissions.trust import is_trusted
 from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.settings.folders import Folders
-from bob_tui.core.settings.loader import load_settings
+from bob_tui.core.settings.layers import load_layers
 from bob_tui.core.settings.model import Profile, ProxySettings, Settings
 from bob_tui.core.settings.values import host_of
 from bob_tui.core.wording import count, home_relative
@@ -77,10 +78,12 @@ async def _examine(
 ) -> None:
     settings, link = None, None
     with report.checking("Settings"):
-        settings, warnings = load_settings(folders.config_file)
+        project = options.workspace if is_trusted(folders, options.workspace) else None
+        layers = load_layers(folders.config_file, project)
+        settings, warnings = layers.settings, [*layers.warnings, *layers.project_warnings]
         for warning in (*warnings, *unknown_names(settings)):
             report.add("Settings", "warning", warning)
-        link = ModelLink(folders, settings, options.model, secrets, team_id=options.team_id)
+        link = ModelLink(folders, layers, options.model, secrets, team_id=options.team_id)
         report.add("Settings", *_settings(settings, home_relative(folders.config_file)))
     profile = link.profile if link else None
     with report.checking("Terminal"):

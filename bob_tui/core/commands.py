@@ -35,6 +35,29 @@ class ResolveApproval:
 
 
 @record
+class ChooseHunks:
+    """It holds however the approval is then given, by a grant or auto-approve too."""
+
+    approval_id: int
+    left_out: tuple[int, ...]
+
+
+@record
+class EditProposal:
+    """The approval is asked again, for this content."""
+
+    approval_id: int
+    text: str
+
+
+@record
+class FinishHandOver:
+    approval_id: int
+    exit_code: int
+    output: str
+
+
+@record
 class SetMode:
     mode: Mode
 
@@ -60,6 +83,11 @@ class SetTrust:
 
 
 @record
+class PostponeQuestion:
+    """The one about the folder. The next start asks again."""
+
+
+@record
 class PickModel:
     """For this chat, from its next request on. So is the prompt below."""
 
@@ -77,11 +105,15 @@ Command = (
     | Continue
     | Interrupt
     | ResolveApproval
+    | ChooseHunks
+    | EditProposal
+    | FinishHandOver
     | SetMode
     | NextMode
     | SetAutoApprove
     | ToggleAutoApprove
     | SetTrust
+    | PostponeQuestion
     | PickModel
     | PickPrompt
 )

@@ -1,8 +1,10 @@
 """What a session tells its front ends. Text is carried unchanged; showing it needs `sanitise`."""
 
+from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.state import (
     Approval,
     Entry,
+    EntryRange,
     NoticeEntry,
     QueuedPrompt,
     Status,
@@ -26,6 +28,8 @@ class Snapshot:
     last_turn: TurnResult | None = None
     first_new_id: int = 0
     """Entries before this one were restored from an earlier run."""
+    changes: tuple[ChangedFile, ...] = ()
+    taken_back: tuple[EntryRange, ...] = ()
 
 
 @record
@@ -103,6 +107,27 @@ class ApprovalResolved:
 
 
 @record
+class HandOverRequested:
+    """The front end runs this on the user's terminal, and answers with `FinishHandOver`."""
+
+    approval_id: int
+    command: str
+    argv: tuple[str, ...]
+
+
+@record
+class FilesChanged:
+    changes: tuple[ChangedFile, ...]
+
+
+@record
+class EntriesTakenBack:
+    """All the entries that are not to be shown."""
+
+    ranges: tuple[EntryRange, ...]
+
+
+@record
 class TurnEnded:
     result: TurnResult
 
@@ -122,5 +147,8 @@ Event = (
     | FileOpened
     | ApprovalRequested
     | ApprovalResolved
+    | HandOverRequested
+    | FilesChanged
+    | EntriesTakenBack
     | TurnEnded
 )

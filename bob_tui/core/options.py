@@ -16,6 +16,8 @@ class SessionOptions:
     auto_approve: bool = False
     needs_profile: bool = False
     """Refuse to start without a model, instead of opening and explaining."""
+    can_ask: bool = False
+    """Someone is there to answer questions about the folder."""
     max_rounds: int | None = None
     max_cost: float | None = None
     team_id: str = ""

@@ -14,7 +14,16 @@ from bob_tui.core.forms import (
     Setting,
     Trial,
 )
-from bob_tui.core.state import Entry, ToolDetail
+from bob_tui.core.overviews import (
+    ChangedFile,
+    EarlierPrompt,
+    FileDiff,
+    Permission,
+    Permissions,
+    Preview,
+    Scope,
+)
+from bob_tui.core.state import Entry, TerminalInfo, ToolDetail
 from bob_tui.core.wire import record
 
 Reply = TypeVar("Reply")
@@ -34,7 +43,126 @@ class GetToolDetail(Query[ToolDetail]):
     entry_id: int
 
 
-# Settings. Changes are queries too, because whoever makes one must hear of a refusal.
+# What changes something is a query too where whoever asks must hear of a refusal.
+
+
+class ChangeQuery(Query[Reply]):
+    pass
+
+
+@record
+class ListChanges(ChangeQuery[tuple[ChangedFile, ...]]):
+    pass
+
+
+@record
+class GetChange(ChangeQuery[FileDiff]):
+    path: str
+
+
+@record
+class AcceptChange(ChangeQuery[None]):
+    """Without a hunk, the whole file. So for a revert."""
+
+    path: str
+    hunk: int | None = None
+    stamp: str = ""
+
+
+@record
+class AcceptAllChanges(ChangeQuery[None]):
+    pass
+
+
+@record
+class RevertChange(ChangeQuery[None]):
+    path: str
+    hunk: int | None = None
+    stamp: str = ""
+
+
+@record
+class ListPrompts(ChangeQuery[tuple[EarlierPrompt, ...]]):
+    pass
+
+
+@record
+class PreviewRewind(ChangeQuery[Preview]):
+    """Without a prompt, the last turn."""
+
+    prompt_id: int | None = None
+
+
+@record
+class PreviewRedo(ChangeQuery[Preview]):
+    pass
+
+
+@record
+class GetPreviewDiff(ChangeQuery[FileDiff]):
+    preview_id: int
+    path: str
+
+
+@record
+class ApplyPreview(ChangeQuery[str]):
+    """The reply is the prompt that was taken back, if one was."""
+
+    preview_id: int
+    scope: Scope = "both"
+    unticked: tuple[str, ...] = ()
+
+
+class TerminalQuery(Query[Reply]):
+    pass
+
+
+@record
+class ListTerminals(TerminalQuery[tuple[TerminalInfo, ...]]):
+    pass
+
+
+@record
+class GetTerminalOutput(TerminalQuery[str]):
+    name: str
+
+
+@record
+class StopTerminal(TerminalQuery[None]):
+    name: str
+    close: bool = False
+
+
+class PermissionQuery(Query[Reply]):
+    pass
+
+
+@record
+class ListPermissions(PermissionQuery[Permissions]):
+    pass
+
+
+@record
+class SaveRules(PermissionQuery[None]):
+    rules: tuple[str, ...]
+    command: str = ""
+    """One that they must allow."""
+
+
+@record
+class Revoke(PermissionQuery[None]):
+    permission: Permission
+
+
+@record
+class ConfirmCommands(PermissionQuery[None]):
+    """The answer to commands that the project's settings would like to allow."""
+
+    commands: tuple[str, ...]
+    allowed: bool
+
+
+# Settings
 
 
 @record

@@ -9,13 +9,16 @@ Mode = Literal["agent", "plan", "ask"]
 MODES: tuple[Mode, ...] = ("agent", "plan", "ask")
 
 Group = Literal["read", "edit", "execute"]
-Choice = Literal["once", "group", "command", "reject"]
+Choice = Literal["once", "group", "command", "terminal", "reject"]
+ChangeKind = Literal["create", "edit", "delete"]
 Level = Literal["info", "warning", "error"]
 ToolStatus = Literal["success", "error", "rejected", "interrupted"]
 ToolState = Literal["waiting", "asking", "running"] | ToolStatus
 Ending = Literal["completed", "interrupted", "limit", "failed", "misconfigured"]
 Remedy = Literal["", "key", "passphrase"]
 """What the user can enter to put a failure right."""
+FolderQuestion = Literal["", "trust", "commands"]
+"""What the user has yet to decide about the workspace."""
 
 
 @record
@@ -73,6 +76,8 @@ class Status:
     """What holds the answer up."""
     wait_ends_ms: int = 0
     remedy: Remedy = ""
+    question: FolderQuestion = ""
+    running_terminals: int = 0
 
 
 @record
@@ -127,6 +132,12 @@ Entry = UserEntry | TextEntry | ToolEntry | NoticeEntry
 
 
 @record
+class EntryRange:
+    start: int
+    end: int
+
+
+@record
 class ToolDetail:
     text: str
     is_diff: bool = False
@@ -154,7 +165,7 @@ class Hunk:
 @record
 class FileChange:
     path: str
-    kind: Literal["create", "edit", "delete"]
+    kind: ChangeKind
     before: str
     after: str
     hunks: tuple[Hunk, ...]
@@ -175,6 +186,12 @@ class Approval:
     change: FileChange | None = None
     command: str = ""
     folder: str = ""
+    background: bool = False
+    needs_input: bool = False
+    suggested_rules: tuple[str, ...] = ()
+    left_out: tuple[int, ...] = ()
+    """The hunks that the user has unticked so far."""
+    is_edited: bool = False
 
 
 @record

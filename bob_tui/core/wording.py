@@ -1,10 +1,18 @@
 """Small phrases that the core and the front ends must spell alike."""
 
+from collections.abc import Sequence
 from pathlib import Path
+
+GROUP_NOUNS = {"read": "reads", "edit": "edits", "execute": "commands"}
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def duration(seconds: float) -> str:

@@ -6,23 +6,33 @@ from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.containers import Horizontal
 from textual.timer import Timer
 
 from bob_tui import actions
-from bob_tui.core import commands, events
+from bob_tui.core import commands, events, queries
 from bob_tui.core.bus import Client
+from bob_tui.core.errors import BobError
 from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
+from bob_tui.core.overviews import Preview
 from bob_tui.core.state import MODES, Approval, QueuedPrompt, Status, TextEntry
 from bob_tui.core.wording import count
+from bob_tui.screens import outside
 from bob_tui.screens.base import KeyboardScreen
+from bob_tui.screens.changes import ChangesScreen
 from bob_tui.screens.dialogs import Dialogs
+from bob_tui.screens.flows.permissions import show_permissions
 from bob_tui.screens.flows.pickers import pick_model, pick_prompt
+from bob_tui.screens.flows.rewind import rewind
 from bob_tui.screens.flows.settings import edit_settings
+from bob_tui.screens.flows.terminals import show_terminals
 from bob_tui.screens.palette import Palette
-from bob_tui.screens.reader import file_screen, help_screen
+from bob_tui.screens.preview import PreviewScreen
+from bob_tui.screens.reader import FileViewer, help_screen
 from bob_tui.widgets.activity import Activity
 from bob_tui.widgets.approval import ApprovalPanel
 from bob_tui.widgets.bars import Bar, key_hints, queue_line, status_line, title_line
+from bob_tui.widgets.changes_pane import PANE_COLUMNS, ChangesPane
 from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.transcript import Transcript
@@ -40,7 +50,8 @@ class ChatScreen(KeyboardScreen):
         self.transcript = Transcript(client.query)
         self.composer = Composer()
         self.panel: ApprovalPanel | None = None
-        self._send = client.send
+        self._client, self._send = client, client.send
+        self._pane = ChangesPane()
         self.dialogs = Dialogs(client, lambda: self.status)
         self._title_bar, self._queue_bar, self._status_bar = Bar(), Bar("queue"), Bar("status")
         self._activity = Activity()
@@ -52,8 +63,8 @@ class ChatScreen(KeyboardScreen):
         self._ctrl_c_at = -QUIT_WINDOW_SECONDS
 
     def compose(self) -> ComposeResult:
-        yield from (self._title_bar, self.transcript, self._activity, self._queue_bar)
-        yield from (self.composer, self._status_bar)
+        yield from (self._title_bar, Horizontal(self.transcript, self._pane, id="middle"))
+        yield from (self._activity, self._queue_bar, self.composer, self._status_bar)
 
     def on_mount(self) -> None:
         self._show_state()
@@ -66,6 +77,11 @@ class ChatScreen(KeyboardScreen):
             case events.Snapshot(status, _, approvals, queue):
                 self.status, self._queue = status, queue
                 self._approvals = {approval.id: approval for approval in approvals}
+                self._pane.show(event.changes)
+            case events.FilesChanged(changes):
+                self._pane.show(changes)
+            case events.HandOverRequested():
+                self.app.call_later(outside.hand_over, self.app, self._client, event)
             case events.StatusChanged(status):
                 self.status = status
             case events.QueueChanged(queue):
@@ -87,7 +103,10 @@ class ChatScreen(KeyboardScreen):
 
     def _show_state(self) -> None:
         self._title_bar.show(partial(title_line, self.status))
-        self._status_bar.show(partial(status_line, self.status))
+        changes = len(self._pane.files)
+        has_pane = changes > 0 and self.app.size.width >= PANE_COLUMNS
+        self._pane.display = has_pane
+        self._status_bar.show(partial(status_line, self.status, 0 if has_pane else changes))
         if self._queue:
             self._queue_bar.show(partial(queue_line, self._queue))
         self._present()
@@ -116,8 +135,10 @@ class ChatScreen(KeyboardScreen):
         if not self.transcript.browsing:
             if self.transcript.frame.more_below:
                 right = key_hints(("↓ Ctrl+End", "newest"))
-            elif self.transcript.has_folds:
-                right = key_hints(("Ctrl+O", "details"), enabled=False)
+            else:
+                hints = [("F2", "changes")] * bool(self._pane.files and not self._approvals)
+                hints += [("Ctrl+O", "details")] * self.transcript.has_folds
+                right = key_hints(*hints, enabled=False)
         self._activity.set_hints(left, right)
 
     def _present(self) -> None:
@@ -127,7 +148,7 @@ class ChatScreen(KeyboardScreen):
             self.panel.remove()
             self.panel = None
             self._set_browsing(False)
-        is_due = self._approvals or self._file_to_show or self.dialogs.remedy_is_due
+        is_due = self._approvals or self._file_to_show or self.dialogs.is_due
         if self.panel or not self.is_active or not is_due:
             return
         editor = self.composer.editor
@@ -139,14 +160,14 @@ class ChatScreen(KeyboardScreen):
             self._pause_timer = self.set_timer(max(wait, 0.1), self._show_state)
         elif opened := self._file_to_show:
             self._file_to_show = None
-            self.app.push_screen(file_screen(opened))
+            self.app.push_screen(FileViewer(opened, self.status.workspace))
         elif not self._approvals:
-            self.dialogs.remedy_is_due = False
-            self.call_later(self.dialogs.open_remedy)
+            self.call_later(self.dialogs.open_due)
         else:
             self._set_browsing(False)
             self.set_focus(None)
-            self.panel = ApprovalPanel(self._approvals[min(self._approvals)], self._send)
+            approval = self._approvals[min(self._approvals)]
+            self.panel = ApprovalPanel(approval, self._client, partial(outside.edit_text, self.app))
             self.mount(self.panel, before=self._status_bar)
 
     def _set_browsing(self, browsing: bool) -> None:
@@ -155,7 +176,7 @@ class ChatScreen(KeyboardScreen):
         self.set_focus(self.composer.editor if typing else None, scroll_visible=False)
         if self.panel:
             self.panel.display = not browsing  # a tall diff leaves no room to browse in
-            self.panel.start_grace()
+            self.panel.grace.start()
 
     async def take_input(self, event: Input) -> None:
         key = key_of(event)
@@ -216,18 +237,22 @@ class ChatScreen(KeyboardScreen):
 
     async def _carry_out(self, action: actions.Action, argument: str = "") -> None:
         arguments = [argument.strip()] if action.argument else []
-        result = getattr(self, f"action_{action.method}")(*arguments)
-        if inspect.isawaitable(result):
-            await result
+        try:
+            result = getattr(self, f"action_{action.method}")(*arguments)
+            if inspect.isawaitable(result):
+                await result
+        except BobError as error:
+            self._activity.flash(str(error))
 
     def on_screen_resume(self) -> None:
         if self.panel:
-            self.panel.start_grace()
+            self.panel.grace.start()
         self._show_state()
 
     def on_resize(self) -> None:
         if self.panel:
             self.panel.body.change()
+        self._show_state()
 
     def on_pager_scrolled(self) -> None:
         self._show_activity()
@@ -250,6 +275,35 @@ class ChatScreen(KeyboardScreen):
 
     async def action_key(self) -> None:
         await self.dialogs.open_key()
+
+    async def action_changes(self) -> None:
+        if not (files := await self._client.query(queries.ListChanges())):
+            raise BobError("There are no changes to look at.")
+        await self.app.push_screen(ChangesScreen(self._client, files))
+
+    async def action_undo(self) -> None:
+        await self._preview(queries.PreviewRewind())
+
+    async def action_redo(self) -> None:
+        await self._preview(queries.PreviewRedo())
+
+    async def action_rewind(self) -> None:
+        await self.dialogs.open(partial(rewind, on_done=self._offer_prompt))
+
+    async def action_terminals(self) -> None:
+        await self.dialogs.open(show_terminals)
+
+    async def action_permissions(self) -> None:
+        await self.dialogs.open(show_permissions)
+
+    async def _preview(self, request: queries.Query[Preview]) -> None:
+        preview = await self._client.query(request)
+        await self.app.push_screen(PreviewScreen(self._client, preview, self._offer_prompt))
+
+    def _offer_prompt(self, text: str) -> None:
+        if not self.composer.draft:
+            self.composer.set_draft(text)
+        self.action_newest()
 
     async def action_help(self) -> None:
         await self.app.push_screen(help_screen())

@@ -21,7 +21,7 @@ from bob_tui.core.state import Status
 from bob_tui.core.wording import duration
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.widgets.choice_list import ChoiceList
-from bob_tui.widgets.editor import Editor, Input, key_of
+from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.question import Field, Option, Question, QuestionBox, Tone
 
 Value = TypeVar("Value")
@@ -49,6 +49,8 @@ class Dialog(KeyboardScreen):
         self.box = QuestionBox()
         self.answers = 0
         self.is_over = False
+        self.next_screen: KeyboardScreen | None = None
+        """Opens when the flow has ended."""
         self._reply: asyncio.Future[str] | None = None
         self._keys: Sequence[str] = ()
         self._at_rest = asyncio.Event()
@@ -84,11 +86,11 @@ class Dialog(KeyboardScreen):
         return chosen
 
     async def browse(
-        self, question: Question, keys: Mapping[str, str] | None = None
+        self, question: Question, keys: Mapping[str, str] | None = None, leave: str = "back"
     ) -> tuple[Any, str]:
         """The chosen option's value, and which key chose it. `keys` says what each does."""
         keys = {"enter": "choose", **(keys or {})}
-        hints = (("↑ ↓", "move"), *((k.title(), does) for k, does in keys.items()), ("Esc", "back"))
+        hints = (("↑ ↓", "move"), *((k.title(), does) for k, does in keys.items()), ("Esc", leave))
         if question.typed or question.from_typed or len(question.options) > _LISTED_WITHOUT_FILTER:
             placeholder = question.placeholder or "Type to search"
             question = replace(question, field="filter", placeholder=placeholder)
@@ -115,6 +117,10 @@ class Dialog(KeyboardScreen):
             return
         if key in ("escape", "ctrl+c"):
             await self._leave(key)
+        elif box.question.is_guarded and is_text(event):
+            box.grace.start()
+        elif not box.is_armed:
+            pass
         elif key == "delete" and not box.editor.cursor_at_end_of_text:
             await self._edit(event)
         elif key in self._keys and (box.choices.chosen or not box.question.options):
@@ -127,7 +133,7 @@ class Dialog(KeyboardScreen):
             await self._edit(event)
 
     async def on_choice_list_moved(self, message: ChoiceList.Moved) -> None:
-        if message.by_click and "enter" in self._keys:
+        if message.by_click and "enter" in self._keys and self.box.is_armed:
             self._resolve("enter")
         self.box.redraw()
 
@@ -201,6 +207,8 @@ class Dialog(KeyboardScreen):
             self.is_over = True
             if self.is_mounted:
                 await self.app.pop_screen()
+            if self.next_screen:
+                await self.app.push_screen(self.next_screen)
         except Exception as error:
             self.app.exit(error)  # Textual's own report would print local variables, such as a key
         finally:

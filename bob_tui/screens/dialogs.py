@@ -6,7 +6,7 @@ from bob_tui.core import commands, events
 from bob_tui.core.bus import Client
 from bob_tui.core.state import NoticeEntry, Status
 from bob_tui.screens.dialog import Dialog, Flow
-from bob_tui.screens.flows import keys, pickers
+from bob_tui.screens.flows import keys, permissions, pickers
 
 _REMEDIES = {"": "", "key": "set a new key", "passphrase": "unlock your keys"}
 
@@ -15,11 +15,16 @@ class Dialogs:
     def __init__(self, client: Client, status: Callable[[], Status]) -> None:
         self.remedy_is_due = False
         """It should open by itself, once."""
+        self._question_is_due = False
         self._client = client
         self._status = status
         self._dialog: Dialog | None = None
         self._known = Status()
         self._has_failed_turn = False
+
+    @property
+    def is_due(self) -> bool:
+        return self._question_is_due or self.remedy_is_due
 
     @property
     def remedy(self) -> str:
@@ -42,6 +47,18 @@ class Dialogs:
                 self.remedy_is_due = not now.profile
         self.remedy_is_due |= now.remedy == "passphrase" != before.remedy
         self.remedy_is_due &= bool(self.remedy)
+        if now.question != before.question:
+            self._question_is_due = bool(now.question)
+
+    async def open_due(self) -> None:
+        if self._dialog and not self._dialog.is_over:
+            return
+        if self._question_is_due:
+            self._question_is_due = False
+            await self.open(permissions.settle_folder)
+        elif self.remedy_is_due:
+            self.remedy_is_due = False
+            await self.open_remedy()
 
     async def open(self, flow: Flow) -> None:
         if not self._dialog or self._dialog.is_over:

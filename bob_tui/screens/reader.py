@@ -1,20 +1,25 @@
-"""Screens that show one document: the help, and a file that the model points to."""
+"""Screens that show one document: the help, a file, or a terminal's output."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from rich.text import Text
 from textual.app import ComposeResult
 
 from bob_tui.actions import ACTIONS
+from bob_tui.core.errors import BobError
 from bob_tui.core.events import FileOpened
 from bob_tui.core.sanitise import one_line
 from bob_tui.screens.base import KeyboardScreen
+from bob_tui.screens.outside import edit_file
 from bob_tui.widgets import theme
 from bob_tui.widgets.action_list import describe
 from bob_tui.widgets.bars import Bar, key_hints
-from bob_tui.widgets.editor import Input, key_of
+from bob_tui.widgets.editor import Input, is_text, key_of
+from bob_tui.widgets.grace import Grace
 from bob_tui.widgets.pager import LazySection, Pager
+from bob_tui.widgets.render.entries import output_blocks
 from bob_tui.widgets.render.layout import Block, hang, spread, wrap
 from bob_tui.widgets.render.source import file_blocks
 from bob_tui.widgets.viewport import Position
@@ -32,10 +37,14 @@ _KEYS = {
         ("y", "Approve once"),
         ("g", "Approve this group of tools for the task"),
         ("a", "Approve this command for the task"),
+        ("r", "Save a rule that allows such commands in this project"),
+        ("t", "Run the command in your terminal, to type a password"),
         ("n, Escape", "Reject"),
         ("m", "Add a note for the model, then answer"),
         ("v", "Switch between side by side and unified"),
         ("j, k", "Next and previous hunk"),
+        ("Space", "Leave the hunk out, or take it again"),
+        ("e", "Edit the proposal in your editor"),
     ),
 }
 
@@ -59,7 +68,10 @@ class Reader(KeyboardScreen):
 
     def on_pager_scrolled(self) -> None:
         more = Text("↓ more below" if self.pager.frame.more_below else "", theme.warning)
-        self._hints.show(partial(spread, key_hints(("Esc", "close"), ("↑ ↓", "scroll")), more))
+        self._hints.show(partial(spread, self.hints(), more))
+
+    def hints(self) -> Text:
+        return key_hints(("Esc", "close"), ("↑ ↓", "scroll"))
 
     async def take_input(self, event: Input) -> None:
         key = key_of(event)
@@ -71,14 +83,49 @@ class Reader(KeyboardScreen):
             self.pager.scroll_by_key(key)
 
 
+class FileViewer(Reader):
+    """It opens by itself, so the key for the editor counts only after a moment."""
+
+    def __init__(self, opened: FileOpened, workspace: str) -> None:
+        blocks = partial(file_blocks, opened.path, opened.text, opened.line)
+        title = f"{one_line(opened.path)}:{opened.line}"
+        super().__init__(title, blocks, start=max(opened.line - 1 - _LINES_ABOVE, 0))
+        self.grace = Grace(self, self.on_pager_scrolled)
+        self._file, self._line = Path(workspace).expanduser() / opened.path, opened.line
+        self._problem = ""
+
+    def on_mount(self) -> None:
+        self.grace.start()
+
+    def hints(self) -> Text:
+        if self._problem:
+            return Text(f"✗ {one_line(self._problem)}", theme.bad)
+        edit = key_hints(("e", "open in your editor"), enabled=self.grace.is_over)
+        return Text.assemble(super().hints(), "   ", edit)
+
+    async def take_input(self, event: Input) -> None:
+        self._problem = ""
+        if key_of(event) == "e" and self.grace.is_over:
+            try:
+                await edit_file(self.app, self._file, self._line)
+                await self.app.pop_screen()  # what it shows may be out of date
+            except BobError as error:
+                self._problem = str(error)
+                self.on_pager_scrolled()
+        elif is_text(event):
+            self.grace.start()
+        else:
+            await super().take_input(event)
+
+
 def help_screen() -> Reader:
     return Reader("Help", lambda: [Block(_draw_help)])
 
 
-def file_screen(opened: FileOpened) -> Reader:
-    blocks = partial(file_blocks, opened.path, opened.text, opened.line)
-    title = f"{one_line(opened.path)}:{opened.line}"
-    return Reader(title, blocks, start=max(opened.line - 1 - _LINES_ABOVE, 0))
+def output_screen(title: str, output: str) -> Reader:
+    screen = Reader(one_line(title), lambda: list(output_blocks(output or "No output yet.")))
+    screen.pager.viewport.scroll_to_end()
+    return screen
 
 
 def _draw_help(width: int) -> list[Text]:

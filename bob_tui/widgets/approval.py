@@ -1,153 +1,198 @@
 """Asks for one approval. It takes the composer's place, so the chat stays in view above it."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
-from textual.timer import Timer
 from textual.widgets import Static
 
-from bob_tui.core.commands import ResolveApproval
+from bob_tui.core.bus import Client
+from bob_tui.core.commands import ChooseHunks, EditProposal, ResolveApproval
+from bob_tui.core.errors import BobError
+from bob_tui.core.hunks import without_hunks
+from bob_tui.core.queries import SaveRules
 from bob_tui.core.sanitise import one_line
-from bob_tui.core.state import Approval, Choice, Group
+from bob_tui.core.state import Approval, Choice
 from bob_tui.widgets import theme
+from bob_tui.widgets.approval_text import answer_keys, heading, more_keys
 from bob_tui.widgets.bars import SEPARATOR, Bar, key_hints
 from bob_tui.widgets.diff_view import DiffView
 from bob_tui.widgets.editor import Editor, Input, is_text, key_of
+from bob_tui.widgets.grace import Grace
+from bob_tui.widgets.pager import LazySection
 from bob_tui.widgets.render.layout import spread
+from bob_tui.widgets.render.source import command_blocks
 
-GRACE_SECONDS = 0.5
 _CHOICE_KEYS: dict[str, Choice] = {
     "y": "once",
     "a": "command",
     "g": "group",
+    "t": "terminal",
     "n": "reject",
     "escape": "reject",
 }
-_GROUP_NOUNS: dict[Group, str] = {"read": "reads", "edit": "edits", "execute": "commands"}
 _LINES_OUTSIDE = 3  # the title bar, the newest line of the chat and the status line
+
+EditText = Callable[[str, str, int], Awaitable[str]]
+"""Has the user edit a text, given its file's name and a line to start at."""
+
+
+class _Body(DiffView):
+    """As tall as it needs, and as the screen allows."""
+
+    def __init__(self, room: Callable[[], int], shown: Callable[[], None]) -> None:
+        super().__init__(shown)
+        self._room = room
+
+    def window_height(self) -> int:
+        return self._room()
+
+    def frame_shown(self) -> None:
+        self.styles.height = max(len(self.frame.rows), 1)
+        super().frame_shown()
 
 
 class ApprovalPanel(VerticalGroup):
-    """Answers count only once the change has been on screen for a moment.
+    """Answers count only once the change has been on screen for a moment."""
 
-    Stray letters start that moment again, so that a sentence being typed never answers.
-    """
-
-    def __init__(self, approval: Approval, send: Callable[[ResolveApproval], None]) -> None:
+    def __init__(self, approval: Approval, client: Client, edit_text: EditText) -> None:
         super().__init__()
         self.approval = approval
-        self.armed = False
-        self.body = DiffView(approval, self._room_for_body, self._body_shown)
-        self._send = send
-        self._position = Bar()
-        self._note = Editor("A note for the model")
-        self._note.display = self._note.compact = False
-        self._note.border_title = "Note"
-        self._writing_note = False
-        self._keys = Static()
-        self._grace: Timer | None = None
+        self.grace = Grace(self, self._show_keys)
+        self.body = _Body(self._room_for_body, self._body_shown)
+        self._client = client
+        self._edit_text = edit_text
+        self._position, self._problem, self._keys = Bar(), Static(), Static()
+        self._note = _field("Note", "A note for the model")
+        self._rules = _field("Always allow in this project what starts with", "One rule a line")
+        self._writing: Editor | None = None
+
+    @property
+    def _has_ticks(self) -> bool:
+        change = self.approval.change
+        return change is not None and len(change.hunks) > 1
 
     def compose(self) -> ComposeResult:
-        yield Static(_heading(self.approval))
-        yield self.body
-        yield self._position
-        yield self._note
-        yield self._keys
+        yield Static(heading(self.approval))
+        yield from (self.body, self._position, self._note, self._rules, self._problem, self._keys)
 
     def on_mount(self) -> None:
+        approval, body = self.approval, self.body
+        body.show_change(
+            approval.change, "ticks" if self._has_ticks else "none", 0, approval.left_out
+        )
+        if approval.command:
+            command = LazySection(partial(command_blocks, approval.command))
+            body.change(partial(body.viewport.put, 0, command))
+        self._complain("")
         self._show_keys()
 
     def on_resize(self) -> None:
         self.body.change()
 
-    def start_grace(self) -> None:
-        if self._grace:
-            self._grace.stop()
-        self.armed = False
-        self._grace = self.set_timer(GRACE_SECONDS, self._arm)
-        self._show_keys()
-
     async def take_input(self, event: Input) -> None:
         key = key_of(event)
         choice = _CHOICE_KEYS.get(key)
-        if self._writing_note:
-            if not await self._note.take_input(event) and key in ("enter", "tab", "escape"):
-                if key == "escape":
-                    self._note.clear()
-                self._set_writing_note(False)
-        elif choice and choice in self.approval.choices:
-            if self.armed or key == "escape":
-                self._send(ResolveApproval(self.approval.id, choice, self._note.text))
-        elif key == "m" and self.armed:
-            self._set_writing_note(True)
-        elif key == "v" and self.armed:
-            self.body.switch_layout()
-        elif key in ("j", "k") and self.armed:
-            self.body.move_to_hunk(1 if key == "j" else -1)
-        elif not self.body.scroll_by_key(key) and is_text(event) and self._grace:
-            self.start_grace()
+        try:
+            if self._writing:
+                await self._take_field_input(self._writing, event)
+            elif choice and choice in self.approval.choices:
+                if self.grace.is_over or key == "escape":
+                    self._answer(choice)
+            elif not is_text(event):
+                self.body.scroll_by_key(key)
+            elif not (self.grace.is_over and await self._act(key)) and self.grace.has_begun:
+                self.grace.start()
+        except BobError as error:
+            self._complain(str(error))
 
-    def _set_writing_note(self, writing: bool) -> None:
-        self._writing_note = writing
-        self._note.display = writing or bool(self._note.text.strip())
-        self.screen.set_focus(self._note if writing else None, scroll_visible=False)
+    async def _act(self, key: str) -> bool:
+        approval, change = self.approval, self.approval.change
+        if key == "m":
+            self._write_in(self._note)
+        elif key == "r" and approval.suggested_rules:
+            self._rules.load_text("\n".join(approval.suggested_rules))
+            self._rules.move_cursor(self._rules.document.end)
+            self._write_in(self._rules)
+        elif key == "space" and self._has_ticks:
+            self.body.toggle_hunk()
+            self._client.send(ChooseHunks(approval.id, tuple(self.body.left_out)))
+        elif key == "e" and change and change.kind != "delete":
+            text = without_hunks(change, self.body.left_out)
+            spans = change.hunks[self.body.hunk].spans if change.hunks else ()
+            line = next((span.new_start for span in spans if span.changed), 0) + 1
+            try:
+                edited = await self._edit_text(change.path, text, line)
+            finally:
+                self.grace.start()
+            if edited != text:
+                self._client.send(EditProposal(approval.id, edited))
+        else:
+            return self.body.take_key(key)
+        return True
+
+    async def _take_field_input(self, field: Editor, event: Input) -> None:
+        key = key_of(event)
+        if await field.take_input(event) or key not in ("enter", "tab", "escape"):
+            return
+        if key == "escape":
+            field.clear()
+        elif field is self._rules:
+            await self._client.query(
+                SaveRules(tuple(field.text.split("\n")), self.approval.command)
+            )
+            self._answer("once")
+        self._write_in(None)
+
+    def _answer(self, choice: Choice) -> None:
+        self._client.send(ResolveApproval(self.approval.id, choice, self._note.text))
+
+    def _write_in(self, field: Editor | None) -> None:
+        self._writing = field
+        self._note.display = field is self._note or bool(self._note.text.strip())
+        self._rules.display = field is self._rules
+        self.screen.set_focus(field, scroll_visible=False)
+        self._complain("")
         self._show_keys()
 
-    def _arm(self) -> None:
-        self.armed = True
-        self._show_keys()
+    def _complain(self, problem: str) -> None:
+        self._problem.update(Text(f"✗ {one_line(problem)}", theme.bad))
+        self._problem.display = bool(problem)
 
     def _room_for_body(self) -> int:
         around = sum(c.outer_size.height for c in self.displayed_children if c is not self.body)
         return max(self.app.size.height - _LINES_OUTSIDE - self.gutter.height - around, 1)
 
     def _body_shown(self) -> None:
-        if self._grace is None:
-            self.start_grace()
-        frame, change = self.body.frame, self.approval.change
-        parts = [Text("↓ more below", theme.warning)] if frame.more_below else []
-        if frame.more_above or frame.more_below:
-            if change and len(change.hunks) > 1:
-                place = f"hunk {self.body.hunk_at_top + 1} of {len(change.hunks)}"
-                parts += [Text(place, theme.muted), Text("j k hunks", theme.faint)]
-            parts.append(Text("↑ ↓ PgUp PgDn scroll", theme.faint))
-        self._position.show(partial(spread, SEPARATOR.join(parts), Text()))
+        if not self.grace.has_begun:
+            self.grace.start()
         self._show_keys()
 
     def _show_keys(self) -> None:
-        approval = self.approval
-        hints = [("y", "run" if approval.command else "approve")]
-        if "command" in approval.choices:
-            hints.append(("a", "this command this task"))
-        if "group" in approval.choices:
-            hints.append(("g", f"all {_GROUP_NOUNS[approval.group]} this task"))
-        hints += [("n", "reject"), ("m", "note")]
-        if approval.change:
-            hints.append(("v", "unified" if self.body.side_by_side else "side by side"))
-        if self._writing_note:
-            hints = [("Enter", "keep the note, then answer"), ("Esc", "drop it")]
+        approval, body, is_armed = self.approval, self.body, self.grace.is_over
         gap = "   " if self.app.size.width > 84 else "  "
-        keys = key_hints(*hints, enabled=self.armed, gap=gap)
+        parts = [Text(f"hunk {body.hunk + 1} of {body.hunks}", theme.muted)] * self._has_ticks
+        if not self._writing and (
+            hints := more_keys(approval, is_taken=body.hunk not in body.left_out)
+        ):
+            parts.append(key_hints(*hints, enabled=is_armed, gap=gap))
+        more = "↓ more below" if body.frame.more_below else "↑ more above" * body.frame.more_above
+        self._position.show(partial(spread, SEPARATOR.join(parts), Text(more, theme.warning)))
+
+        hints = answer_keys(approval, len(body.left_out), side_by_side=body.side_by_side)
+        if self._writing is self._note:
+            hints = [("Enter", "keep the note, then answer"), ("Esc", "drop it")]
+        elif self._writing:
+            hints = [("Enter", "save and run"), ("Ctrl+J", "another rule"), ("Esc", "back")]
+        keys = key_hints(*hints, enabled=is_armed, gap=gap)
         if keys != self._keys.content:
             self._keys.update(keys)
 
 
-def _heading(approval: Approval) -> Text:
-    heading = Text.assemble(("? ", theme.warning))
-    if approval.command:
-        heading += Text.assemble(
-            ("Run this command", theme.strong), (f"  in {one_line(approval.folder)}", theme.muted)
-        )
-    else:
-        change = approval.change
-        label = change.kind.title() if change else approval.label
-        heading.append(f"{label} {one_line(approval.subject)}", theme.strong)
-        if change:
-            heading.append(f"   +{change.added}", theme.good)
-            heading.append(f" −{change.removed}", theme.bad)
-    if approval.reason:
-        heading.append(f"\n! {one_line(approval.reason)}", theme.warning)
-    return heading
+def _field(title: str, placeholder: str) -> Editor:
+    field = Editor(placeholder)
+    field.display = field.compact = False
+    field.border_title = title
+    return field

@@ -60,6 +60,8 @@ def title_line(status: Status, width: int) -> Text:
         folder = "…" + folder[1 - room :]
     branch = shorten(Text(one_line(status.branch), theme.faint), 24)
     left = Text.assemble((" BOB ", theme.badge), "  ", (folder, theme.muted), "  ", branch)
+    if status.task_id and not status.trusted:
+        left.append("  " * bool(branch) + "not trusted", theme.warning)
     title = shorten(Text(one_line(status.title), theme.muted), width - left.cell_len - 4)
     return spread(left, title, width)
 
@@ -71,7 +73,7 @@ def queue_line(queue: tuple[QueuedPrompt, ...], width: int) -> Text:
     return spread(left, Text(f"{when} · ↑ edits", theme.faint), width)
 
 
-def status_line(status: Status, width: int) -> Text:
+def status_line(status: Status, changed_files: int, width: int) -> Text:
     mode = Text.assemble(
         (f"{status.mode.title()} Mode", Style(color=_MODE_COLOURS[status.mode], bold=True)),
         (" (auto-approve)" if status.auto_approve else "", theme.bad + theme.strong),
@@ -87,6 +89,18 @@ def status_line(status: Status, width: int) -> Text:
         parts.append(Text(f"${status.cost:.{4 if 0 < status.cost < 0.01 else 2}f}", theme.muted))
     if status.route:
         parts.insert(0, _ROUTES[status.route])
+    counts = (
+        ("Running", status.running_terminals, "terminals"),
+        ("Changes", changed_files, "changes"),
+    )
+    for label, number, action in counts:
+        if number:
+            parts.insert(
+                0,
+                Text.assemble(
+                    (f"{label} {number:,}", theme.accent + Style(meta={"action": action}))
+                ),
+            )
     filled = min(round(share * _METER_CELLS), _METER_CELLS)
     meter = Text.assemble(("█" * filled, style), ("░" * (_METER_CELLS - filled), theme.rule), " ")
     figures = SEPARATOR.join(parts)

@@ -1,67 +1,115 @@
-"""The body of an approval: a diff or a command, as tall as it needs and as the screen allows."""
+"""A change to one file, with a cursor on one of its hunks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
+from typing import Literal
 
-from bob_tui.core.state import Approval, FileChange
+from rich.text import Text
+
+from bob_tui.core.state import FileChange
+from bob_tui.widgets import theme
 from bob_tui.widgets.pager import LazySection, Pager
 from bob_tui.widgets.render.diff import DiffDrawing
-from bob_tui.widgets.render.source import command_blocks
+from bob_tui.widgets.render.layout import Block
 from bob_tui.widgets.viewport import Position
 
 SIDE_BY_SIDE_COLUMNS = 100
 
+Marks = Literal["none", "cursor", "ticks"]
+
 
 class DiffView(Pager):
-    def __init__(self, approval: Approval, room: Callable[[], int], shown: Callable[[], None]):
+    """The cursor never leaves the view, so no key acts on a hunk that cannot be seen."""
+
+    def __init__(self, shown: Callable[[], None]) -> None:
         super().__init__()
-        self._change = approval.change
-        self._drawing = DiffDrawing(approval.change) if approval.change else None
-        self._room = room
+        self.hunk = 0
+        self.hunks = 0
+        self.left_out: set[int] = set()
         self._shown = shown
+        self._drawing: DiffDrawing | None = None
+        self._marks: Marks = "none"
         self._chosen_layout: bool | None = None
-        self._drawn_layout: bool | None = None
-        if approval.command:
-            self.viewport.put(0, LazySection(partial(command_blocks, approval.command)))
+        self._drawn_layout = False
 
     @property
     def side_by_side(self) -> bool:
         if self._chosen_layout is not None:
             return self._chosen_layout
         # A new or deleted file has only one side.
-        two_sided = self._change is not None and self._change.kind == "edit"
+        two_sided = self._drawing is not None and self._drawing.change.kind == "edit"
         return two_sided and self.app.size.width >= SIDE_BY_SIDE_COLUMNS
 
-    @property
-    def hunk_at_top(self) -> int:
-        return self.frame.rows[0].position.section if self.frame.rows else 0
+    def show_change(
+        self, change: FileChange | None, marks: Marks, hunk: int = 0, left_out: Collection[int] = ()
+    ) -> None:
+        self._drawing = DiffDrawing(change) if change else None
+        self._marks, self.left_out = marks, set(left_out)
+        self.hunks = len(change.hunks) if change else 0
+        self.hunk = max(min(hunk, self.hunks - 1), 0)
+        self.change(self.viewport.clear)
+        self._lay_out()
 
-    def switch_layout(self) -> None:
-        self._chosen_layout = not self.side_by_side
-        self.on_resize()
+    def take_key(self, key: str) -> bool:
+        """Return whether it was one that changes the view."""
+        if key == "v" and self._drawing:
+            self._chosen_layout = not self.side_by_side
+            self._lay_out()
+        elif key in ("j", "k") and self.hunks:
+            self._point_at(max(min(self.hunk + (1 if key == "j" else -1), self.hunks - 1), 0))
+            self.change(partial(self.viewport.reveal, self.hunk))
+        else:
+            return self.scroll_by_key(key)
+        return True
 
-    def move_to_hunk(self, step: int) -> None:
-        def move() -> None:
-            top = self.viewport.top or Position(0)
-            inside_hunk = step < 0 and top > Position(top.section)
-            self.viewport.top = Position(top.section + (0 if inside_hunk else step))
-
-        self.change(move)
+    def toggle_hunk(self) -> None:
+        self.left_out ^= {self.hunk}
+        self._redraw([self.hunk])
 
     def on_resize(self) -> None:
-        if self._change and self._drawing and self._drawn_layout != self.side_by_side:
-            self._drawn_layout = self.side_by_side
-            self.change(partial(self._lay_out, self._change, self._drawing, self.side_by_side))
-
-    def window_height(self) -> int:
-        return self._room()
+        if self._drawn_layout != self.side_by_side:
+            self._lay_out()
 
     def frame_shown(self) -> None:
-        self.styles.height = max(len(self.frame.rows), 1)
+        rows = self.frame.rows
+        if self.hunks and rows and not self.has_queued_changes:
+            first, last = rows[0].position.section, rows[-1].position.section
+            if not first <= self.hunk <= last:
+                self._point_at(first if self.hunk < first else last)
         self._shown()
 
-    def _lay_out(self, change: FileChange, drawing: DiffDrawing, side_by_side: bool) -> None:
-        for key, hunk in enumerate(change.hunks):
-            blocks = partial(drawing.blocks, hunk, side_by_side=side_by_side)
-            self.viewport.put(key, LazySection(blocks))
-        self.viewport.top = Position(self.viewport.top.section if self.viewport.top else 0)
+    def _point_at(self, hunk: int) -> None:
+        before, self.hunk = self.hunk, hunk
+        self._redraw({before, hunk})
+
+    def _lay_out(self) -> None:
+        self._drawn_layout = self.side_by_side
+        self._redraw(range(self.hunks))
+        self.change(partial(setattr, self.viewport, "top", Position(self.hunk)))
+
+    def _redraw(self, hunks: Iterable[int]) -> None:
+        drawing, side_by_side, marks = self._drawing, self._drawn_layout, self._marks
+        cursor, left_out = self.hunk, frozenset(self.left_out)
+
+        def blocks(index: int) -> list[Block]:
+            assert drawing
+            sign = _sign(marks, has_cursor=index == cursor, is_taken=index not in left_out)
+            hunk = drawing.change.hunks[index]
+            return drawing.blocks(hunk, side_by_side=side_by_side, sign=sign, dim=index in left_out)
+
+        def put() -> None:
+            for index in hunks:
+                self.viewport.put(index, LazySection(partial(blocks, index)))
+
+        self.change(put)
+
+
+def _sign(marks: Marks, *, has_cursor: bool, is_taken: bool) -> Text:
+    if marks == "none":
+        return Text()
+    sign = Text.assemble(("› " if has_cursor else "  ", theme.key))
+    if marks == "ticks":
+        sign.append(
+            "[x] " if is_taken else "[ ] left out  ", theme.good if is_taken else theme.warning
+        )
+    return sign

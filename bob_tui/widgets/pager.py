@@ -63,6 +63,10 @@ class Pager(Widget):
         """Whether the frame shows every change so far."""
         return not (self._changes or self._in_thread)
 
+    @property
+    def has_queued_changes(self) -> bool:
+        return bool(self._changes)
+
     def change(self, change: Change = lambda: None, *, soon: bool = False) -> None:
         """Queue a change. With `soon` it waits for the next regular frame."""
         self._changes.append(change)

@@ -16,6 +16,7 @@ from bob_tui.widgets import theme
 from bob_tui.widgets.bars import Bar, key_hints
 from bob_tui.widgets.choice_list import ChoiceList
 from bob_tui.widgets.editor import Editor
+from bob_tui.widgets.grace import Grace
 from bob_tui.widgets.render.layout import fill, hang, shorten, spread, wrap
 
 Value = TypeVar("Value", covariant=True)
@@ -55,6 +56,8 @@ class Question:
     """The label of the option that the cursor starts on."""
     from_typed: Callable[[str], list[Option[Any]]] | None = None
     """Makes more options of whatever is typed."""
+    is_guarded: bool = False
+    """It opens by itself, so its keys count only after a moment."""
 
 
 class QuestionBox(VerticalGroup):
@@ -66,6 +69,7 @@ class QuestionBox(VerticalGroup):
         self.choices = ChoiceList(self._describe)
         self._head, self._help, self._hints = Static(id="head"), Static(id="help"), Bar()
         self._label_width = 0
+        self.grace = Grace(self, self.redraw)
 
     def compose(self) -> ComposeResult:
         yield from (self._head, self.editor, self.choices, self._help, self._hints)
@@ -84,7 +88,13 @@ class QuestionBox(VerticalGroup):
         found = self._matching()
         start = next((at for at, option in enumerate(found) if option.label == question.start), 0)
         self.choices.offer(found, start)
+        if question.is_guarded:
+            self.grace.start()
         self.redraw()
+
+    @property
+    def is_armed(self) -> bool:
+        return self.grace.is_over or not self.question.is_guarded
 
     def filter(self) -> None:
         self.choices.offer(self._matching())
@@ -105,7 +115,7 @@ class QuestionBox(VerticalGroup):
         self._head.update(Text("\n").join(head))
         self._help.update(Text("\n").join(help_lines))
         self._help.display = bool(help_lines)
-        self._hints.show(partial(spread, key_hints(*question.hints), Text()))
+        self._hints.show(partial(spread, key_hints(*question.hints, enabled=self.is_armed), Text()))
 
     def _head_lines(self, width: int, clock: str) -> list[Text]:
         question = self.question

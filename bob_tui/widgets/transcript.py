@@ -57,6 +57,9 @@ class Transcript(Pager):
                 for known in entries:
                     self._note(known)
                 self.change(partial(model.reset, entries))
+                self.change(partial(model.take_back, event.taken_back))
+            case events.EntriesTakenBack(ranges):
+                self.change(partial(model.take_back, ranges))
 
     def set_browsing(self, browsing: bool) -> None:
         """While browsing, a cursor moves over the tool calls and reasoning."""
@@ -82,7 +85,8 @@ class Transcript(Pager):
     def frame_shown(self) -> None:
         model = self._model
         in_view = {row.position.section for row in self.frame.rows}
-        if model.oldest_id > 0 and min(in_view, default=0) < model.oldest_id + _LOAD_AHEAD_ENTRIES:
+        is_near = min(in_view, default=0) < model.oldest_id + _LOAD_AHEAD_ENTRIES
+        if model.oldest_id > 0 and (is_near or not self.frame.more_above):
             self._fetch(GetOlderEntries(model.oldest_id), model.prepend)
         for key in in_view & model.views.keys():
             if model.views[key].lacks_detail:

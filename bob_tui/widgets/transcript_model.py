@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bob_tui.core.state import Entry, NoticeEntry, TextEntry, ToolDetail
+from bob_tui.core.state import Entry, EntryRange, NoticeEntry, TextEntry, ToolDetail
 from bob_tui.widgets.pager import LazySection
 from bob_tui.widgets.render.entries import EntryView, welcome
 from bob_tui.widgets.viewport import Viewport
@@ -18,6 +18,7 @@ class TranscriptModel:
         self._viewport = viewport
         self._cursor: EntryView | None = None
         self._welcoming = False
+        self._taken_back: tuple[EntryRange, ...] = ()
 
     def reset(self, entries: tuple[Entry, ...]) -> None:
         self.views, self._cursor, self._welcoming = {}, None, False
@@ -44,11 +45,18 @@ class TranscriptModel:
             self._viewport.put(_WELCOME_KEY, LazySection(list))
             self._welcoming = False
         self.views[entry.id] = view = EntryView(entry)
+        view.is_taken_back = self._is_taken_back(entry.id)
         self._viewport.put(entry.id, view)
         for neighbour in neighbours:
             upper, lower = (self.views[key] for key in sorted((entry.id, neighbour)))
-            lower.tight = (upper.foldable and lower.foldable) or _both_notices(upper, lower)
-            lower.changed()
+            _fit_together(upper, lower)
+
+    def take_back(self, ranges: tuple[EntryRange, ...]) -> None:
+        self._taken_back = ranges
+        for key, view in self.views.items():
+            view.is_taken_back = self._is_taken_back(key)
+        for key in self.views.keys() & {key + 1 for key in self.views}:
+            _fit_together(self.views[key - 1], self.views[key])
 
     def append_text(self, entry_id: int, text: str) -> None:
         if view := self.views.get(entry_id):
@@ -96,12 +104,21 @@ class TranscriptModel:
             view.changed()
             self._viewport.reveal(view.entry.id)
 
+    def _is_taken_back(self, entry_id: int) -> bool:
+        return any(cut.start <= entry_id < cut.end for cut in self._taken_back)
+
     def _select_first(self, keys: Iterable[int]) -> None:
         if view := next((self.views[key] for key in keys if self.views[key].foldable), None):
             self.drop_cursor()
             view.selected, self._cursor = True, view
             view.changed()
             self._viewport.reveal(view.entry.id)
+
+
+def _fit_together(upper: EntryView, lower: EntryView) -> None:
+    alike = (upper.foldable and lower.foldable) or _both_notices(upper, lower)
+    lower.tight = alike and not upper.is_taken_back
+    lower.changed()
 
 
 def _both_notices(*views: EntryView) -> bool:

@@ -36,6 +36,11 @@ class Driver:
     def send(self, command):
         self.client.send(wire.decode(wire.encode(command)))
 
+    async def ask(self, query):
+        reply = await self.client.query(wire.decode(wire.encode(query)))
+        wire.encode(reply)
+        return reply
+
     async def submit(self, text="go"):
         if self.client is None:
             await self.start()

@@ -42,7 +42,7 @@ def ending(reason="stop", prompt_tokens=1200):
     ]
 
 
-def call(name, raw=None, **arguments):
+def call(name, /, raw=None, **arguments):
     function = {"name": name, "arguments": json.dumps(arguments) if raw is None else raw}
     return {"id": f"call_{next(_call_ids)}", "type": "function", "function": function}
 

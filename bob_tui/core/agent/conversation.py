@@ -3,6 +3,7 @@
 Each change is kept, saved and published here, so that the three cannot disagree.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
@@ -11,6 +12,7 @@ from bob_tui.core.bus import Publish
 from bob_tui.core.history import Message, ToolCall, ToolResult, UserMessage
 from bob_tui.core.state import (
     Entry,
+    EntryRange,
     Level,
     NoticeEntry,
     TextEntry,
@@ -19,13 +21,18 @@ from bob_tui.core.state import (
     ToolState,
     UserEntry,
 )
+from bob_tui.core.storage.records import Checkpoint, Cut
 from bob_tui.core.storage.store import PAGE_SIZE, SavedSession, SessionStore
 from bob_tui.core.tools.base import Outcome
 
 
 class Conversation:
     def __init__(self, store: SessionStore, publish: Publish, saved: SavedSession) -> None:
-        self.messages: list[Message] = list(saved.messages)
+        self._stored = list(saved.messages)
+        points = (item for item in saved.records if isinstance(item, Checkpoint))
+        self._checkpoints = sorted(points, key=lambda point: point.key)
+        self._cuts = {item.key: item for item in saved.records if isinstance(item, Cut)}
+        self.messages = self._uncut_messages()
         self._store = store
         self._publish = publish
         self._page = {entry.id: entry for entry in saved.newest_entries}
@@ -47,14 +54,63 @@ class Conversation:
 
     def remember(self, message: Message) -> None:
         self.messages.append(message)
+        self._stored.append(message)
         self._store.add_message(message)
 
     async def saved(self) -> None:
         await self._store.flush()
 
-    def add_prompt(self, text: str) -> None:
+    def add_prompt(self, text: str, *, starts_turn: bool = False) -> None:
+        entry = UserEntry(self._take_id(), text)
+        self._checkpoints.append(Checkpoint(entry.id, len(self._stored), starts_turn))
+        self._store.put_record(self._checkpoints[-1])
         self.remember(UserMessage(text))
-        self._add(UserEntry(self._take_id(), text))
+        self._add(entry)
+
+    def tell_model(self, fact: str) -> None:
+        """Between turns only."""
+        self.remember(UserMessage(f"[{fact} Read a file again before you edit it.]"))
+
+    def size(self) -> int:
+        """Roughly, in characters."""
+        return sum(len(repr(message)) for message in self.messages)
+
+    @property
+    def last_prompt_id(self) -> int:
+        return self._checkpoints[-1].key if self._checkpoints else 0
+
+    @property
+    def checkpoints(self) -> list[Checkpoint]:
+        return _outside(self._checkpoints, self._cuts.values())
+
+    @property
+    def taken_back(self) -> tuple[EntryRange, ...]:
+        return tuple(EntryRange(cut.first_entry, cut.end_entry) for cut in self._cuts.values())
+
+    def prompt_at(self, point: Checkpoint) -> str:
+        return self._stored[point.message].text
+
+    def cut_at(self, point: Checkpoint) -> int:
+        """Take back the prompt and all that follows. Return the cut's key."""
+        key = max(self._cuts, default=0) + 1
+        self._cuts[key] = Cut(key, point.key, self._next_id, point.message, len(self._stored))
+        self._store.put_record(self._cuts[key])
+        self._cuts_changed()
+        return key
+
+    def restorable_prompts(self, key: int | None) -> int:
+        """None can come back once the conversation has gone on."""
+        if key not in self._cuts:
+            return 0
+        cut = self._cuts[key]
+        points = _outside(self._checkpoints, (c for c in self._cuts.values() if c is not cut))
+        if points and points[-1].key >= cut.end_entry:
+            return 0
+        return sum(point.key >= cut.first_entry for point in points)
+
+    def restore(self, key: int) -> None:
+        self._store.drop_record(self._cuts.pop(key))
+        self._cuts_changed()
 
     def notify(self, level: Level, text: str) -> None:
         self._add(NoticeEntry(self._take_id(), level, text))
@@ -98,6 +154,14 @@ class Conversation:
         self._keep(entry, outcome.detail or ToolDetail(outcome.text))
         self._publish(events.ToolFinished(entry, outcome.text))
 
+    def _cuts_changed(self) -> None:
+        self.messages = self._uncut_messages()
+        self._publish(events.EntriesTakenBack(self.taken_back))
+
+    def _uncut_messages(self) -> list[Message]:
+        cut = {i for c in self._cuts.values() for i in range(c.first_message, c.end_message)}
+        return [message for index, message in enumerate(self._stored) if index not in cut]
+
     def _end_entry(self) -> None:
         if entry := self._streaming:
             self._keep(replace(entry, text="".join(self._pieces), streaming=False))
@@ -117,3 +181,8 @@ class Conversation:
         if entry.id >= self._next_id - PAGE_SIZE:
             self._page[entry.id] = entry
         self._store.save_entry(entry, detail)
+
+
+def _outside(points: list[Checkpoint], cuts: Iterable[Cut]) -> list[Checkpoint]:
+    ranges = [range(cut.first_entry, cut.end_entry) for cut in cuts]
+    return [point for point in points if not any(point.key in entries for entries in ranges)]

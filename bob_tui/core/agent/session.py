@@ -13,15 +13,17 @@ from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.loop import Agent, Hooks, Limits
 from bob_tui.core.agent.prompts import system_prompt
 from bob_tui.core.agent.queue import PromptQueue
+from bob_tui.core.agent.rewind import Rewinder
+from bob_tui.core.agent.rights import Rights
+from bob_tui.core.agent.workbench import Workbench
 from bob_tui.core.bus import Bus
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.history import AssistantMessage, UserMessage
-from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
+from bob_tui.core.limits import CHARS_PER_TOKEN, PROMPT_TOO_LARGE, prompt_fits
 from bob_tui.core.logs import log
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.approvals import Approvals
-from bob_tui.core.permissions.trust import record_trust
 from bob_tui.core.providers.base import Completion, Retry, Waiting
 from bob_tui.core.state import MODES, Ending, Remedy, Status, ToolDetail, TurnResult
 from bob_tui.core.storage.store import SavedSession, SessionStore
@@ -29,7 +31,6 @@ from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import home_relative
 from bob_tui.core.workspace.git import current_branch
 from bob_tui.core.workspace.paths import Workspace
-from bob_tui.core.workspace.terminals import Terminals
 
 TITLE_CHARS = 80
 _SAVED_CHOICES = ("mode", "profile", "prompt")
@@ -46,7 +47,7 @@ class Session:
         store: SessionStore,
         saved: SavedSession,
         *,
-        trusted: bool,
+        trust: bool | None,
     ) -> None:
         self._options = options
         self._workspace = workspace
@@ -57,7 +58,11 @@ class Session:
         self.conversation = Conversation(store, self._bus.publish, saved)
         self._queue = PromptQueue(self._bus.publish)
         self._approvals = Approvals(self._bus.publish, lambda: self._status.auto_approve)
-        self._terminals = Terminals(workspace.root, workspace.output_folder, lambda: None)
+        self.rights = Rights(workspace, model, self._approvals, trust)
+        self._bench = Workbench(workspace, store, saved, self.conversation, self._bus.publish)
+        self._rewinder = Rewinder(
+            self._bench.tracker, self.conversation, lambda: self._turn is not None, self._after_cut
+        )
         self._turn: asyncio.Task[TurnResult] | None = None
         self._last_turn: TurnResult | None = None
         self._chores: set[asyncio.Task[None]] = set()
@@ -67,13 +72,16 @@ class Session:
             workspace=home_relative(workspace.root),
             mode=options.mode or info.mode,
             is_saved=model.settings.sessions.enabled,
-            trusted=trusted,
+            trusted=bool(trust),
+            question=self.rights.question,
             can_continue=not info.turn_finished,
             context_tokens=info.context_tokens,
             cost=info.cost,
         )
         store.on_failure = lambda problem: self.conversation.notify("warning", problem)
         model.on_change, model.on_notice = self._show_model, self.conversation.notify
+        self.rights.on_change = self._show_rights
+        self._bench.on_running = lambda running: self._update(running_terminals=running)
         self._show_model()
         self._in_background(self._show_branch())
         self._in_background(self._show_lock())
@@ -95,6 +103,12 @@ class Session:
                     self._turn.cancel()
             case commands.ResolveApproval(approval_id, choice, note):
                 self._approvals.resolve(approval_id, choice, note)
+            case commands.ChooseHunks(approval_id, left_out):
+                self._approvals.choose_hunks(approval_id, left_out)
+            case commands.EditProposal(approval_id, text):
+                self._approvals.edit(approval_id, text)
+            case commands.FinishHandOver(approval_id, exit_code, output):
+                self._approvals.finish_hand_over(approval_id, exit_code, output)
             case commands.SetMode(mode):
                 self._update(mode=mode)
             case commands.SetAutoApprove(enabled):
@@ -105,21 +119,27 @@ class Session:
                 self._set_auto_approve(not self._status.auto_approve)
             case commands.SetTrust(trusted):
                 self._in_background(self._set_trust(trusted))
+            case commands.PostponeQuestion():
+                self._in_background(self.look_around(will_ask=False))
             case commands.PickModel() | commands.PickPrompt():
                 self._pick(command)
             case _:
                 assert_never(command)
 
     async def query(self, request: queries.Query[queries.Reply]) -> queries.Reply:
-        reply: object
-        match request:
-            case queries.GetOlderEntries(before_id):
-                reply = await self._store.entries_before(before_id)
-            case queries.GetToolDetail(entry_id):
-                reply = await self._store.tool_detail(entry_id) or NO_DETAIL
-            case _:
-                reply = await self._configure(request)
-        return cast(queries.Reply, reply)
+        try:
+            return cast(queries.Reply, await self._answer(request))
+        except BobError:
+            raise
+        except Exception as error:
+            raise BobError(crash_log.report(error)) from None
+
+    async def look_around(self, *, will_ask: bool) -> None:
+        """Say what has no effect in this folder, unless a question is about to say it."""
+        notices = await self.rights.look_around()
+        if not (will_ask and self.rights.question):
+            for text in notices:
+                self.conversation.notify("warning", text)
 
     async def close(self) -> None:
         """End whatever runs."""
@@ -127,19 +147,25 @@ class Session:
             self.send(commands.Interrupt())
             await asyncio.wait([self._turn])
         await asyncio.gather(*self._chores)
-        await asyncio.to_thread(self._terminals.close_all)
+        await self._bench.close()
         await self._model.close()
 
-    async def _configure(self, request: queries.Query[Any]) -> object:
+    async def _answer(self, request: queries.Query[Any]) -> object:
+        match request:
+            case queries.GetOlderEntries(before_id):
+                return await self._store.entries_before(before_id)
+            case queries.GetToolDetail(entry_id):
+                return await self._store.tool_detail(entry_id) or NO_DETAIL
+            case queries.ChangeQuery():
+                return await self._rewinder.answer(request)
+            case queries.TerminalQuery():
+                return await self._bench.answer(request)
+            case queries.PermissionQuery():
+                return await self.rights.answer(request)
         await asyncio.to_thread(importlib.import_module, "bob_tui.core.configuration.desk")
         from bob_tui.core.configuration.desk import answer
 
-        try:
-            reply = await answer(self._model, request)
-        except BobError:
-            raise
-        except Exception as error:
-            raise BobError(crash_log.report(error)) from None
+        reply = await answer(self._model, request)
         if isinstance(request, queries.SaveKey | queries.Unlock | queries.AddProfile):
             self._update(remedy="")
         return reply
@@ -167,8 +193,9 @@ class Session:
             self.conversation.notify("info", "There is nothing to continue.")
 
     def _start_turn(self, prompts: list[str]) -> None:
-        for text in prompts:
-            self.conversation.add_prompt(text)
+        self._rewinder.forget_preview()
+        for index, text in enumerate(prompts):
+            self.conversation.add_prompt(text, starts_turn=index == 0)
         title = self._status.title or _title(prompts)
         self._update(busy=True, can_continue=False, title=title, remedy="")
         self._save_info(turn_finished=False)
@@ -199,14 +226,17 @@ class Session:
         limits = Limits(profile.max_tool_rounds, cost=options.max_cost)
         if options.max_rounds:
             limits = replace(limits, rounds=options.max_rounds, rounds_setting="--max-turns")
-        workspace = self._workspace
+        workspace, bench = self._workspace, self._bench
         road = Road(
             workspace,
-            self._terminals,
-            lambda: model.settings,
-            self._approvals,
-            lambda: self._status,
-            publish,
+            bench.terminals,
+            bench.tracker,
+            bench.watch,
+            settings=lambda: model.settings,
+            project=self.rights.project,
+            approvals=self._approvals,
+            status=lambda: self._status,
+            publish=publish,
         )
         hooks = Hooks(
             connect=model.connect,
@@ -242,14 +272,27 @@ class Session:
             self._approvals.release_granted()
 
     async def _set_trust(self, trusted: bool) -> None:
-        folders, root = self._workspace.folders, self._workspace.root
         try:
-            await asyncio.to_thread(record_trust, folders, root, trusted=trusted)
+            await self.rights.set_trust(trusted)
         except UsageError as error:
             self.conversation.notify("error", str(error))
             return
-        self._update(trusted=trusted, auto_approve=trusted and self._status.auto_approve)
+        if not (self.conversation.messages or self._options.model or self._model.was_picked):
+            self._pick(commands.PickModel(""))  # the project may name another
         self.conversation.notify("info", f"This folder is {'now' if trusted else 'not'} trusted.")
+        for warning in self._model.layers.project_warnings:
+            self.conversation.notify("warning", warning)
+        await self.look_around(will_ask=self._options.can_ask)
+
+    def _show_rights(self) -> None:
+        trusted = self.rights.trusted
+        auto_approve = trusted and self._status.auto_approve
+        self._update(trusted=trusted, auto_approve=auto_approve, question=self.rights.question)
+
+    def _after_cut(self, added_chars: int) -> None:
+        tokens = max(self._status.context_tokens + added_chars // CHARS_PER_TOKEN, 0)
+        self._update(can_continue=False, context_tokens=tokens if self.conversation.messages else 0)
+        self._save_info(turn_finished=True)
 
     def _pick(self, command: commands.PickModel | commands.PickPrompt) -> None:
         try:
@@ -327,6 +370,8 @@ class Session:
             self._queue.prompts,
             self._last_turn,
             self.conversation.first_new_id,
+            self._bench.tracker.files,
+            self.conversation.taken_back,
         )
 
 

@@ -17,11 +17,12 @@ from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import UsageError
 from bob_tui.core.options import SessionOptions
-from bob_tui.core.permissions.trust import is_trusted, record_trust
+from bob_tui.core.permissions.trust import is_trusted, record_trust, recorded_trust
 from bob_tui.core.providers.addresses import Address
 from bob_tui.core.providers.prices import look_up, own_pricing
 from bob_tui.core.settings.folders import Folders
-from bob_tui.core.settings.loader import load_settings, no_profile_help
+from bob_tui.core.settings.layers import load_layers
+from bob_tui.core.settings.loader import no_profile_help
 from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name
 from bob_tui.core.storage.catalogue import find_session, saved_info
@@ -37,7 +38,10 @@ async def open_session(
 ) -> AsyncIterator[Client]:
     """Raises `UsageError` when the options or the settings do not allow a start."""
     folders, root = Folders.locate(), options.workspace
-    settings, warnings = await asyncio.to_thread(load_settings, folders.config_file)
+    recorded = await asyncio.to_thread(recorded_trust, folders, root)
+    trust = options.trust or recorded
+    layers = await asyncio.to_thread(load_layers, folders.config_file, root if trust else None)
+    settings, warnings = layers.settings, [*layers.warnings, *layers.project_warnings]
     secrets = secrets or SecretStore(folders)
     with suppress(UsageError):  # told when a key is needed
         await asyncio.to_thread(secrets.entries)  # from here on, the file's keys are redacted
@@ -49,7 +53,7 @@ async def open_session(
         saved = await store.load() if options.resume else new
         name = _profile_name(options, settings, saved.info.profile)
         model = ModelLink(
-            folders, settings, name, secrets, team_id=options.team_id, task_id=saved.info.id
+            folders, layers, name, secrets, team_id=options.team_id, task_id=saved.info.id
         )
         model.picked_prompt = saved.info.picked_prompt
         if model.profile is None and options.needs_profile:
@@ -59,7 +63,8 @@ async def open_session(
         if not settings.sessions.enabled:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bob-")))
         workspace = Workspace(root, folders, folder.resolve() / "output")
-        trusted = await asyncio.to_thread(_settle_trust, options, folders)
+        if trust and not recorded:
+            await asyncio.to_thread(record_trust, folders, root, trusted=True)
         before = saved.info.profile
         if model.profile and before and not name:
             warnings.append(
@@ -67,10 +72,14 @@ async def open_session(
                 f'with "{model.profile.name}".'
             )
 
-        session = Session(options, workspace, model, store, saved, trusted=trusted)
+        session = Session(options, workspace, model, store, saved, trust=trust)
         cleanup.push_async_callback(session.close)
+        if trust and not recorded and layers.project_commands:
+            # Scripts pass --trust every time, so it covers only the commands that it first finds.
+            await asyncio.to_thread(session.rights.confirm, layers.project_commands, allowed=True)
         for warning in (*warnings, *unknown_names(settings)):
             session.conversation.notify("warning", warning)
+        await session.look_around(will_ask=options.can_ask)
         session.send(SetAutoApprove(options.auto_approve))
         yield session
 
@@ -81,7 +90,9 @@ def uses_encrypted_key(options: SessionOptions, secrets: SecretStore) -> bool:
         if not secrets.has_passphrase():
             return False
         folders = Folders.locate()
-        settings, _ = load_settings(folders.config_file)
+        is_project = options.trust or is_trusted(folders, options.workspace)
+        project = options.workspace if is_project else None
+        settings = load_layers(folders.config_file, project).settings
         folder = _session_folder(options, folders, settings)
         saved = saved_info(folder).profile if options.resume else ""
         profile = settings.profile(_profile_name(options, settings, saved))
@@ -109,13 +120,6 @@ def _require_prices(profile: Profile) -> None:
         return
     if not look_up(profile.model, profile.endpoint).pricing:
         raise UsageError(NO_PRICES.format(f'profile "{profile.name}"'))
-
-
-def _settle_trust(options: SessionOptions, folders: Folders) -> bool:
-    trusted = is_trusted(folders, options.workspace)
-    if options.trust and not trusted:
-        record_trust(folders, options.workspace, trusted=True)
-    return trusted or options.trust
 
 
 def unknown_names(settings: Settings) -> Iterator[str]:

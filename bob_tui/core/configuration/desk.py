@@ -27,10 +27,10 @@ async def answer(link: ModelLink, request: queries.Query[Any]) -> object:
             await asyncio.to_thread(secrets.unlock, passphrase)
             return None
     await link.reload()  # the file may have been edited by hand meanwhile
-    changes = Changes(link.facilities.folders.config_file, link.settings, secrets)
+    changes = Changes(link.facilities.folders.config_file, link.layers.own, secrets)
     match request:
         case queries.ListSettings(owner):
-            return list_settings(link.settings, owner)
+            return list_settings(link.layers.own, owner)
         case queries.ListEntries(path):
             return list_entries(link.settings, path)
         case queries.ChangeSetting():

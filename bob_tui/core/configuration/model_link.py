@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bob_tui.core import redaction
@@ -14,7 +15,8 @@ from bob_tui.core.logs import log
 from bob_tui.core.network.client import Network, Route
 from bob_tui.core.providers.facilities import Facilities
 from bob_tui.core.settings.folders import Folders
-from bob_tui.core.settings.loader import load_settings, no_profile_help
+from bob_tui.core.settings.layers import Layers, load_layers
+from bob_tui.core.settings.loader import no_profile_help
 from bob_tui.core.settings.model import LEGACY_PROFILE, Profile, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name, prompt_in_use
 from bob_tui.core.state import Level
@@ -27,7 +29,7 @@ class ModelLink:
     def __init__(
         self,
         folders: Folders,
-        settings: Settings,
+        layers: Layers,
         profile_name: str = "",
         secrets: SecretStore | None = None,
         *,
@@ -36,8 +38,9 @@ class ModelLink:
     ) -> None:
         self.on_change: Callable[[], None] = lambda: None
         self.on_notice: Callable[[Level, str], None] = lambda *_: None
-        self.settings = settings
+        self.layers, settings = layers, layers.settings
         self.profile = settings.profile(profile_name)
+        self.was_picked = False
         self.picked_prompt = ""
         self.route: Route = ""
         self.is_stale = self.profile is None
@@ -50,6 +53,10 @@ class ModelLink:
         self._clients: dict[str, ModelClient] = {}
         self._lock = asyncio.Lock()
         _remember_keys(settings)
+
+    @property
+    def settings(self) -> Settings:
+        return self.layers.settings
 
     @property
     def prompt(self) -> tuple[str, str]:
@@ -78,7 +85,7 @@ class ModelLink:
 
     def pick_profile(self, name: str) -> None:
         """An empty name picks the one that the settings make active."""
-        self.profile = self.settings.profile(name)
+        self.profile, self.was_picked = self.settings.profile(name), bool(name)
         self.on_change()
 
     def pick_prompt(self, name: str) -> None:
@@ -90,12 +97,22 @@ class ModelLink:
         self.picked_prompt = find_name(prompts, name)
         self.on_change()
 
+    async def use_project(self, workspace: Path | None) -> None:
+        """Take that folder's settings in, or drop them, even if a file turns out to be broken."""
+        own = self.layers.own
+        self.layers, self.is_stale = Layers(own, own, workspace), True
+        await self.reload()
+
     async def reload(self, profile_name: str = "") -> None:
         """Stay with the profile in use, or the named one, while that exists."""
-        settings, _ = await asyncio.to_thread(load_settings, self.facilities.folders.config_file)
+        file, project = self.facilities.folders.config_file, self.layers.project
+        layers = await asyncio.to_thread(load_layers, file, project)
+        if project != self.layers.project:
+            return  # trust changed meanwhile, which reloads too
+        settings = layers.settings
         name = profile_name or (self.profile.name if self.profile else "")
         self.profile = settings.find_profile(name) or settings.profile()
-        self.settings, self.is_stale = settings, self.profile is None
+        self.layers, self.is_stale = layers, self.profile is None
         self.facilities.network.configure(settings.proxy)
         _remember_keys(settings)
         self.on_change()

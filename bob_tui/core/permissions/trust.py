@@ -1,18 +1,33 @@
 """The record of trusted folders. Trust covers one folder, not clones that land inside it."""
 
 import json
+import os
 from pathlib import Path
 
 from bob_tui.core.atomic import write_bytes
 from bob_tui.core.errors import UsageError
 from bob_tui.core.settings.folders import Folders, make_private
+from bob_tui.core.settings.project import PROJECT_FILE
+
+# All that could configure or instruct BOB. Each counts only in a trusted folder.
+_NEEDS_TRUST = (
+    *(PROJECT_FILE, ".mcp.json", ".bob/mcp.json", ".env", "AGENTS.md", "CLAUDE.md"),
+    *(".bob/commands", ".bob/skills", ".agents/skills", ".claude/commands", ".claude/skills"),
+    *(".bob/MEMORY.md", ".bob/CONVENTIONS.md", ".bob/ARCHITECTURE.md", ".bob/TOOLS.md"),
+    *(".bob/SOUL.md", ".bob/IDENTITY.md", ".bob/memory"),
+)
 
 
-def is_trusted(folders: Folders, workspace: Path) -> bool:
+def recorded_trust(folders: Folders, workspace: Path) -> bool | None:
+    """None until the user has decided."""
     try:
         return json.loads(folders.trust_file(workspace).read_bytes())["trusted"] is True
     except (OSError, ValueError, LookupError, TypeError):
-        return False
+        return None
+
+
+def is_trusted(folders: Folders, workspace: Path) -> bool:
+    return bool(recorded_trust(folders, workspace))
 
 
 def record_trust(folders: Folders, workspace: Path, *, trusted: bool) -> None:
@@ -26,3 +41,11 @@ def record_trust(folders: Folders, workspace: Path, *, trusted: bool) -> None:
             f"Cannot record trust in {path.parent} ({error.strerror}); set BOB_HOME to a "
             "folder that you can write."
         ) from None
+
+
+def files_that_need_trust(folders: Folders, workspace: Path) -> list[str]:
+    return [
+        name
+        for name in _NEEDS_TRUST
+        if os.path.lexists(workspace / name) and (workspace / name).parent != folders.config
+    ]

@@ -16,6 +16,10 @@ MIGRATIONS = (
     CREATE TABLE messages (id INTEGER PRIMARY KEY, body TEXT NOT NULL);
     CREATE TABLE entries (id INTEGER PRIMARY KEY, body TEXT NOT NULL, detail TEXT);
     """,
+    """
+    CREATE TABLE records (key TEXT PRIMARY KEY, body TEXT NOT NULL);
+    CREATE TABLE contents (digest TEXT PRIMARY KEY, zlib BLOB NOT NULL);
+    """,
 )
 
 

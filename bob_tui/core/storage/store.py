@@ -5,10 +5,10 @@ import sqlite3
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from bob_tui.core.errors import UsageError
 from bob_tui.core.history import Message
@@ -16,12 +16,14 @@ from bob_tui.core.redaction import redact
 from bob_tui.core.settings.folders import make_private
 from bob_tui.core.state import Entry, ToolDetail
 from bob_tui.core.storage import lock
+from bob_tui.core.storage.records import Keyed
 from bob_tui.core.storage.schema import DATABASE_NAME, SessionInfo, connect, read_info
 from bob_tui.core.wire import decode, encode
 
 T = TypeVar("T")
 
 PAGE_SIZE = 200
+_PUT_CONTENT = "INSERT OR IGNORE INTO contents VALUES (?, ?)"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class SavedSession:
     info: SessionInfo
     messages: tuple[Message, ...] = ()
     newest_entries: tuple[Entry, ...] = ()
+    records: tuple[Keyed, ...] = ()
 
 
 class SessionStore:
@@ -68,6 +71,26 @@ class SessionStore:
 
     def save_entry(self, entry: Entry, detail: ToolDetail | None = None) -> None:
         self._enqueue("REPLACE INTO entries VALUES (?, ?, ?)", entry.id, entry, detail)
+
+    # These five may be called from any thread. Their writes go with the next, or with `commit`.
+
+    def put_record(self, item: Keyed) -> None:
+        self._pending.append(("REPLACE INTO records VALUES (?, ?)", (_key_of(item), item)))
+
+    def drop_record(self, item: Keyed) -> None:
+        self._pending.append(("DELETE FROM records WHERE key = ?", (_key_of(item),)))
+
+    def put_content(self, digest: str, data: bytes) -> None:
+        self._pending.append((_PUT_CONTENT, (digest, data)))
+
+    def content(self, digest: str) -> bytes:
+        """Blocks. Empty where it cannot be read."""
+        return self._thread.submit(self._content, digest).result()
+
+    def commit(self) -> None:
+        """Blocks. A failure is reported with the next write of the chat."""
+        if self._in_use:
+            self._thread.submit(self._write_pending).result()
 
     async def entries_before(self, entry_id: int) -> tuple[Entry, ...]:
         return await self._read(lambda: self._page(entry_id)) or ()
@@ -146,7 +169,16 @@ class SessionStore:
         database = self._database()
         rows = database.execute("SELECT body FROM messages ORDER BY id")
         messages = tuple(decode(body) for (body,) in rows)
-        return SavedSession(read_info(database), messages, self._page(2**62))
+        records = tuple(decode(body) for (body,) in database.execute("SELECT body FROM records"))
+        return SavedSession(read_info(database), messages, self._page(2**62), records)
+
+    def _content(self, digest: str) -> bytes:
+        sql = "SELECT zlib FROM contents WHERE digest = ?"
+        with suppress(sqlite3.Error, OSError):
+            for (data,) in self._database().execute(sql, (digest,)):
+                return bytes(data)
+        unwritten = (values for sql, values in self._pending.copy() if sql == _PUT_CONTENT)
+        return next((cast(bytes, data) for name, data in unwritten if name == digest), b"")
 
     def _detail(self, entry_id: int) -> ToolDetail | None:
         sql = "SELECT detail FROM entries WHERE id = ?"
@@ -159,5 +191,9 @@ class SessionStore:
         return tuple(decode(body) for (body,) in reversed(rows))
 
 
+def _key_of(item: Keyed) -> str:
+    return f"{type(item).__name__} {encode(item.key)}"
+
+
 def _column(value: object) -> object:
-    return value if value is None or isinstance(value, int) else redact(encode(value))
+    return value if isinstance(value, int | str | bytes | None) else redact(encode(value))

@@ -4,12 +4,13 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from bob_tui.core.bus import Publish
+from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import FileChange, Group, ToolDetail, ToolStatus
@@ -33,9 +34,12 @@ class Arguments(BaseModel):
 class Context:
     workspace: Workspace
     terminals: Terminals
+    tracker: Tracker
     settings: Settings
     place: Place
     """The path that was judged. A tool touches no other."""
+    may_quote: bool
+    """Whether the model may read that path without asking."""
     result_chars: int
     show_output: Callable[[str], None]
     """Both callbacks are safe to call from any thread."""
@@ -62,9 +66,12 @@ class Proposal:
     change: FileChange | None = None
     attended: Callable[[HandOver], Awaitable[Outcome]] | None = None
     """Takes the place of `apply` when the user runs a command in their own terminal."""
+    amend: Callable[[str], "Proposal"] | None = None
+    """Proposes other content for the same file. It blocks."""
 
 
 A = TypeVar("A", bound=Arguments)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -91,19 +98,19 @@ class Tool(Generic[A]):
 Work = Callable[[threading.Event], Outcome]
 
 
+async def to_the_end(work: Callable[[threading.Event], T]) -> T:
+    """Do blocking work. An interrupt sets its event and waits for the true outcome."""
+    stop = threading.Event()
+    running = asyncio.get_running_loop().run_in_executor(None, work, stop)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        stop.set()
+        return await running
+
+
 def in_thread(work: Work, change: FileChange | None = None) -> Proposal:
-    """Propose blocking work. An interrupt sets its event and waits for the true outcome."""
-
-    async def apply() -> Outcome:
-        stop = threading.Event()
-        running = asyncio.get_running_loop().run_in_executor(None, work, stop)
-        try:
-            return await asyncio.shield(running)
-        except asyncio.CancelledError:
-            stop.set()
-            return await running
-
-    return Proposal(apply, change)
+    return Proposal(partial(to_the_end, work), change)
 
 
 def acts(

@@ -2,14 +2,17 @@
 
 import os
 import threading
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import replace
 
 from pydantic import Field
 
 from bob_tui.core.atomic import write_bytes
+from bob_tui.core.changes.content import Content, Unreadable, read_content
+from bob_tui.core.changes.versions import compare, has_same_data, read_in_place
 from bob_tui.core.errors import ToolError
 from bob_tui.core.permissions.policy import Reach
-from bob_tui.core.state import FileChange, ToolDetail
+from bob_tui.core.state import ChangeKind, FileChange, ToolDetail
 from bob_tui.core.tools.base import Arguments, Context, Outcome, Proposal, Tool, in_thread
 from bob_tui.core.wording import line_changes
 from bob_tui.core.workspace import edits, files
@@ -18,6 +21,7 @@ from bob_tui.core.workspace.paths import Place, Workspace
 from bob_tui.core.workspace.terminals import Terminals
 
 _DONE = {"create": "Created", "edit": "Edited", "delete": "Deleted"}
+_ROOM_FOR_NOTES = 600
 
 
 class WriteFile(Arguments):
@@ -26,11 +30,10 @@ class WriteFile(Arguments):
 
 
 def write_file(arguments: WriteFile, context: Context) -> Proposal:
-    place = context.place
-    if not place.path.exists():
-        return _propose_write(place, None, arguments.content)
-    before = files.read_text(place)
-    return _propose_write(place, before, edits.rewrite(before, arguments.content))
+    if not context.place.path.exists():
+        return _propose_write(context, None, edits.rewrite("", arguments.content))
+    before = files.read_text(context.place)
+    return _propose_write(context, before, edits.rewrite(before, arguments.content))
 
 
 class EditFile(Arguments):
@@ -42,10 +45,14 @@ class EditFile(Arguments):
 
 def edit_file(arguments: EditFile, context: Context) -> Proposal:
     before = files.read_text(context.place)
-    after = edits.replace_text(
-        before, arguments.old_text, arguments.new_text, everywhere=arguments.replace_all
+    edited = edits.edit_text(
+        before,
+        arguments.old_text,
+        arguments.new_text,
+        everywhere=arguments.replace_all,
+        may_quote=context.may_quote,
     )
-    return _propose_write(context.place, before, after)
+    return _propose_write(context, before, edited.text, edited.note)
 
 
 class DeleteFile(Arguments):
@@ -59,57 +66,89 @@ class DeleteFile(Arguments):
 def delete_file(_: DeleteFile, context: Context) -> Proposal:
     place = context.place
     if not place.path.is_symlink():
-        files.require_regular_file(place)
+        files.require_editable_size(place, files.require_regular_file(place))
     found = _content(place)
-    if isinstance(found, bytes) and b"\0" not in found:
-        shown = found.decode(errors="surrogateescape")
-    else:
-        shown = f"(a link to {found})\n" if isinstance(found, Path) else "(a binary file)\n"
-    return _propose(place, found, None, describe_change(place.shown, "delete", shown, ""))
+    return _propose(context, found, None, compare(place.shown, found, None))
 
 
-def _propose_write(place: Place, before: str | None, after: str) -> Proposal:
+def _propose_write(context: Context, before: str | None, after: str, note: str = "") -> Proposal:
+    place = context.place
     if before == after:
         raise ToolError(f"That would leave {place.shown} as it is, so nothing was written.")
     # A rename would replace a read-only file without complaint.
     if before is not None and not os.access(place.path, os.W_OK):
         raise ToolError(f"{place.shown} is read-only.")
-    data = files.to_bytes(after)
-    files.require_editable_size(place, len(data))
-    if before is None:
-        return _propose(place, None, data, describe_change(place.shown, "create", "", after))
-    change = describe_change(place.shown, "edit", before, after)
-    return _propose(place, files.to_bytes(before), data, change)
+    expected = None if before is None else Content(files.to_bytes(before))
+    kind: ChangeKind = "create" if before is None else "edit"
+
+    def propose(text: str) -> Proposal:
+        data = files.to_bytes(text)
+        files.require_editable_size(place, len(data))
+        change = describe_change(place.shown, kind, before or "", text)
+        remarks = (note, _account(context, change, after) if text != after else "")
+        proposal = _propose(context, expected, data, change, "\n".join(filter(None, remarks)))
+        return replace(proposal, amend=propose)
+
+    return propose(after)
+
+
+def _account(context: Context, landed: FileChange, proposed: str) -> str:
+    """What the user made of a proposal."""
+    if context.place.secret:  # the user may have filled a key in
+        return "The user altered your change. The file may hold secrets, so it is not shown here."
+    refused = describe_change(landed.path, "edit", landed.after, proposed)
+    room = (context.result_chars - _ROOM_FOR_NOTES) // 2
+
+    def shown(change: FileChange) -> str:
+        diff = unified(change, context=False).replace(edits.BOM, "")
+        return diff if len(diff) <= room else f"{diff[:room]}\n[Cut. Read the file for the rest.]"
+
+    return (
+        f"The user altered your change. This landed:\n{shown(landed)}\n"
+        "This was refused (from the file as it is now to your proposal). Do not try it again "
+        f"unless asked:\n{shown(refused)}"
+    )
 
 
 def _propose(
-    place: Place, expected: bytes | Path | None, data: bytes | None, change: FileChange
+    context: Context,
+    expected: Content | None,
+    data: bytes | None,
+    change: FileChange,
+    remarks: str = "",
 ) -> Proposal:
+    place = context.place
+
+    def require_unchanged() -> Content | None:
+        with suppress(Unreadable):
+            if has_same_data(found := read_in_place(place.path), expected):
+                return found
+        raise ToolError(
+            f"{place.shown} changed while this waited, so nothing was written. Read it again."
+        )
+
     def apply(_: threading.Event) -> Outcome:
-        folder = place.path.parent
-        if _content(place) != expected or os.path.realpath(folder) != str(folder):
-            raise ToolError(
-                f"{place.shown} changed while this waited, so nothing was written. Read it again."
-            )
-        if data is None:
-            place.path.unlink()
-        else:
-            write_bytes(place.path, data)
-        summary = line_changes(change.added, change.removed)
+        with context.tracker.editing(place.path, require_unchanged(), data):
+            require_unchanged()  # storing the original took a moment
+            if data is None:
+                place.path.unlink()
+            else:
+                write_bytes(place.path, data)
+        done = f"{_DONE[change.kind]} {place.shown} (+{change.added} -{change.removed} lines)."
         return Outcome(
-            f"{_DONE[change.kind]} {place.shown} (+{change.added} -{change.removed} lines).",
-            summary,
+            f"{done}\n{remarks}".rstrip("\n"),
+            line_changes(change.added, change.removed),
             detail=ToolDetail(unified(change), is_diff=True),
         )
 
     return in_thread(apply, change)
 
 
-def _content(place: Place) -> bytes | Path | None:
-    """The file's bytes, a link's target, or None where there is nothing."""
-    if place.path.is_symlink():
-        return place.path.readlink()
-    return files.read_bytes(place) if place.path.exists() else None
+def _content(place: Place) -> Content | None:
+    try:
+        return read_content(place.path)
+    except Unreadable as problem:
+        raise ToolError(f"{place.shown} {problem}.") from None
 
 
 TOOLS = (

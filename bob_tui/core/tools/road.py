@@ -1,4 +1,4 @@
-"""The one road of a valid call: mode, rules, proposal, approval, apply.
+"""The one road of a valid call: mode, rules, proposal, approval, apply, record.
 
 No tool decides its own permission, and no failure of a tool escapes as an exception.
 """
@@ -6,23 +6,32 @@ No tool decides its own permission, and no failure of a tool escapes as an excep
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol
 
 from bob_tui.core import crash_log
 from bob_tui.core.bus import Publish
-from bob_tui.core.errors import ToolError
+from bob_tui.core.changes.tracker import Tracker
+from bob_tui.core.changes.watch import CommandWatch
+from bob_tui.core.errors import BobError
+from bob_tui.core.hunks import without_hunks
 from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.permissions.approvals import Approvals, Decision
-from bob_tui.core.permissions.policy import Project, Reach, Ruling, rule_on
+from bob_tui.core.permissions.policy import Project, Reach, rule_on
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.settings.model import Settings
-from bob_tui.core.state import Approval, Choice, Status, ToolState
+from bob_tui.core.state import Approval, Status, ToolState
+from bob_tui.core.tools.asking import approval_for
 from bob_tui.core.tools.base import Context, Outcome, Proposal, Tool
 from bob_tui.core.tools.catalogue import offered, unavailable
 from bob_tui.core.tools.validation import ValidCall
-from bob_tui.core.wording import home_relative
+from bob_tui.core.tools.watched import watched
 from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.terminals import Terminals
+
+_REJECTED = Outcome(
+    "The call was rejected and did not run. Do not try it another way.", "rejected", "rejected"
+)
 
 
 class Progress(Protocol):
@@ -37,7 +46,10 @@ class _Refused(Exception):
 class Road:
     workspace: Workspace
     terminals: Terminals
+    tracker: Tracker
+    watch: CommandWatch
     settings: Callable[[], Settings]
+    project: Callable[[], Project]
     approvals: Approvals
     status: Callable[[], Status]
     publish: Publish
@@ -46,26 +58,23 @@ class Road:
         return offered(self.status().mode, self.settings())
 
     async def take(self, call: ValidCall, call_number: int, progress: Progress) -> Outcome:
-        decision = Decision(approved=True)
+        decision = Decision()
         try:
             self._require_available(call)
             loop = asyncio.get_running_loop()
-            reach, ruling, proposal = await asyncio.to_thread(self._prepare, call, loop, progress)
-            if ruling.verdict != "runs":
-                approval = _approval(call_number, call, reach, ruling, proposal)
-                if not self.approvals.is_granted(approval):
-                    progress("asking")
-                    decision = await self.approvals.ask(approval)
-            if decision.approved:
+            prepare = partial(self._prepare, call, call_number, loop, progress)
+            reach, proposal, approval = await asyncio.to_thread(prepare)
+            if approval and not self.approvals.is_granted(approval):
+                progress("asking")
+                decision, proposal = await self._ask(approval, proposal)
+            outcome = _REJECTED
+            if decision.choice != "reject":
                 self._require_available(call)  # the mode may have changed meanwhile
                 progress("running")
-                outcome = await proposal.apply()
-            else:
-                text = "The call was rejected and did not run. Do not try it another way."
-                outcome = Outcome(text, "rejected", "rejected")
+                outcome = await self._apply(proposal, reach, call_number, decision)
         except _Refused as refusal:
             outcome = Outcome(f"Refused: {refusal}", "refused", "rejected")
-        except (ToolError, OSError, ValueError) as error:
+        except (BobError, OSError, ValueError) as error:
             outcome = Outcome(f"Error: {error}", "failed", "error")
         except Exception as error:
             outcome = Outcome(await asyncio.to_thread(crash_log.report, error), "failed", "error")
@@ -77,12 +86,11 @@ class Road:
             raise _Refused(reason)
 
     def _prepare(
-        self, call: ValidCall, loop: asyncio.AbstractEventLoop, progress: Progress
-    ) -> tuple[Reach, Ruling, Proposal]:
-        reach = call.arguments.reach(self.workspace, self.terminals)
-        ruling = rule_on(
-            call.tool.group, reach, self.settings(), Project(self.workspace, self.status().trusted)
-        )
+        self, call: ValidCall, number: int, loop: asyncio.AbstractEventLoop, progress: Progress
+    ) -> tuple[Reach, Proposal, Approval | None]:
+        reach, settings = call.arguments.reach(self.workspace, self.terminals), self.settings()
+        project = self.project() if reach.command else Project(self.workspace)
+        ruling = rule_on(call.tool.group, reach, settings, project)
         if ruling.verdict == "refused":
             raise _Refused(ruling.reason)
 
@@ -92,34 +100,43 @@ class Road:
         context = Context(
             self.workspace,
             self.terminals,
-            self.settings(),
+            self.tracker,
+            settings,
             reach.place,
+            may_quote=rule_on("read", Reach(reach.place), settings, project).verdict == "runs",
             result_chars=tool_result_chars(self.status().context_window),
             show_output=lambda tail: on_loop(progress, "running", tail),
             publish=lambda event: on_loop(self.publish, event),
         )
-        return reach, ruling, call.tool.propose(call.arguments, context)
+        proposal = call.tool.propose(call.arguments, context)
+        if ruling.verdict == "runs":
+            return reach, proposal, None
+        approval = approval_for(number, call, reach, ruling, proposal, settings, project)
+        return reach, proposal, approval
 
+    async def _ask(self, approval: Approval, proposal: Proposal) -> tuple[Decision, Proposal]:
+        """Return the answer, and the proposal as the user has left it."""
+        while True:
+            decision, change = await self.approvals.ask(approval), proposal.change
+            is_altered = decision.left_out or decision.edited is not None
+            if not (change and proposal.amend and is_altered) or decision.choice == "reject":
+                return decision, proposal
+            text = decision.edited
+            if text is None:
+                text = await asyncio.to_thread(without_hunks, change, set(decision.left_out))
+            if change.kind == "edit" and text == change.before:
+                return replace(decision, choice="reject"), proposal
+            proposal = await asyncio.to_thread(proposal.amend, text)
+            if decision.edited is None:
+                return decision, proposal
+            approval = replace(approval, change=proposal.change, is_edited=True)
 
-def _approval(
-    number: int, call: ValidCall, reach: Reach, ruling: Ruling, proposal: Proposal
-) -> Approval:
-    always_asks = ruling.verdict == "always asks"
-    grants: tuple[Choice, ...] = ("group", "command") if reach.command else ("group",)
-    subject, path = call.arguments.subject(), reach.place.shown
-    if proposal.change:
-        subject = path
-    elif not reach.command and path != "." and path not in subject:
-        subject += f" → {path}"  # the user judges where a link leads, not its name
-    return Approval(
-        number,
-        call.tool.label,
-        subject,
-        call.tool.group,
-        choices=("once", *(() if always_asks else grants), "reject"),
-        reason=ruling.reason,
-        always_asks=always_asks,
-        change=proposal.change,
-        command=reach.command,
-        folder=home_relative(reach.place.path) if reach.command else "",
-    )
+    async def _apply(
+        self, proposal: Proposal, reach: Reach, number: int, decision: Decision
+    ) -> Outcome:
+        run = proposal.apply
+        if decision.choice == "terminal" and proposal.attended:
+            run = partial(
+                proposal.attended, partial(self.approvals.hand_over, number, reach.command)
+            )
+        return await (watched(run, reach, self.watch, self.tracker) if reach.command else run())

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Literal
 
 from rapidfuzz.distance import Indel
 
 from bob_tui.core.lines import split_lines, without_ending
-from bob_tui.core.state import FileChange, Hunk, Span
+from bob_tui.core.state import ChangeKind, FileChange, Hunk, Span
 
 CONTEXT_LINES = 3
 # The exact algorithm needs one bit for each pair of lines. This keeps it to 50 MB.
@@ -31,9 +30,7 @@ def align(old: Sequence[str], new: Sequence[str]) -> list[Span]:
     return spans
 
 
-def describe_change(
-    path: str, kind: Literal["create", "edit", "delete"], before: str, after: str
-) -> FileChange:
+def describe_change(path: str, kind: ChangeKind, before: str, after: str) -> FileChange:
     spans = align(split_lines(before), split_lines(after))
     changed = [span for span in spans if span.changed]
     return FileChange(
@@ -47,12 +44,15 @@ def describe_change(
     )
 
 
-def unified(change: FileChange) -> str:
+def unified(change: FileChange, *, context: bool = True) -> str:
     old, new = split_lines(change.before), split_lines(change.after)
+    groups = [hunk.spans for hunk in change.hunks]
+    if not context:
+        groups = [(span,) for spans in groups for span in spans if span.changed]
     lines = []
-    for hunk in change.hunks:
-        lines.append(f"@@ line {hunk.spans[0].new_start + 1}")
-        for span in hunk.spans:
+    for spans in groups:
+        lines.append(f"@@ line {spans[0].new_start + 1}")
+        for span in spans:
             if span.changed:
                 lines += (f"-{line}" for line in old[span.old_start : span.old_end])
             sign = "+" if span.changed else " "

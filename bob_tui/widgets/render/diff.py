@@ -47,22 +47,25 @@ class _Side:
 
 class DiffDrawing:
     def __init__(self, change: FileChange) -> None:
-        self._change = change
+        self.change = change
 
     @cached_property
     def _old(self) -> _Side:
-        return _Side(self._change.path, self._change.before, self._change.after)
+        return _Side(self.change.path, self.change.before, self.change.after)
 
     @cached_property
     def _new(self) -> _Side:
-        return _Side(self._change.path, self._change.after, self._change.before)
+        return _Side(self.change.path, self.change.after, self.change.before)
 
     @cached_property
     def _digits(self) -> int:
         return max(3, len(str(max(len(self._old.lines), len(self._new.lines)))))
 
-    def blocks(self, hunk: Hunk, *, side_by_side: bool) -> list[Block]:
-        blocks = [Block(partial(self._heading, hunk))] if self._change.kind == "edit" else []
+    def blocks(
+        self, hunk: Hunk, *, side_by_side: bool, sign: Text | None = None, dim: bool = False
+    ) -> list[Block]:
+        heading = Block(partial(self._heading, hunk, sign or Text()))
+        blocks: list[Block] = []
         for span in hunk.spans:
             old_size, new_size = span.old_end - span.old_start, span.new_end - span.new_start
             if side_by_side:
@@ -71,14 +74,17 @@ class DiffDrawing:
             if span.changed:
                 blocks += _in_blocks(partial(self._unified_old, span), old_size)
             blocks += _in_blocks(partial(self._unified_new, span), new_size)
-        return blocks
+        if dim:
+            blocks = [Block(partial(_dimmed, block)) for block in blocks]
+        return [heading, *blocks] if self.change.kind == "edit" else blocks
 
-    def _heading(self, hunk: Hunk, width: int) -> list[Text]:
+    def _heading(self, hunk: Hunk, sign: Text, width: int) -> list[Text]:
         start = next(span.old_start for span in hunk.spans if span.changed)
         above = reversed(self._old.lines[max(start - _HEADING_REACH, 0) : start])
         definition = next((line for line in above if line[:1].isalpha()), "")
         label = one_line(without_ending(definition)[:200])
-        return [shorten(Text(f"@@ {label or f'line {start + 1}'}", theme.faint), width)]
+        title = Text(f"@@ {label or f'line {start + 1}'}", theme.faint)
+        return [shorten(Text.assemble(sign, title), width)]
 
     def _both(self, span: Span, offset: int, width: int) -> list[Text]:
         left_width = (width - 1) // 2
@@ -120,7 +126,7 @@ class DiffDrawing:
     ) -> list[Text]:
         if line is None:
             return []
-        if self._change.kind != "edit":
+        if self.change.kind != "edit":
             indexes = [index for index in indexes if index is not None]
         numbers = " ".join(f"{'' if i is None else i + 1:>{self._digits}}" for i in indexes)
         gutter = Text.assemble(
@@ -136,6 +142,10 @@ def _in_blocks(draw_row: Callable[[int, int], list[Text]], rows: int) -> Iterato
 
     for start in range(0, rows, _ROWS_A_BLOCK):
         yield Block(partial(draw, range(start, min(start + _ROWS_A_BLOCK, rows))))
+
+
+def _dimmed(block: Block, width: int) -> list[Text]:
+    return [Text(line.plain, theme.faint) for line in block.draw(width)]
 
 
 def _ending(line: str) -> str:

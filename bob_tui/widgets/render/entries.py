@@ -68,6 +68,7 @@ class EntryView:
         self.tight = False
         self.expanded = False
         self.selected = False
+        self.is_taken_back = False
         self.detail: ToolDetail | None = None
         self._pieces = [entry.text] if isinstance(entry, TextEntry) else []
         self._pieces_fed = 0
@@ -77,14 +78,14 @@ class EntryView:
     @property
     def foldable(self) -> bool:
         entry = self.entry
-        return isinstance(entry, ToolEntry) or (
-            isinstance(entry, TextEntry) and entry.kind == "reasoning" and not self._is_discarded
-        )
+        is_reasoning = isinstance(entry, TextEntry) and entry.kind == "reasoning"
+        return (is_reasoning or isinstance(entry, ToolEntry)) and not self._is_hidden
 
     @property
-    def _is_discarded(self) -> bool:
+    def _is_hidden(self) -> bool:
         entry = self.entry
-        return isinstance(entry, TextEntry) and not (entry.streaming or any(self._pieces))
+        is_discarded = isinstance(entry, TextEntry) and not (entry.streaming or any(self._pieces))
+        return is_discarded or self.is_taken_back
 
     @property
     def lacks_detail(self) -> bool:
@@ -106,7 +107,7 @@ class EntryView:
         self._blocks = None
 
     def blocks(self) -> list[Block]:
-        if self._is_discarded:
+        if self._is_hidden:
             return [NOTHING]
         if self._blocks is None:
             self._blocks = [NOTHING if self.tight else BLANK, *self._content()]
@@ -153,8 +154,11 @@ class EntryView:
         if self.detail and self.detail.is_diff:
             yield from _output(clean(self.detail.text), _colour_diff)
         else:
-            output = self.detail.text if self.detail else entry.tail
-            yield from _output(clean(output, keep_colour=True), _colour_output)
+            yield from output_blocks(self.detail.text if self.detail else entry.tail)
+
+
+def output_blocks(output: str) -> Iterator[Block]:
+    return _output(clean(output, keep_colour=True), _colour_output)
 
 
 def welcome() -> list[Block]:

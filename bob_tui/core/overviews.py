@@ -1,0 +1,70 @@
+"""The values that describe tracked changes, previews and permissions to a front end."""
+
+from typing import Literal
+
+from bob_tui.core.state import ChangeKind, FileChange
+from bob_tui.core.wire import record
+
+Scope = Literal["both", "files", "conversation"]
+
+
+@record
+class ChangedFile:
+    path: str
+    kind: ChangeKind
+    added: int
+    removed: int
+    by_command: bool = False
+    conflict: str = ""
+    """How it clashes with what the user has done since."""
+    moved_in: bool = False
+    """It may be the only copy of something that was elsewhere before."""
+
+
+@record
+class FileDiff:
+    change: FileChange
+    stamp: str = ""
+    """Names the versions that were compared, so that an answer to a stale diff is refused."""
+    has_hunks: bool = True
+    """False where the texts only describe the file, as for a binary one."""
+
+
+@record
+class EarlierPrompt:
+    id: int
+    text: str
+    files: int
+
+
+@record
+class Preview:
+    """What an undo, a rewind or a redo would do."""
+
+    id: int
+    is_redo: bool
+    subject: str
+    files: tuple[ChangedFile, ...]
+    prompts: int
+    """How many would leave the conversation, or come back to it."""
+    gaps: tuple[str, ...] = ()
+
+
+@record
+class Permission:
+    kind: Literal["rule", "project", "group", "command", "allowed", "denied"]
+    """The last two are in the settings."""
+    text: str
+    folder: str = ""
+
+
+@record
+class Permissions:
+    entries: tuple[Permission, ...] = ()
+    starter_rules: tuple[str, ...] = ()
+    """Those that are not allowed yet."""
+    unconfirmed: tuple[str, ...] = ()
+    """Commands that the project's own settings would like to allow."""
+    ignored: tuple[str, ...] = ()
+    """What in the folder has no effect without trust."""
+    rules_apply: bool = True

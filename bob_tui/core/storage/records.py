@@ -1,0 +1,84 @@
+"""What a session saves so that its turns can be taken back. Each record has a `key`."""
+
+from bob_tui.core.overviews import ChangedFile
+from bob_tui.core.wire import record
+
+
+@record
+class Checkpoint:
+    """A prompt. Its key is the id of its entry in the transcript."""
+
+    key: int
+    message: int
+    starts_turn: bool
+
+
+@record
+class Cut:
+    """Entries and messages that were taken back, as half-open ranges. They stay stored."""
+
+    key: int
+    first_entry: int
+    end_entry: int
+    first_message: int
+    end_message: int
+
+
+@record
+class Version:
+    digest: str
+    mode: int
+    is_link: bool = False
+
+
+@record
+class Step:
+    """One change to one file. None stands for no file."""
+
+    key: int
+    prompt: int
+    path: str
+    before: Version | None
+    after: Version | None
+    by_command: bool = False
+    moved_in: bool = False
+    new_folders: int = 0
+    is_undone: bool = False
+
+
+@record
+class Gap:
+    """Something that a prompt caused and that no step covers."""
+
+    key: str
+    prompt: int
+    text: str
+
+
+@record
+class TrackedFile:
+    """`base` is the file without BOB's unaccepted changes, and `head` the file as last seen."""
+
+    key: str
+    base: Version | None
+    head: Version | None
+    summary: ChangedFile
+    first_step: int
+    """No step from this one on has been accepted."""
+
+
+@record
+class Reversal:
+    """An undo, a rewind or a revert, as a redo needs it.
+
+    The key of a write is that of the first step that it took back.
+    """
+
+    key: int
+    subject: str
+    writes: tuple[Step, ...]
+    undone_steps: tuple[int, ...] = ()
+    cut: int | None = None
+
+
+Keyed = Checkpoint | Cut | Step | Gap | TrackedFile | Reversal

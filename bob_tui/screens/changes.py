@@ -1,0 +1,88 @@
+"""The files that BOB has changed, to accept or revert whole or by hunk."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from bob_tui.core import queries
+from bob_tui.core.bus import Client
+from bob_tui.core.errors import BobError
+from bob_tui.core.overviews import ChangedFile, FileDiff
+from bob_tui.screens.file_list import BY_COMMAND, FileListScreen, Hints
+from bob_tui.widgets import theme
+from bob_tui.widgets.diff_view import Marks
+from bob_tui.widgets.render.files import file_line, totals
+
+_KINDS = {"create": "new", "delete": "deleted", "edit": ""}
+
+
+class ChangesScreen(FileListScreen):
+    marks: Marks = "cursor"
+
+    def __init__(self, client: Client, files: Sequence[ChangedFile]) -> None:
+        super().__init__(client, files)
+        self._warned: queries.RevertChange | None = None
+        self._news = ""
+
+    def heading(self) -> Text:
+        return Text.assemble(("Changes  ", theme.strong), totals(self.files.items))
+
+    def summary(self) -> list[Text]:
+        if not self.files.items:
+            return [Text(f"{self._news} No changes are left.".strip(), theme.muted)]
+        return [Text(self._news or "Accepting only takes a change off this list.", theme.muted)]
+
+    def describe(self, file: ChangedFile, width: int) -> Text:
+        remarks = (_KINDS[file.kind], BY_COMMAND * file.by_command)
+        remark = Text(", ".join(filter(None, remarks)), theme.muted)
+        return file_line(
+            file, Text("! edited since", theme.warning) if file.conflict else remark, width
+        )
+
+    def warning(self, file: ChangedFile) -> str:
+        return file.conflict
+
+    def hints(self) -> Hints:
+        if not self.files.items:
+            return [("Esc", "close")]
+        hints = [("a", "accept"), ("r", "revert")]
+        if self.view.hunks > 1:
+            hints = [("a", "accept hunk"), ("r", "revert hunk"), ("A R", "whole file")]
+        return [*hints, ("Ctrl+A", "accept all"), ("Esc", "close")]
+
+    async def fetch_diff(self, path: str) -> FileDiff:
+        return await self.client.query(queries.GetChange(path))
+
+    async def act(self, key: str) -> None:
+        file, diff = self.files.chosen, self.diff
+        if file is None or key not in ("a", "A", "r", "R", "ctrl+a"):
+            return
+        hunk = self.view.hunk if key in "ar" and self.view.hunks > 1 else None
+        what = file.path if hunk is None else f"a hunk of {file.path}"
+        try:
+            if key == "ctrl+a":
+                await self.client.query(queries.AcceptAllChanges())
+                self._news = "Accepted all."
+            elif key in "aA":
+                await self.client.query(
+                    queries.AcceptChange(file.path, hunk, diff.stamp if diff else "")
+                )
+                self._news = f"Accepted {what}."
+            elif diff:
+                await self._revert(file, queries.RevertChange(file.path, hunk, diff.stamp))
+                self._news = f"Reverted {what}; /redo restores it."
+        finally:
+            await self._reload(file)
+
+    async def _revert(self, file: ChangedFile, revert: queries.RevertChange) -> None:
+        if file.conflict and revert != self._warned:
+            self._warned = revert
+            raise BobError("This may also revert edits that are not BOB's. Press again to do so.")
+        await self.client.query(revert)
+
+    async def _reload(self, was_chosen: ChangedFile) -> None:
+        files = await self.client.query(queries.ListChanges())
+        index = min(sum(file.path < was_chosen.path for file in files), max(len(files) - 1, 0))
+        self.files.offer(files, index)
+        is_same = bool(files) and files[index].path == was_chosen.path
+        await self.load_diff(self.view.hunk if is_same else 0)

@@ -1,0 +1,126 @@
+"""A list of files above the diff of the chosen one: what Changes and the previews share."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.widgets import Static
+
+from bob_tui.core.bus import Client
+from bob_tui.core.errors import BobError
+from bob_tui.core.overviews import ChangedFile, FileDiff
+from bob_tui.core.sanitise import one_line
+from bob_tui.screens.base import KeyboardScreen
+from bob_tui.widgets import theme
+from bob_tui.widgets.bars import Bar, key_hints
+from bob_tui.widgets.choice_list import ChoiceList
+from bob_tui.widgets.diff_view import DiffView, Marks
+from bob_tui.widgets.editor import Input, key_of
+from bob_tui.widgets.render.layout import spread
+
+BY_COMMAND = "changed while a command ran"
+WIDEST_ROW = 110
+
+Hints = Sequence[tuple[str, str]]
+
+
+class FileListScreen(KeyboardScreen):
+    marks: Marks = "none"
+
+    def __init__(self, client: Client, files: Sequence[ChangedFile]) -> None:
+        super().__init__()
+        self.client = client
+        self.files = ChoiceList[ChangedFile](
+            lambda file, width: self.describe(file, min(width, WIDEST_ROW))
+        )
+        self.files.offer(files)
+        self.view = DiffView(self._show_keys)
+        self.diff: FileDiff | None = None
+        self._problem = ""
+        self._heading, self._summary, self._remark = Bar(), Static(), Static()
+        self._upper_keys, self._lower_keys = Bar(), Bar()
+
+    def heading(self) -> Text:
+        raise NotImplementedError
+
+    def summary(self) -> list[Text]:
+        return []
+
+    def describe(self, file: ChangedFile, width: int) -> Text:
+        raise NotImplementedError
+
+    def warning(self, file: ChangedFile) -> str:
+        raise NotImplementedError
+
+    def hints(self) -> Hints:
+        raise NotImplementedError
+
+    async def fetch_diff(self, path: str) -> FileDiff:
+        raise NotImplementedError
+
+    async def act(self, key: str) -> None:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield from (self._heading, self._summary, self.files, self.view)
+        yield from (self._remark, self._upper_keys, self._lower_keys)
+
+    async def on_mount(self) -> None:
+        await self.load_diff()
+
+    def on_resize(self) -> None:
+        self.files.styles.max_height = max(self.size.height // 4, 2)
+
+    async def on_choice_list_moved(self) -> None:
+        await self.load_diff()
+
+    async def take_input(self, event: Input) -> None:
+        key, self._problem = key_of(event), ""
+        if key in ("escape", "ctrl+c", "f2"):
+            await self.app.pop_screen()
+            return
+        try:
+            if self.files.move_by_key(key):
+                await self.load_diff()
+            elif not self.view.take_key(key):
+                await self.act(key)
+        except BobError as error:
+            self._problem = str(error)
+        if self.is_current:
+            self.redraw()
+
+    async def load_diff(self, hunk: int = 0) -> None:
+        file, self.diff = self.files.chosen, None
+        try:
+            self.diff = await self.fetch_diff(file.path) if file else None
+        except BobError as error:
+            self._problem = str(error)
+        marks = self.marks if self.diff and self.diff.has_hunks else "none"
+        self.view.show_change(self.diff.change if self.diff else None, marks, hunk)
+        self.redraw()
+
+    def redraw(self) -> None:
+        title = Text.assemble((" BOB ", theme.badge), "  ", self.heading())
+        self._heading.show(partial(spread, title, Text()))
+        self._summary.update(Text("\n").join([*self.summary(), Text()]))
+        warning = self.warning(self.files.chosen) if self.files.chosen else ""
+        sign, style = ("✗", theme.bad) if self._problem else ("!", theme.warning)
+        self._remark.update(Text(f"{sign} {one_line(self._problem or warning)}", style))
+        self._remark.display = bool(self._problem or warning)
+        self.files.refresh()
+        self._show_keys()
+
+    def _show_keys(self) -> None:
+        view = self.view
+        moves = [("↑ ↓", "file")] * (len(self.files.items) > 1) + [("j k", "hunk")] * (
+            view.hunks > 1
+        )
+        if view.frame.more_above or view.frame.more_below:
+            moves.append(("PgUp PgDn", "scroll"))
+        if self.diff:
+            moves.append(("v", "unified" if view.side_by_side else "side by side"))
+        more = Text("↓ more below" * view.frame.more_below, theme.warning)
+        self._upper_keys.show(partial(spread, key_hints(*moves), more))
+        gap = "   " if self.app.size.width > 84 else "  "
+        self._lower_keys.show(partial(spread, key_hints(*self.hints(), gap=gap), Text()))

@@ -1,0 +1,32 @@
+"""The model's terminals: what runs in them, and stopping it."""
+
+from bob_tui.core import queries
+from bob_tui.core.errors import BobError
+from bob_tui.core.state import TerminalInfo
+from bob_tui.screens.dialog import Dialog
+from bob_tui.screens.reader import output_screen
+from bob_tui.widgets.question import Option, Question
+
+_KEYS = {"enter": "output", "tab": "stop", "delete": "close"}
+
+
+async def show_terminals(dialog: Dialog) -> None:
+    name = ""
+    while terminals := await dialog.client.query(queries.ListTerminals()):
+        options = [
+            Option(t.name, t.name, t.command, f"In {t.folder}", _state(t)) for t in terminals
+        ]
+        name, key = await dialog.browse(Question("Terminals", options=options, start=name), _KEYS)
+        if key == "enter":
+            output = await dialog.client.query(queries.GetTerminalOutput(name))
+            dialog.next_screen = output_screen(f"Terminal {name}", output)
+            return
+        await dialog.client.query(queries.StopTerminal(name, close=key == "delete"))
+    if not name:
+        raise BobError("No terminal is open. The first command that BOB runs opens one.")
+
+
+def _state(terminal: TerminalInfo) -> str:
+    if terminal.running:
+        return "● running"
+    return "idle" if terminal.exit_code is None else f"exit {terminal.exit_code}"

@@ -1,0 +1,105 @@
+"""Shows what an undo, a rewind or a redo would do, and does it on Enter."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+
+from bob_tui.core import queries
+from bob_tui.core.bus import Client
+from bob_tui.core.overviews import ChangedFile, FileDiff, Preview, Scope
+from bob_tui.core.sanitise import one_line
+from bob_tui.core.wording import count
+from bob_tui.screens.file_list import BY_COMMAND, FileListScreen, Hints
+from bob_tui.widgets import theme
+from bob_tui.widgets.render.files import file_line
+
+_SCOPES: dict[Scope, str] = {
+    "both": "files and conversation",
+    "files": "files only",
+    "conversation": "conversation only",
+}
+_DEEDS = {"create": "restore", "delete": "delete", "edit": ""}
+_GAPS_SHOWN = 3
+
+
+class PreviewScreen(FileListScreen):
+    def __init__(self, client: Client, preview: Preview, on_done: Callable[[str], None]) -> None:
+        super().__init__(client, preview.files)
+        self._preview = preview
+        self._on_done = on_done
+        self._unticked = {file.path for file in preview.files if file.moved_in}
+        self._has_choice = bool(preview.files and preview.prompts) and not preview.is_redo
+        self._scope: Scope = "both"
+
+    def heading(self) -> Text:
+        verb = "Redo" if self._preview.is_redo else "Take back"
+        return Text(f"{verb} {one_line(self._preview.subject)}", theme.strong)
+
+    def summary(self) -> list[Text]:
+        preview, lines = self._preview, []
+        if self._has_choice:
+            choices = (
+                Text(f"● {label}", theme.accent)
+                if scope == self._scope
+                else Text(f"○ {label}", theme.faint)
+                for scope, label in _SCOPES.items()
+            )
+            lines.append(Text("   ").join(choices))
+        ticked = sum(map(self._is_ticked, preview.files))
+        effect = (
+            f"{count(ticked, 'file')} will change as shown" if ticked else "No file will change"
+        )
+        if preview.prompts and self._scope != "files":
+            move = "return to" if preview.is_redo else "leave"
+            effect += f"; {count(preview.prompts, 'prompt')} will {move} the conversation"
+        lines.append(Text(f"{effect}.", theme.muted))
+        gaps = list(preview.gaps)
+        if len(gaps) > _GAPS_SHOWN + 1:
+            gaps[_GAPS_SHOWN:] = [f"{len(gaps) - _GAPS_SHOWN} more, which the chat will list."]
+        return lines + [Text(f"! Not covered: {one_line(gap)}", theme.warning) for gap in gaps]
+
+    def describe(self, file: ChangedFile, width: int) -> Text:
+        remarks = (_DEEDS[file.kind], BY_COMMAND * file.by_command)
+        remark = Text(", ".join(filter(None, remarks)), theme.muted)
+        line = file_line(
+            file, Text("✗ conflict", theme.bad) if file.conflict else remark, width - 4
+        )
+        if self._is_ticked(file):
+            return Text.assemble(("[x] ", theme.good), line)
+        return Text(f"[ ] {line.plain}", theme.faint)
+
+    def warning(self, file: ChangedFile) -> str:
+        if file.conflict and self._is_ticked(file):
+            return f"{file.conflict} Space leaves the file alone."
+        return "A command may have moved it here, so this may be its only copy." * file.moved_in
+
+    def hints(self) -> Hints:
+        hints = [("Enter", "redo" if self._preview.is_redo else "take back")]
+        hints += [("Space", "tick or untick")] * bool(self._preview.files)
+        return [*hints, *[("Tab", "what to take back")] * self._has_choice, ("Esc", "cancel")]
+
+    async def fetch_diff(self, path: str) -> FileDiff:
+        return await self.client.query(queries.GetPreviewDiff(self._preview.id, path))
+
+    async def act(self, key: str) -> None:
+        if key == "space" and (file := self.files.chosen):
+            self._unticked ^= {file.path}
+        elif key == "tab" and self._has_choice:
+            scopes = list(_SCOPES)
+            self._scope = scopes[(scopes.index(self._scope) + 1) % len(scopes)]
+        elif key == "enter":
+            await self._apply()
+
+    async def _apply(self) -> None:
+        preview = self._preview
+        in_the_way = [at for at, f in enumerate(preview.files) if f.conflict and self._is_ticked(f)]
+        if in_the_way:
+            self.files.offer(preview.files, in_the_way[0])
+            await self.load_diff()
+        request = queries.ApplyPreview(preview.id, self._scope, tuple(self._unticked))
+        prompt = await self.client.query(request)
+        await self.app.pop_screen()
+        self._on_done(prompt)
+
+    def _is_ticked(self, file: ChangedFile) -> bool:
+        return self._scope != "conversation" and file.path not in self._unticked

@@ -1,0 +1,27 @@
+"""One line for a changed file, and one for several."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from bob_tui.core.overviews import ChangedFile
+from bob_tui.core.sanitise import one_line
+from bob_tui.core.wording import count
+from bob_tui.widgets import theme
+from bob_tui.widgets.render.layout import spread
+
+
+def line_counts(added: int, removed: int) -> Text:
+    return Text.assemble((f"+{added}", theme.good), (f" −{removed}", theme.bad))
+
+
+def totals(files: Sequence[ChangedFile]) -> Text:
+    lines = line_counts(sum(f.added for f in files), sum(f.removed for f in files))
+    return Text.assemble((count(len(files), "file"), theme.muted), "  ", lines)
+
+
+def file_line(file: ChangedFile, remark: Text, width: int) -> Text:
+    """A long path loses its start, as its end says more."""
+    right = Text.assemble(remark, "  " * bool(remark), line_counts(file.added, file.removed))
+    path, room = one_line(file.path), max(width - right.cell_len - 2, 2)
+    return spread(Text(path if len(path) <= room else f"…{path[1 - room :]}"), right, width)
