@@ -89,25 +89,22 @@ def status_line(status: Status, changed_files: int, width: int) -> Text:
         parts.append(Text(f"${status.cost:.{4 if 0 < status.cost < 0.01 else 2}f}", theme.muted))
     if status.route:
         parts.insert(0, _ROUTES[status.route])
-    counts = (
-        ("Running", status.running_terminals, "terminals"),
-        ("Changes", changed_files, "changes"),
-    )
-    for label, number, action in counts:
-        if number:
-            parts.insert(
-                0,
-                Text.assemble(
-                    (f"{label} {number:,}", theme.accent + Style(meta={"action": action}))
-                ),
-            )
     filled = min(round(share * _METER_CELLS), _METER_CELLS)
     meter = Text.assemble(("█" * filled, style), ("░" * (_METER_CELLS - filled), theme.rule), " ")
     figures = SEPARATOR.join(parts)
     with_help = SEPARATOR.join([figures, Text("F1 help", theme.faint)])
-    choices = (Text.assemble(meter, with_help), with_help)
+    counts = Text.assemble(
+        _count("Running", status.running_terminals, "terminals"),
+        _count("Changes", changed_files, "changes"),
+    )
+    choices = [Text.assemble(counts, right) for right in (meter + with_help, with_help, figures)]
     fitting = (right for right in choices if left.cell_len + right.cell_len + 2 <= width)
-    return spread(left, next(fitting, figures), width)
+    return spread(left, next(fitting, choices[-1]), width)
+
+
+def _count(label: str, number: int, action: str) -> Text:
+    style = theme.accent + Style(meta={"action": action})
+    return Text.assemble((f"{label} {number:,}", style), SEPARATOR) if number else Text()
 
 
 def _picker(name: str, action: str) -> Text:

@@ -37,6 +37,9 @@ class Folders:
     def trust_file(self, workspace: Path) -> Path:
         return self.data / "trust" / f"{_key(workspace)}.json"
 
+    def rules_file(self, workspace: Path) -> Path:
+        return self.data / "rules" / f"{_key(workspace)}.json"
+
 
 def make_private(folder: Path) -> Path:
     """Create the folder, and any missing parent, for this user alone."""
