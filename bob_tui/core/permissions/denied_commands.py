@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
-
 from bob_tui.core.permissions import program_table as table
 from bob_tui.core.permissions.programs import program_name, subcommand_position
-from bob_tui.core.permissions.shell_words import Part, any_word, denied_words, plain_parts
+from bob_tui.core.permissions.shell_words import Part, denied_words
+from bob_tui.core.permissions.syntax_tree import read_script
 
 MAX_COMMAND_CHARS = 100_000
 _MAX_PROGRAMS_IN_PART = 200
@@ -18,8 +16,6 @@ _BEFORE_COMMAND = {
     "find": ("-exec", "-execdir", "-ok", "-okdir"),
     "fd": ("-x", "-X", "--exec", "--exec-batch"),
 }
-# The parser splits a word at a continued line, where bash joins it.
-_MISREAD = re.compile(r"\S\\\n\S")
 _RUNS_NEXT_WORD = {*table.WRAPPERS, *table.OPAQUE_WRAPPERS, *table.RUNNERS, "coproc", "!"}
 
 
@@ -31,14 +27,14 @@ class Findings:
 
 def look_for_denied(command: str, deny: Sequence[str]) -> Findings:
     rules = [words for words in map(denied_words, deny) if words]
-    found, parser = Findings(), Parser(Language(tree_sitter_bash.language()))
+    found = Findings()
     pending, seen, budget = [command], {command}, MAX_COMMAND_CHARS
     while pending:
         script = pending.pop()
         budget -= len(script)
         if budget < 0:
             return Findings(found.denied, unreadable=True)
-        parts, is_clear = _read(script, parser)
+        parts, is_clear = read_script(script)
         found.unreadable |= not is_clear
         for part in parts if rules else ():
             for count, start in enumerate(_program_positions(part)):
@@ -55,34 +51,6 @@ def look_for_denied(command: str, deny: Sequence[str]) -> Findings:
     return found
 
 
-def _read(script: str, parser: Parser) -> tuple[list[Part], bool]:
-    """The parts, and whether a shell is sure to find the same ones."""
-    source = script.encode(errors="replace")
-    root = parser.parse(source).root_node
-    if (plain := plain_parts(script)) is not None:
-        return plain, not root.has_error
-    nodes = list(_walk(root))
-    parts = [_words(node, parent) for node, parent in nodes if node.type == "command"]
-    return [part for part in parts if part], not (root.has_error or _MISREAD.search(script))
-
-
-def _walk(root: Node) -> Iterator[tuple[Node, Node]]:
-    """Each node and its parent, which the parser would look up from the root every time."""
-    pending = [(root, root)]
-    while pending:
-        node, parent = pending.pop()
-        yield node, parent
-        pending += ((child, node) for child in reversed(node.children))
-
-
-def _words(command: Node, parent: Node) -> Part:
-    nodes = command.children_by_field_name("name") + command.children_by_field_name("argument")
-    # The parser files words that follow a redirection under that redirection.
-    for redirect in parent.children_by_field_name("redirect"):
-        nodes += redirect.children_by_field_name("destination")[1:]
-    return tuple(any_word((node.text or b"").decode(errors="replace")) for node in nodes)
-
-
 def _program_positions(part: Part) -> Iterator[int]:
     """Where a program may be named. After an option, a word may also be that option's value."""
     is_due, markers = True, set[str]()
@@ -97,8 +65,7 @@ def _program_positions(part: Part) -> Iterator[int]:
             name = program_name(word.text)
             markers.update(_BEFORE_COMMAND.get(name, ()))
             is_due = name in _RUNS_NEXT_WORD or (before.startswith("-") and before not in markers)
-        if f"{program_name(before)} {word.text}" in table.RUNNERS and position <= 1:
-            is_due = True
+        is_due |= position == 1 and f"{program_name(before)} {word.text}" in table.RUNNERS
 
 
 def _inner_scripts(words: Part) -> list[str] | None:

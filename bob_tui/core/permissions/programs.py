@@ -77,7 +77,7 @@ def _risky_in_wrapper(words: Part, inner: int) -> Iterator[int]:
         yield len(words)
     elif inner < len(words) and words[inner].text.startswith("-"):
         yield len(words) - 1  # after an unknown option, any word may be the program
-    elif program_name(words[0].text) not in table.WRAPPERS or "=" in words[inner - 1].text:
+    elif "=" in words[inner - 1].text:
         yield inner - 1
 
 

@@ -14,6 +14,7 @@ from bob_tui.core.permissions.programs import (
 from bob_tui.core.permissions.shell_words import Part, Word, as_rule, plain_parts, rule_words
 
 MAX_SUGGESTIONS = 10
+MAX_WORDS = 200
 _TOO_BROAD = {
     *(*table.INLINE_CODE, *table.WRAPPERS, *table.OPAQUE_WRAPPERS, *table.RUNNERS),
     *(*table.DESTRUCTIVE, *table.OPEN_ENDED),
@@ -28,6 +29,8 @@ def suggest_rules(command: str, allow: Sequence[str]) -> tuple[str, ...]:
     for part in plain_parts(command) or ():
         if is_allowed(part, rules):
             continue
+        if len(part) > MAX_WORDS:
+            return ()
         prefix = part[: _prefix_length(part)]
         rule = as_rule(prefix if is_allowed(part, [prefix]) else part)
         if _says_too_little(part) or "\n" in rule or len(suggested) == MAX_SUGGESTIONS:
@@ -77,22 +80,21 @@ def _prefix_length(part: Part) -> int:
 
 
 def _tool_position(part: Part) -> int:
-    """Past a runner such as `uv run`."""
+    """Past runners such as `uv run`."""
     inner = inner_position(part)
-    is_runner = program_name(part[0].text) not in table.WRAPPERS
-    return inner if is_runner and inner < len(part) and part[inner].text[:1] != "-" else 0
+    is_runner = inner and program_name(part[0].text) not in table.WRAPPERS
+    if is_runner and inner < len(part) and not part[inner].text.startswith("-"):
+        return inner + _tool_position(part[inner:])
+    return 0
 
 
 def _says_too_little(part: Part) -> bool:
     """Whether even the whole part, as a rule, would allow any code or target."""
-    for start, _ in enumerate(part[:8]):
-        words = part[start:]
-        if not (inner_position(part) or start == 0):
-            break
-        name, subcommand = table_keys(words)
-        is_broad = name in _TOO_BROAD or name == "git"
-        if subcommand in table.RUNNERS and len(words) == 2:
-            return True
-        if is_broad and not has_operand(words) and words[-1].text != "--version":
-            return start == 0 or part[0].text != "command"
-    return False
+    words = part
+    while 0 < (inner := inner_position(words)) < len(words):
+        words = words[inner:]
+    name, subcommand = table_keys(words)
+    if inner:
+        return name != "command" or len(words) == 1  # with options, it only looks a name up
+    is_broad = name in _TOO_BROAD or subcommand == "git "
+    return is_broad and not has_operand(words) and words[-1].text != "--version"

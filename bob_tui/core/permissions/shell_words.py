@@ -6,7 +6,7 @@ escapes, carriage returns and comments. What runs unasked must therefore also fi
 
 import re
 import shlex
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _PIECE = re.compile(
@@ -22,7 +22,7 @@ _TOKEN = re.compile(
        | (?P<end> && | \|[|&]? | &(?!>) | [;\n] )
        | (?P<redirect> [12]?>&[12] | (?:[12]?>>?|<) [ \t]* /dev/null ) (?![^ \t\n;&|])
        # dash ends the command at this ampersand, and would run any word after it.
-       | (?P<last_redirect> &> [ \t]* /dev/null ) (?= [ \t]* (?:[\n;|]|&&|\Z) )
+       | (?P<last_redirect> &> [ \t]* /dev/null ) (?= [ \t]* (?:[\n;|]|&&|\Z|[ \t]\#) )
        | (?P<word> {_WORD.pattern} ) (?![^ \t\n;&|])""",
     re.VERBOSE,
 )
@@ -32,8 +32,7 @@ _NO_PROGRAM = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Word:
+class Word(NamedTuple):
     text: str
     """Without its quotes."""
     expands: bool = False

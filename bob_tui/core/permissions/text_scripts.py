@@ -28,7 +28,7 @@ def _sed_only_prints(script: str) -> bool:
 
 
 def _awk_only_prints(script: str) -> bool:
-    after_print = script.partition("print")[2].replace("||", "").replace(">=", "")
+    after_print = script.partition("print")[2].replace("||", "")
     return not (
         re.search(r"system|getline|ARGV|ENVIRON|@|\\\n", script) or re.search("[>|]", after_print)
     )

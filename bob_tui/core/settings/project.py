@@ -66,8 +66,8 @@ def load_project_settings(user_file: Path, workspace: Path) -> ProjectSettings:
     spelling = Spelling(PROJECT_FILE)
     written, warnings = _read(workspace / PROJECT_FILE, user_file), spelling.warnings
     # Closed whether or not this version knows its settings.
-    mcp = {"mcp": written.pop(name) for name in list(written) if fold(name) == "mcp"}
-    _keep_open(mcp, {}, (), warnings)
+    for name in [name for name in written if fold(name) == "mcp"]:
+        _keep_open({"mcp": written.pop(name)}, {}, (), warnings)
     values = _keep_open(spelling.even_out(written), _OPEN, (), warnings)
     profiles = _changed_profiles(values.pop("models", []), user, warnings)
     project = validate(values, PROJECT_FILE, from_environment=False)

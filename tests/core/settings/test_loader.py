@@ -129,3 +129,11 @@ def test_without_bob_home_the_platforms_folders_are_used(home, monkeypatch):
     config = Folders.locate().config_file
     assert config.is_relative_to(home)
     assert config.parent.name == "bob-tui"
+
+
+def test_a_variable_that_is_set_may_be_named_like_a_key(load, monkeypatch):
+    text = CLEAN.replace("MY_KEY", "myOpenAiKeyForProject2024")
+    with pytest.raises(UsageError, match="not the key itself"):
+        load(text)
+    monkeypatch.setenv("myOpenAiKeyForProject2024", "value")
+    assert load(text)[0].profile().api_key_env == "myOpenAiKeyForProject2024"
