@@ -152,6 +152,7 @@ async def test_a_missing_object_is_not_fetched(bob, git, trap):
 
 @pytest.mark.parametrize("when", ["--sparse-index", "--no-sparse-index"])
 async def test_a_sparse_index_makes_git_write_no_tree(bob, git, when):
+    await bob.use("git_read", view="log")  # so that the start of the session is not counted
     (bob.workspace / "d").mkdir()
     (bob.workspace / "d/b").touch()
     git("add", ".")
