@@ -28,6 +28,8 @@ eval: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.long_chat
+	$(BIN)/python -m benchmarks.large_diff
+	$(BIN)/python -m benchmarks.command_tracking
 
 constraints: | $(BIN)/pip
 	$(BIN)/pip install -q --upgrade --upgrade-strategy eager -e '.[dev]'

@@ -74,7 +74,7 @@ def measure(messages: int) -> str:
     with sandbox(model.url, "scripted", 1_000_000) as (project, env):
         asyncio.run(save_chat(Path(env["BOB_HOME"]), project, messages))
         started = time.monotonic()
-        terminal = Terminal(project, "--resume", "latest", size=(120, 40), env=env)
+        terminal = Terminal(project, "--trust", "--resume", "latest", size=(120, 40), env=env)
         try:
             read_for(terminal, 30, until=b"invoice")
             resumed = time.monotonic() - started

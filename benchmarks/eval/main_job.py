@@ -42,7 +42,7 @@ def approve(terminal: Terminal, done: str) -> None:
 
 
 def in_terminal(project: Path, env: dict[str, str]) -> None:
-    terminal = Terminal(project, size=(120, 32), env=env)
+    terminal = Terminal(project, "--trust", size=(120, 32), env=env)
     try:
         terminal.see("· Local")
         ask(terminal, FIX, "Edit calc.py")

@@ -6,6 +6,8 @@ from bob_tui.core.state import ChangeKind, FileChange
 from bob_tui.core.wire import record
 
 Scope = Literal["both", "files", "conversation"]
+GAPS_IN_PREVIEW = 3
+"""Where there are more, the chat lists them all afterwards."""
 
 
 @record

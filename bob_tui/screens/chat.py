@@ -303,6 +303,7 @@ class ChatScreen(KeyboardScreen):
     def _offer_prompt(self, text: str) -> None:
         if not self.composer.draft:
             self.composer.set_draft(text)
+            self.composer.editor.select_all()  # so that typing /redo or /undo replaces it
         self.action_newest()
 
     async def action_help(self) -> None:
@@ -351,6 +352,7 @@ class ChatScreen(KeyboardScreen):
         if text := self._selected_text() or self.transcript.last_answer:
             self.app.copy_to_clipboard(text)
             self.clear_selection()
+            self.composer.editor.move_cursor(self.composer.editor.cursor_location)
             # The terminal does not say whether it accepted the text.
             size = count(len(text), "character")
             self._activity.flash(f"Sent {size} to the clipboard, if this terminal allows it.")

@@ -35,11 +35,15 @@ class FileListScreen(KeyboardScreen):
             lambda file, width: self.describe(file, min(width, WIDEST_ROW))
         )
         self.files.offer(files)
-        self.view = DiffView(self._show_keys)
+        self.view = DiffView(self.show_keys)
         self.diff: FileDiff | None = None
         self._problem = ""
         self._heading, self._summary, self._remark = Bar(), Static(), Static()
         self._upper_keys, self._lower_keys = Bar(), Bar()
+
+    @property
+    def is_armed(self) -> bool:
+        return True
 
     def heading(self) -> Text:
         raise NotImplementedError
@@ -109,9 +113,9 @@ class FileListScreen(KeyboardScreen):
         self._remark.update(Text(f"{sign} {one_line(self._problem or warning)}", style))
         self._remark.display = bool(self._problem or warning)
         self.files.refresh()
-        self._show_keys()
+        self.show_keys()
 
-    def _show_keys(self) -> None:
+    def show_keys(self) -> None:
         view = self.view
         moves = [("↑ ↓", "file")] * (len(self.files.items) > 1) + [("j k", "hunk")] * (
             view.hunks > 1
@@ -123,4 +127,6 @@ class FileListScreen(KeyboardScreen):
         more = Text("↓ more below" * view.frame.more_below, theme.warning)
         self._upper_keys.show(partial(spread, key_hints(*moves), more))
         gap = "   " if self.app.size.width > 84 else "  "
-        self._lower_keys.show(partial(spread, key_hints(*self.hints(), gap=gap), Text()))
+        self._lower_keys.show(
+            partial(spread, key_hints(*self.hints(), enabled=self.is_armed, gap=gap), Text())
+        )

@@ -69,6 +69,6 @@ async def _run(app: App[Any], argv: Sequence[str], banner: str = "") -> tuple[in
         try:
             if banner:
                 print(banner, flush=True)
-            return await asyncio.to_thread(run_attended, argv)
+            return await asyncio.to_thread(run_attended, argv, lambda: app.return_code is not None)
         except OSError as error:  # Textual would not come back after an exception
             return _CANNOT_RUN, str(error)

@@ -6,11 +6,12 @@ from rich.text import Text
 
 from bob_tui.core import queries
 from bob_tui.core.bus import Client
-from bob_tui.core.overviews import ChangedFile, FileDiff, Preview, Scope
+from bob_tui.core.overviews import GAPS_IN_PREVIEW, ChangedFile, FileDiff, Preview, Scope
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.wording import count
 from bob_tui.screens.file_list import BY_COMMAND, FileListScreen, Hints
 from bob_tui.widgets import theme
+from bob_tui.widgets.grace import Grace
 from bob_tui.widgets.render.files import file_line
 
 _SCOPES: dict[Scope, str] = {
@@ -19,7 +20,6 @@ _SCOPES: dict[Scope, str] = {
     "conversation": "conversation only",
 }
 _DEEDS = {"create": "restore", "delete": "delete", "edit": ""}
-_GAPS_SHOWN = 3
 
 
 class PreviewScreen(FileListScreen):
@@ -30,6 +30,14 @@ class PreviewScreen(FileListScreen):
         self._unticked = {file.path for file in preview.files if file.moved_in}
         self._has_choice = bool(preview.files and preview.prompts) and not preview.is_redo
         self._scope: Scope = "both"
+        self.grace = Grace(self, self.show_keys)  # a double Enter must not skip the preview
+
+    def on_screen_resume(self) -> None:
+        self.grace.start()
+
+    @property
+    def is_armed(self) -> bool:
+        return self.grace.is_over
 
     def heading(self) -> Text:
         verb = "Redo" if self._preview.is_redo else "Take back"
@@ -54,8 +62,9 @@ class PreviewScreen(FileListScreen):
             effect += f"; {count(preview.prompts, 'prompt')} will {move} the conversation"
         lines.append(Text(f"{effect}.", theme.muted))
         gaps = list(preview.gaps)
-        if len(gaps) > _GAPS_SHOWN + 1:
-            gaps[_GAPS_SHOWN:] = [f"{len(gaps) - _GAPS_SHOWN} more, which the chat will list."]
+        if len(gaps) > GAPS_IN_PREVIEW:
+            shown = GAPS_IN_PREVIEW - 1
+            gaps[shown:] = [f"{len(gaps) - shown} more things, which the chat will list."]
         return lines + [Text(f"! Not covered: {one_line(gap)}", theme.warning) for gap in gaps]
 
     def describe(self, file: ChangedFile, width: int) -> Text:
@@ -87,7 +96,7 @@ class PreviewScreen(FileListScreen):
         elif key == "tab" and self._has_choice:
             scopes = list(_SCOPES)
             self._scope = scopes[(scopes.index(self._scope) + 1) % len(scopes)]
-        elif key == "enter":
+        elif key == "enter" and self.is_armed:
             await self._apply()
 
     async def _apply(self) -> None:

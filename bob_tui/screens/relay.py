@@ -11,7 +11,7 @@ import subprocess
 import sys
 import termios
 import tty
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 
 KEPT_BYTES = 1024 * 1024
@@ -36,7 +36,9 @@ except OSError as error:
 """
 
 
-def run_attended(argv: Sequence[str]) -> tuple[int, str]:
+def run_attended(
+    argv: Sequence[str], must_stop: Callable[[], bool] = lambda: False
+) -> tuple[int, str]:
     """Give the exit code, or 128 plus the signal that ended it, and the end of the output."""
     modes = termios.tcgetattr(_KEYBOARD)
     with ExitStack() as cleanup:
@@ -61,15 +63,17 @@ def run_attended(argv: Sequence[str]) -> tuple[int, str]:
         output = bytearray()
         try:
             with suppress(OSError, termios.error):  # the user's terminal has gone
-                _relay(process, near, output)
+                _relay(process, near, output, must_stop)
         finally:
             code = _end(process)
     return 128 - code if code < 0 else code, output.decode(errors="replace")
 
 
-def _relay(process: subprocess.Popen[bytes], near: int, output: bytearray) -> None:
+def _relay(
+    process: subprocess.Popen[bytes], near: int, output: bytearray, must_stop: Callable[[], bool]
+) -> None:
     keys = b""
-    while process.poll() is None:
+    while process.poll() is None and not must_stop():
         _match_size(near)  # only the main thread could catch SIGWINCH
         # Keys wait here until there is room, or a long paste could block the output.
         reading, writing = ([near], [near]) if keys else ([near, _KEYBOARD], [])

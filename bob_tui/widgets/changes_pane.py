@@ -13,7 +13,11 @@ from bob_tui.widgets.render.files import file_line, totals
 from bob_tui.widgets.render.layout import to_strip
 
 PANE_COLUMNS = 100
-_SIGNS = {"create": Text("new", theme.faint), "delete": Text("gone", theme.faint), "edit": Text()}
+_SIGNS = {
+    "create": Text("new", theme.faint),
+    "delete": Text("deleted", theme.faint),
+    "edit": Text(),
+}
 
 
 class ChangesPane(Widget):

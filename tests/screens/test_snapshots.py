@@ -10,12 +10,14 @@ from bob_tui.app import BobApp
 from bob_tui.core import events, queries
 from bob_tui.core.configuration.fields import list_entries, list_settings
 from bob_tui.core.forms import Offer
+from bob_tui.core.overviews import ChangedFile, FileDiff, Permission, Permissions, Preview
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import (
     Approval,
     NoticeEntry,
     QueuedPrompt,
     Status,
+    TerminalInfo,
     TextEntry,
     ToolDetail,
     ToolEntry,
@@ -29,7 +31,14 @@ from tests.support import shop
 from tests.support.waiting import until
 
 FRESH = Status(
-    "id", "", "~/src/shop", "main", profile="Local", prompt="Default", context_window=200_000
+    "id",
+    "",
+    "~/src/shop",
+    "main",
+    profile="Local",
+    prompt="Default",
+    context_window=200_000,
+    trusted=True,
 )
 STATUS = replace(FRESH, title="Fix the checkout total", context_tokens=31_000, window_is_known=True)
 BUSY = replace(STATUS, busy=True)
@@ -50,9 +59,10 @@ ASKS_RUN = Approval(
     "Run",
     "",
     "execute",
-    ("once", "group", "command", "reject"),
+    ("once", "group", "command", "terminal", "reject"),
     command="cd cart &&\npytest -q -k 'total and voucher'",
     folder="~/src/shop",
+    suggested_rules=("cd", "pytest"),
 )
 ASKS_SECRET = Approval(
     5,
@@ -66,6 +76,21 @@ ASKS_SECRET = Approval(
 
 FINISHED = events.Snapshot(
     replace(STATUS, cost=0.14), (*OPENING, EDIT, RUN, TextEntry(7, "answer", shop.SUMMARY))
+)
+TWO_HUNKS = describe_change(CHANGE.path, "edit", shop.TOTAL, FIXED.replace("euros", "EUR"))
+FILES = (
+    ChangedFile("cart/total.py", "edit", 3, 2),
+    ChangedFile("poetry.lock", "edit", 12, 4, by_command=True),
+    ChangedFile("tests/test_total.py", "create", 18, 0),
+)
+CHANGED = replace(FINISHED, changes=FILES, status=replace(STATUS, running_terminals=1))
+UNDO = Preview(
+    0,
+    False,
+    f"“{shop.PROMPT}”",
+    (replace(FILES[0], conflict="The same lines have been edited since."), FILES[1]),
+    1,
+    ("data.bin is over the limit of 10 MB.",),
 )
 EDITING = events.Snapshot(BUSY, (*OPENING, replace(EDIT, state="asking")), (ASKS_EDIT,))
 SCENES = {
@@ -94,6 +119,17 @@ SCENES = {
     "details": ([FINISHED], ["ctrl+o"]),
     "edit": ([EDITING], []),
     "edit-switched-with-note": ([EDITING], ["v", "m", *"why"]),
+    "hunk-left-out": (
+        [replace(EDITING, approvals=(replace(ASKS_EDIT, change=TWO_HUNKS, left_out=(0,)),))],
+        ["j"],
+    ),
+    "rule": ([events.Snapshot(BUSY, OPENING, (ASKS_RUN,))], ["r"]),
+    "changed": ([CHANGED], []),
+    "changes": ([CHANGED], ["f2"]),
+    "undo": ([CHANGED], [*"/undo", "enter"]),
+    "terminals": ([CHANGED], [*"/term", "enter"]),
+    "permissions": ([FINISHED], [*"/perm", "enter"]),
+    "trust": ([events.Snapshot(replace(FRESH, trusted=False, question="trust"))], []),
     "command": (
         [events.Snapshot(BUSY, (*OPENING, EDIT, replace(RUN, state="asking")), (ASKS_RUN,))],
         [],
@@ -119,6 +155,15 @@ OFFERS = (
     Offer("Ollama", "running at localhost:11434 with 2 models", "found"),
     Offer("Anthropic", "key found in ANTHROPIC_API_KEY", "preset"),
 )
+TERMINALS = (
+    TerminalInfo("main", "~/src/shop", "pytest -q", exit_code=1),
+    TerminalInfo("web", "~/src/shop/web", "npm run dev", running=True),
+)
+PERMISSIONS = Permissions(
+    (Permission("group", "edit"), Permission("rule", "pytest"), Permission("denied", "git push")),
+    starter_rules=("ls",),
+    ignored=(".bob/config.toml", "AGENTS.md"),
+)
 
 
 class Recording:
@@ -143,6 +188,16 @@ class Recording:
                 return list_entries(SETTINGS, path) if self.recorded[0].status.profile else ()
             case queries.ListSettings(owner):
                 return list_settings(SETTINGS, owner)
+            case queries.ListChanges():
+                return FILES
+            case queries.GetChange() | queries.GetPreviewDiff():
+                return FileDiff(TWO_HUNKS)
+            case queries.PreviewRewind():
+                return UNDO
+            case queries.ListTerminals():
+                return TERMINALS
+            case queries.ListPermissions():
+                return PERMISSIONS
         return ToolDetail("....\x1b[31mF\x1b[0m\n1 failed, 4 passed\n[exit code 1]")
 
 
@@ -155,10 +210,12 @@ def test_screen(snap_compare, monkeypatch, scene, size):
     app = BobApp(client)
 
     def at_rest():
-        panel = app.chat.panel
+        boxes = list(app.screen.query(QuestionBox))
         drawn = all(pager.settled for pager in app.screen.query(Pager))
-        asks = scene != "setup" or any(box.choices.items for box in app.screen.query(QuestionBox))
-        return client.played and drawn and asks and (panel is None or panel.armed)
+        asks = scene not in ("setup", "trust") or any(box.choices.items for box in boxes)
+        guarded = [owner for owner in (app.chat.panel, app.screen) if hasattr(owner, "grace")]
+        armed = all(owner.grace.is_over for owner in guarded) and all(b.is_armed for b in boxes)
+        return client.played and drawn and asks and armed
 
     async def play(pilot):
         for key in [None, *keys, None]:

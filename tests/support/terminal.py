@@ -17,6 +17,7 @@ from tests.support.waiting import LIMIT_SECONDS
 BOB = [sys.executable, "-m", "bob_tui"]
 ENTER, ESCAPE, TAB, BACKSPACE = "\r", "\x1b", "\t", "\x7f"
 UP, DOWN, PAGE_UP, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[5~", "\x1b[6~"
+F2 = "\x1bOQ"
 SHIFT_TAB, F1, CTRL_END = "\x1b[Z", "\x1bOP", "\x1b[1;5F"
 DELETE = "\x1b[3~"
 
@@ -92,10 +93,13 @@ class Terminal:
         """Its keys turn bold once they count."""
         self.until(lambda: f"? {heading}" in self.text and self.approval_is_armed())
 
-    def approval_is_armed(self):
-        if "n reject" not in self.text:
+    def await_key(self, hint):
+        self.until(lambda: self.approval_is_armed(hint))
+
+    def approval_is_armed(self, hint="n reject"):
+        if hint not in self.text:
             return False
-        column, row = self.find("n reject")
+        column, row = self.find(hint)
         return self.screen.buffer[row][column].bold
 
     def exit_code(self):

@@ -12,7 +12,7 @@ from bob_tui.core.changes import reversal
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.versions import compare
 from bob_tui.core.errors import BobError
-from bob_tui.core.overviews import EarlierPrompt, FileDiff, Preview, Scope
+from bob_tui.core.overviews import GAPS_IN_PREVIEW, EarlierPrompt, FileDiff, Preview, Scope
 from bob_tui.core.storage.records import Checkpoint, Reversal, Step
 from bob_tui.core.wording import count, listed
 
@@ -195,8 +195,6 @@ class Rewinder:
         conversation, paths = self._conversation, [step.path for step in done.steps]
         parts = [count(len(paths), "file")] * bool(paths) + ["the conversation"] * moved_chat
         verb, advice = ("Redid", "") if preview.is_redo else ("Took back", " /redo restores it.")
-        if preview.is_redo and preview.subject.startswith("the revert"):
-            verb = "Took back"
         left = f" Left alone: {listed(sorted(left_alone))}." if left_alone else ""
         if parts:
             conversation.notify(
@@ -204,7 +202,7 @@ class Rewinder:
             )
         elif not done.failures:
             conversation.notify("info", "Nothing was changed.")
-        if parts and preview.gaps and not preview.is_redo:
+        if parts and len(preview.gaps) > GAPS_IN_PREVIEW:
             conversation.notify("warning", "\n".join(f"Not covered: {gap}" for gap in preview.gaps))
         if done.failures:
             failed = listed([f"{path} ({reason})" for path, reason in done.failures.items()])

@@ -25,7 +25,8 @@ def read_content(path: Path) -> Content | None:
     try:
         found = path.lstat()
         if stat.S_ISLNK(found.st_mode):
-            return Content(os.readlink(bytes(path)), is_link=True)
+            target = os.readlink(bytes(path))  # noqa: PTH115  pathlib would tidy it
+            return Content(target, is_link=True)
         if not stat.S_ISREG(found.st_mode):
             raise Unreadable("is a folder, a pipe or a device")
         if found.st_size > EDITED_FILE_BYTES:

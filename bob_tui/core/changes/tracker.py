@@ -112,7 +112,7 @@ class Tracker:
             write = Step(tracked.first_step, self._prompt(), path, *versions, by_command)
             write_content(self.workspace.root / path, head, wanted)
             key = max(journal.reversals, default=0) + 1
-            journal.put(Reversal(key, f"the revert of {path}", (write,)))
+            journal.put(Reversal(key, f"the change to {path}", (write,)))
             self._track(tracked.summary, base, wanted, tracked.first_step)
 
     def add(self, step: Step, before: Content | None, after: Content | None) -> None:

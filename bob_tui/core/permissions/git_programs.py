@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -101,6 +102,8 @@ def _submodules(git: Git) -> list[Path]:
     """From the index, as `git status` enters them even without a .gitmodules."""
     if not (top := _top(git)):
         return []
-    entries = git.names("ls-files", "--stage", "--full-name", "-z", ":/")
+    with tempfile.TemporaryDirectory(prefix="bob-") as scratch:
+        git.divert_objects(Path(scratch))
+        entries = git.names("ls-files", "--stage", "--full-name", "-z", ":/")
     folders = (top / entry.partition("\t")[2] for entry in entries if entry.startswith("160000"))
     return [folder for folder in folders if os.path.lexists(folder / ".git")]

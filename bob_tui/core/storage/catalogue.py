@@ -38,7 +38,8 @@ def list_sessions(
 
 
 def saved_info(folder: Path) -> SessionInfo:
-    with closing(connect(folder / DATABASE_NAME)) as connection:
+    """Writes nothing: the session may be open in an older BOB, and its time sets the order."""
+    with closing(connect(folder / DATABASE_NAME, migrate=False)) as connection:
         return read_info(connection)
 
 

@@ -37,14 +37,14 @@ class SessionInfo:
     picked_prompt: str = ""
 
 
-def connect(path: Path | str) -> sqlite3.Connection:
+def connect(path: Path | str, *, migrate: bool = True) -> sqlite3.Connection:
     """Open a database at the current version. It keeps the rollback journal: WAL fails on NFS."""
     connection = sqlite3.connect(path)
     try:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > len(MIGRATIONS):
             raise UsageError(f"{path} was saved by a newer BOB; upgrade BOB to open it.")
-        for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+        for number, script in enumerate(MIGRATIONS[version:] * migrate, start=version + 1):
             connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
     except BaseException:
         connection.close()

@@ -35,7 +35,7 @@ def outcome_of(report: Report, terminal: str, notes: Sequence[str] = (), took: s
         return Outcome(told(ending), f"timed out · {took}", "error")
     where = f'running in terminal "{terminal}". Use read_terminal or close_terminal.'
     if report.code is None:
-        return Outcome(told(f"Still {where}"), "running")
+        return Outcome(told(f"Still {where}"), "left running")
     left = [f"It left a process {where}"] if report.running else []
     text = told(*left, f"exit code {report.code}")
     if report.code:

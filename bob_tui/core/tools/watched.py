@@ -9,8 +9,8 @@ from bob_tui.core.changes.watch import CommandWatch, Survey
 from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.tools.base import Outcome, to_the_end
 
-_BEYOND_FILES = "whatever commands did to ignored files or outside the workspace."
-_SHOWN_CHARS = 40
+_BEYOND_FILES = "what commands did to ignored files or outside this folder."
+_SHOWN_CHARS = 36
 
 
 async def watched(
@@ -29,7 +29,7 @@ async def watched(
         return await run()
     gaps = [_BEYOND_FILES]
     if reach.background:
-        gaps.append(f"what went on in the background: {reach.command[:_SHOWN_CHARS]}")
+        gaps.append(f"the background command {reach.command[:_SHOWN_CHARS]}")
     try:
         return await run()
     finally:

@@ -22,6 +22,10 @@ _TRUST = (
     "In a trusted folder, auto-approve works, and the folder's own settings and instructions "
     "count. Otherwise BOB still reads it and proposes changes."
 )
+_STARTER_RULES = (
+    "They still ask when they would write, run something or name a secret file. But they can "
+    "read outside the workspace, and grep -r or git show can come across secrets."
+)
 _COMMANDS_AT_ONCE = 6
 _FITTING_CHARS = 60
 
@@ -51,14 +55,19 @@ async def _ask_trust(dialog: Dialog) -> None:
 
 
 async def show_permissions(dialog: Dialog) -> None:
+    at = 0
     while True:
         known = await dialog.client.query(queries.ListPermissions())
-        options = [*map(_describe, known.entries), *_offers(known)]
+        options = [*_offers(known), *map(_describe, known.entries)]
         text = "What runs without asking." if known.entries else "No rules or grants yet."
         if not known.rules_apply:
             text += " Allow rules have no effect, as terminal.shell is neither bash nor sh."
         keys = {"enter": "choose", **({"delete": "revoke"} if known.entries else {})}
-        chosen, key = await dialog.browse(Question("Permissions", text, options=options), keys)
+        start = options[min(at, len(options) - 1)].label
+        chosen, key = await dialog.browse(
+            Question("Permissions", text, options=options, start=start), keys
+        )
+        at = [option.value for option in options].index(chosen)
         try:
             with suppress(Back):
                 if not isinstance(chosen, Permission):
@@ -86,6 +95,8 @@ def _offers(known: Permissions) -> list[Option[Flow]]:
     offers: list[Option[Flow]] = [Option("Add a rule…", _add_rule)]
     if known.starter_rules:
         offers.append(Option("Allow read-only commands…", _add_starter_rules))
+    if sum(entry.kind == "rule" for entry in known.entries) > 1:
+        offers.append(Option("Revoke all rules of this project…", _revoke_rules))
     if known.unconfirmed:
         offers.append(Option("Look at the commands that the project allows…", _confirm_commands))
     return offers
@@ -99,10 +110,18 @@ async def _add_rule(dialog: Dialog) -> None:
 
 async def _add_starter_rules(dialog: Dialog) -> None:
     rules = (await dialog.client.query(queries.ListPermissions())).starter_rules
-    text = f"{', '.join(rules)}\n\nTheir options that write or run something still ask."
+    text = f"{', '.join(rules)}\n\n{_STARTER_RULES}"
     options = [Option("Allow them in this project", True), Option("Not now", False)]
     if await dialog.choose("Allow read-only commands", options, text):
         await dialog.client.query(queries.SaveRules(rules))
+
+
+async def _revoke_rules(dialog: Dialog) -> None:
+    entries = (await dialog.client.query(queries.ListPermissions())).entries
+    rules = [entry for entry in entries if entry.kind == "rule"]
+    await dialog.confirm("Revoke all rules?", listed([r.text for r in rules], 20), "Revoke them")
+    for rule in rules:
+        await dialog.client.query(queries.Revoke(rule))
 
 
 async def _confirm_commands(dialog: Dialog) -> None:

@@ -11,6 +11,8 @@ from bob_tui.core.queries import GetOlderEntries, GetToolDetail
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.state import ToolDetail, UserEntry
 from bob_tui.core.storage import schema
+from bob_tui.core.storage.catalogue import list_sessions
+from tests.support.changes import redo, undo
 from tests.support.driver import Driver
 from tests.support.model import call, says
 
@@ -107,11 +109,23 @@ async def test_a_later_migration_runs_once_and_keeps_the_chat(bob, monkeypatch):
         assert len((await bob.start(resume="latest")).entries) == 3
 
 
-async def test_a_session_stored_in_format_1_opens_whole(bob, model):
-    folder = Folders.locate().sessions(bob.workspace) / "stored"
+def store_dump(workspace, name):
+    folder = Folders.locate().sessions(workspace) / "stored"
     folder.mkdir(parents=True)
     with closing(sqlite3.connect(folder / "session.db")) as connection:
-        connection.executescript(Path(__file__).with_name("format_1.sql").read_text())
+        connection.executescript(Path(__file__).with_name(name).read_text())
+    return folder / "session.db"
+
+
+def test_listing_sessions_does_not_migrate_them(workspace):
+    database = store_dump(workspace, "format_1.sql")
+    stored = database.read_bytes()
+    ((info, _),) = list_sessions(database.parents[1], warn=pytest.fail)
+    assert (info.title, database.read_bytes()) == ("Make a file", stored)
+
+
+async def test_a_session_stored_in_format_1_opens_whole(bob, model):
+    store_dump(bob.workspace, "format_1.sql")
     snapshot = await bob.start(resume="latest")
 
     assert [type(entry).__name__ for entry in snapshot.entries] == [
@@ -125,3 +139,14 @@ async def test_a_session_stored_in_format_1_opens_whole(bob, model):
     assert [message["content"] for message in model.requests[0]["messages"][1:]] == [
         *("Make a file", None, "Created a (+1 -0 lines).", "Made it.", "hi")
     ]
+
+
+async def test_a_session_stored_in_format_2_can_be_redone_and_undone(bob):
+    store_dump(bob.workspace, "format_2.sql")
+    (bob.workspace / "f").write_bytes(b"b\r\n\xfc\n")
+    assert [file.path for file in (await bob.start(resume="latest")).changes] == ["f"]
+    assert (await redo(bob)).prompts == 1
+    assert (bob.workspace / "g").read_text() == "x\n"
+    assert "ignored files" in (await undo(bob)).gaps[0]
+    await undo(bob)
+    assert [file.read_bytes() for file in bob.workspace.iterdir()] == [b"a\r\n\xfc\n"]
