@@ -14,6 +14,8 @@ from bob_tui.widgets.render.layout import Block
 from bob_tui.widgets.viewport import Position
 
 SIDE_BY_SIDE_COLUMNS = 100
+# Past this, the first frame does not wait for a lexer to load; colours follow with the second.
+_LARGE_CHARS = 100_000
 
 Marks = Literal["none", "cursor", "ticks"]
 
@@ -43,7 +45,8 @@ class DiffView(Pager):
     def show_change(
         self, change: FileChange | None, marks: Marks, hunk: int = 0, left_out: Collection[int] = ()
     ) -> None:
-        self._drawing = DiffDrawing(change) if change else None
+        is_small = change is None or len(change.before) + len(change.after) < _LARGE_CHARS
+        self._drawing = DiffDrawing(change, has_colours=is_small) if change else None
         self._marks, self.left_out = marks, set(left_out)
         self.hunks = len(change.hunks) if change else 0
         self.hunk = max(min(hunk, self.hunks - 1), 0)
@@ -76,6 +79,9 @@ class DiffView(Pager):
             first, last = rows[0].position.section, rows[-1].position.section
             if not first <= self.hunk <= last:
                 self._point_at(first if self.hunk < first else last)
+        if rows and self._drawing and not self._drawing.has_colours:
+            self._drawing = DiffDrawing(self._drawing.change)
+            self._redraw(range(self.hunks), soon=True)
         self._shown()
 
     def _point_at(self, hunk: int) -> None:
@@ -87,7 +93,7 @@ class DiffView(Pager):
         self._redraw(range(self.hunks))
         self.change(partial(setattr, self.viewport, "top", Position(self.hunk)))
 
-    def _redraw(self, hunks: Iterable[int]) -> None:
+    def _redraw(self, hunks: Iterable[int], *, soon: bool = False) -> None:
         drawing, side_by_side, marks = self._drawing, self._drawn_layout, self._marks
         cursor, left_out = self.hunk, frozenset(self.left_out)
 
@@ -101,7 +107,7 @@ class DiffView(Pager):
             for index in hunks:
                 self.viewport.put(index, LazySection(partial(blocks, index)))
 
-        self.change(put)
+        self.change(put, soon=soon)
 
 
 def _sign(marks: Marks, *, has_cursor: bool, is_taken: bool) -> Text:

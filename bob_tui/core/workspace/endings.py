@@ -11,7 +11,7 @@ _CRLF = re.compile(r"(?<!\r)\r+\n")
 
 
 def flatten(text: str) -> str:
-    return _CRLF.sub("\n", text)
+    return _CRLF.sub("\n", text) if "\r" in text else text
 
 
 def bare(line: str) -> str:

@@ -46,16 +46,18 @@ class _Side:
 
 
 class DiffDrawing:
-    def __init__(self, change: FileChange) -> None:
+    def __init__(self, change: FileChange, *, has_colours: bool = True) -> None:
         self.change = change
+        self.has_colours = has_colours
+        self._language = change.path if has_colours else ""
 
     @cached_property
     def _old(self) -> _Side:
-        return _Side(self.change.path, self.change.before, self.change.after)
+        return _Side(self._language, self.change.before, self.change.after)
 
     @cached_property
     def _new(self) -> _Side:
-        return _Side(self.change.path, self.change.after, self.change.before)
+        return _Side(self._language, self.change.after, self.change.before)
 
     @cached_property
     def _digits(self) -> int:

@@ -51,7 +51,7 @@ def lexer_for_language(name: str) -> Lexer | None:
 
 @lru_cache(maxsize=64)
 def lexer_for_file(path: str) -> Lexer | None:
-    return _find(lexers.get_lexer_for_filename, PurePath(path).name)
+    return _find(lexers.get_lexer_for_filename, PurePath(path).name) if path else None
 
 
 def colour_lines(lines: list[str], lexer: Lexer | None) -> Iterator[Text]:
