@@ -6,6 +6,7 @@ from bob_tui.core.state import ChangeKind, FileChange
 from bob_tui.core.wire import record
 
 Scope = Literal["both", "files", "conversation"]
+ONLY_COPY = "A command may have moved it here, so this may be its only copy."
 GAPS_IN_PREVIEW = 3
 """Where there are more, the chat lists them all afterwards."""
 
@@ -30,6 +31,8 @@ class FileDiff:
     """Names the versions that were compared, so that an answer to a stale diff is refused."""
     has_hunks: bool = True
     """False where the texts only describe the file, as for a binary one."""
+    risk: str = ""
+    """What a revert would cost beyond BOB's own changes."""
 
 
 @record

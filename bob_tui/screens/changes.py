@@ -40,7 +40,7 @@ class ChangesScreen(FileListScreen):
         )
 
     def warning(self, file: ChangedFile) -> str:
-        return file.conflict
+        return self.diff.risk if self.diff else ""
 
     def hints(self) -> Hints:
         if not self.files.items:
@@ -69,15 +69,15 @@ class ChangesScreen(FileListScreen):
                 )
                 self._news = f"Accepted {what}."
             elif diff:
-                await self._revert(file, queries.RevertChange(file.path, hunk, diff.stamp))
+                await self._revert(diff, queries.RevertChange(file.path, hunk, diff.stamp))
                 self._news = f"Reverted {what}; /redo restores it."
         finally:
             await self._reload(file)
 
-    async def _revert(self, file: ChangedFile, revert: queries.RevertChange) -> None:
-        if file.conflict and revert != self._warned:
+    async def _revert(self, diff: FileDiff, revert: queries.RevertChange) -> None:
+        if diff.risk and revert != self._warned:
             self._warned = revert
-            raise BobError("This may also revert edits that are not BOB's. Press again to do so.")
+            raise BobError(f"{diff.risk} Press again to revert.")
         await self.client.query(revert)
 
     async def _reload(self, was_chosen: ChangedFile) -> None:

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from bob_tui.core import queries
 from bob_tui.core.bus import Client
-from bob_tui.core.overviews import GAPS_IN_PREVIEW, ChangedFile, FileDiff, Preview, Scope
+from bob_tui.core.overviews import GAPS_IN_PREVIEW, ONLY_COPY, ChangedFile, FileDiff, Preview, Scope
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.wording import count
 from bob_tui.screens.file_list import BY_COMMAND, FileListScreen, Hints
@@ -30,6 +30,7 @@ class PreviewScreen(FileListScreen):
         self._unticked = {file.path for file in preview.files if file.moved_in}
         self._has_choice = bool(preview.files and preview.prompts) and not preview.is_redo
         self._scope: Scope = "both"
+        self._is_working = False
         self.grace = Grace(self, self.show_keys)  # a double Enter must not skip the preview
 
     def on_screen_resume(self) -> None:
@@ -80,9 +81,11 @@ class PreviewScreen(FileListScreen):
     def warning(self, file: ChangedFile) -> str:
         if file.conflict and self._is_ticked(file):
             return f"{file.conflict} Space leaves the file alone."
-        return "A command may have moved it here, so this may be its only copy." * file.moved_in
+        return ONLY_COPY * file.moved_in
 
     def hints(self) -> Hints:
+        if self._is_working:
+            return [("●", "Writing the files")]
         hints = [("Enter", "redo" if self._preview.is_redo else "take back")]
         hints += [("Space", "tick or untick")] * bool(self._preview.files)
         return [*hints, *[("Tab", "what to take back")] * self._has_choice, ("Esc", "cancel")]
@@ -106,7 +109,12 @@ class PreviewScreen(FileListScreen):
             self.files.offer(preview.files, in_the_way[0])
             await self.load_diff()
         request = queries.ApplyPreview(preview.id, self._scope, tuple(self._unticked))
-        prompt = await self.client.query(request)
+        self._is_working = True
+        self.redraw()
+        try:
+            prompt = await self.client.query(request)
+        finally:
+            self._is_working = False
         await self.app.pop_screen()
         self._on_done(prompt)
 

@@ -125,9 +125,11 @@ def test_changes_are_accepted_and_reverted_by_hunk(edited, file):
 
 
 def test_reverting_lines_that_the_user_edited_takes_a_second_key(edited, file):
-    terminal = edited()
+    terminal = edited(call("write_file", path="e", content="x"))
+    terminal.press(F2)
+    terminal.see("accept all")
     replace_in(file, "early", "mine")
-    terminal.press(F2, "R")
+    terminal.press(DOWN, "R")
     terminal.see("Press again")
     assert "mine" in file.read_text()
     terminal.press("R")

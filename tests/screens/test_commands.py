@@ -105,7 +105,7 @@ def test_a_password_is_typed_in_the_users_terminal_and_not_told_to_the_model(ask
 
 
 def test_ctrl_c_in_a_handed_over_command_ends_that_alone(asked, model):
-    terminal = asked(run("echo wait''ing; sleep 300"))
+    terminal = asked(run("sh -c 'echo wait\"\"ing; exec sleep 300'"))
     terminal.press("t")
     terminal.see("waiting")
     terminal.press(ctrl("c"))

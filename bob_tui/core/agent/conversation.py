@@ -25,6 +25,8 @@ from bob_tui.core.storage.records import Checkpoint, Cut
 from bob_tui.core.storage.store import PAGE_SIZE, SavedSession, SessionStore
 from bob_tui.core.tools.base import Outcome
 
+_FACT_END = " Read a file again before you edit it.]"
+
 
 class Conversation:
     def __init__(self, store: SessionStore, publish: Publish, saved: SavedSession) -> None:
@@ -69,11 +71,11 @@ class Conversation:
 
     def tell_model(self, fact: str) -> None:
         """Between turns only."""
-        self.remember(UserMessage(f"[{fact} Read a file again before you edit it.]"))
+        self.remember(UserMessage(f"[{fact}{_FACT_END}"))
 
     def size(self) -> int:
         """Roughly, in characters."""
-        return sum(len(repr(message)) for message in self.messages)
+        return sum(len(message.text) for message in self.messages)
 
     @property
     def last_prompt_id(self) -> int:
@@ -92,10 +94,14 @@ class Conversation:
 
     def cut_at(self, point: Checkpoint) -> int:
         """Take back the prompt and all that follows. Return the cut's key."""
-        key = max(self._cuts, default=0) + 1
+        key, before = max(self._cuts, default=0) + 1, self.messages
         self._cuts[key] = Cut(key, point.key, self._next_id, point.message, len(self._stored))
         self._store.put_record(self._cuts[key])
         self._cuts_changed()
+        for message in before[len(self.messages) :]:
+            # What the user did to the files of earlier turns is still so.
+            if isinstance(message, UserMessage) and message.text.endswith(_FACT_END):
+                self.remember(message)
         return key
 
     def restorable_prompts(self, key: int | None) -> int:
@@ -184,5 +190,11 @@ class Conversation:
 
 
 def _outside(points: list[Checkpoint], cuts: Iterable[Cut]) -> list[Checkpoint]:
-    ranges = [range(cut.first_entry, cut.end_entry) for cut in cuts]
-    return [point for point in points if not any(point.key in entries for entries in ranges)]
+    ranges = sorted((cut.first_entry, cut.end_entry) for cut in cuts)[::-1]
+    outside, end = [], 0
+    for point in points:
+        while ranges and ranges[-1][0] <= point.key:
+            end = max(end, ranges.pop()[1])
+        if point.key >= end:
+            outside.append(point)
+    return outside

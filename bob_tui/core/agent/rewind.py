@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count as count_from
 from typing import Any
 
 from bob_tui.core import queries
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.changes import reversal
+from bob_tui.core.changes.content import Content
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.versions import compare
 from bob_tui.core.errors import BobError
@@ -44,6 +46,15 @@ class Rewinder:
         self._on_cut = on_cut
         self._plan: _Plan | None = None
         self._ids = count_from()
+        self._writing: asyncio.Task[str] | None = None
+
+    @property
+    def is_writing(self) -> bool:
+        return self._writing is not None and not self._writing.done()
+
+    async def settled(self) -> None:
+        if self._writing:
+            await asyncio.wait([self._writing])
 
     def forget_preview(self) -> None:
         self._plan = None
@@ -61,7 +72,7 @@ class Rewinder:
             case queries.AcceptAllChanges():
                 await asyncio.to_thread(tracker.accept_all)
                 return None
-        if self._is_busy():
+        if self._is_busy() or self.is_writing:
             raise BobError("BOB is still working. Wait for it, or stop it with Esc in the chat.")
         match request:
             case queries.RevertChange(path, hunk, stamp):
@@ -81,7 +92,9 @@ class Rewinder:
                 write = self._planned(preview_id).writes[path]
                 return FileDiff(await asyncio.to_thread(compare, path, write.now, write.wanted))
             case queries.ApplyPreview(preview_id, scope, unticked):
-                return await self._apply(self._planned(preview_id), scope, set(unticked))
+                work = self._apply(self._planned(preview_id), scope, set(unticked))
+                self._writing = asyncio.create_task(work)
+                return await asyncio.shield(self._writing)  # once begun, it goes to its end
         raise TypeError(f"unknown query {request!r}")
 
     def _planned(self, preview_id: int) -> _Plan:
@@ -114,7 +127,7 @@ class Rewinder:
             raise BobError("There is no turn to take back.")
         point = fitting[-1]
         with self._tracker.working():
-            writes = reversal.plan(self._tracker, self._steps_since(point.key))
+            writes = reversal.plan_undo(self._tracker, self._steps_since(point.key))
             gaps = dict.fromkeys(
                 g.text for g in self._journal.gaps.values() if g.prompt >= point.key
             )
@@ -130,7 +143,7 @@ class Rewinder:
             if not self._journal.reversals:
                 raise BobError("There is nothing to redo.")
             undone = self._journal.reversals[max(self._journal.reversals)]
-            writes = reversal.plan(self._tracker, undone.writes)
+            writes = reversal.plan_redo(self._tracker, undone.writes)
         prompts = self._conversation.restorable_prompts(undone.cut)
         is_lost = undone.cut is not None and not prompts
         gaps = ("The conversation cannot come back, as it has gone on since.",) * is_lost
@@ -143,47 +156,68 @@ class Rewinder:
         conversation, source, preview = self._conversation, plan.source, plan.preview
         left_alone = set(plan.writes) if scope == "conversation" else unticked & set(plan.writes)
         writes = [write for path, write in plan.writes.items() if path not in left_alone]
-        done = await asyncio.to_thread(self._write, writes, is_redo=preview.is_redo)
+        if isinstance(source, Checkpoint):
+            done, source = await asyncio.to_thread(self._undo, plan, source, writes, scope)
+        else:
+            done = await asyncio.to_thread(self._redo, plan, source, writes)
         self._plan = None
         # After a failed write the conversation stays, so that the same command can be repeated.
         moves_chat = scope != "files" and preview.prompts > 0 and not done.failures
         size, prompt = conversation.size(), ""
-        if isinstance(source, Checkpoint):
-            cut = conversation.cut_at(source) if moves_chat else None
-            undone = Reversal(0, preview.subject, tuple(done.steps), cut=cut)
-            await asyncio.to_thread(self._note_undo, undone, source, scope, done.failures)
-            prompt = conversation.prompt_at(source) if moves_chat else ""
-        else:
-            if moves_chat and source.cut is not None:
-                conversation.restore(source.cut)
-            await asyncio.to_thread(self._note_redo, source, done.failures)
+        if isinstance(plan.source, Checkpoint):
+            cut = conversation.cut_at(plan.source) if moves_chat else None
+            prompt = conversation.prompt_at(plan.source) if moves_chat else ""
+            await asyncio.to_thread(self._keep_for_redo, replace(source, cut=cut))
+        elif moves_chat and source.cut is not None:
+            conversation.restore(source.cut)
         if moves_chat:
             self._on_cut(conversation.size() - size)
         self._report(preview, done, left_alone, moves_chat)
         return prompt
 
-    def _write(self, writes: Collection[reversal.Write], *, is_redo: bool) -> reversal.Done:
-        with self._tracker.working():
-            prompt = self._conversation.last_prompt_id
-            return reversal.carry_out(self._tracker, writes, prompt, is_redo=is_redo)
-
-    def _note_undo(
-        self, undone: Reversal, point: Checkpoint, scope: Scope, failed: Collection[str]
-    ) -> None:
-        """Unticked files count as dealt with, so that the next undo does not offer them again."""
-        with self._tracker.working():
+    def _undo(
+        self, plan: _Plan, point: Checkpoint, writes: Collection[reversal.Write], scope: Scope
+    ) -> tuple[reversal.Done, Reversal]:
+        tracker = self._tracker
+        with tracker.working():
+            # Saved first, so that a redo is possible even if BOB dies halfway.
+            undone = self._journal.add_reversal(
+                plan.preview.subject, reversal.prepare(tracker, writes)
+            )
+            done = reversal.carry_out(tracker, writes, partial(reversal.note_undo, tracker))
+            # Unticked files count as dealt with, so that the next undo does not offer them again.
             steps = self._steps_since(point.key) if scope != "conversation" else []
-            keys = tuple(step.key for step in steps if step.path not in failed)
-            if undone.writes or undone.cut is not None:
-                self._mark(keys, is_undone=True)
-                key = max(self._journal.reversals, default=0) + 1
-                self._journal.put(replace(undone, key=key, undone_steps=keys))
+            keys = tuple(step.key for step in steps if step.path not in done.failures)
+            return done, replace(undone, writes=tuple(done.steps), undone_steps=keys)
 
-    def _note_redo(self, undone: Reversal, failed: Collection[str]) -> None:
+    def _keep_for_redo(self, undone: Reversal) -> None:
         with self._tracker.working():
-            self._mark(undone.undone_steps, is_undone=False)
-            if not failed:
+            if undone.writes or undone.cut is not None:
+                self._mark(undone.undone_steps, is_undone=True)
+                self._journal.put(undone)
+            else:
                 self._journal.forget(undone)
+
+    def _redo(
+        self, plan: _Plan, undone: Reversal, writes: Collection[reversal.Write]
+    ) -> reversal.Done:
+        tracker = self._tracker
+        # Without their prompts, the changes count towards the newest, where undo can reach them.
+        is_orphan = undone.cut is not None and not plan.preview.prompts
+
+        def note(step: Step, before: Content | None, after: Content | None) -> None:
+            if is_orphan:
+                tracker.record(step.path, before, after, by_command=step.by_command)
+            else:
+                tracker.add(step, before, after)
+
+        with tracker.working():
+            reversal.prepare(tracker, writes)
+            done = reversal.carry_out(tracker, writes, note)
+            self._mark(() if is_orphan else undone.undone_steps, is_undone=False)
+            if not done.failures:
+                self._journal.forget(undone)
+            return done
 
     def _mark(self, keys: Collection[int], *, is_undone: bool) -> None:
         for key in keys:

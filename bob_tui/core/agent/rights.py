@@ -13,7 +13,7 @@ from bob_tui.core.permissions.approvals import Approvals
 from bob_tui.core.permissions.git_programs import git_programs
 from bob_tui.core.permissions.policy import Project, rules_apply
 from bob_tui.core.permissions.saved_rules import SavedRules, editing_rules, read_rules
-from bob_tui.core.permissions.trust import files_that_need_trust, record_trust
+from bob_tui.core.permissions.trust import files_that_need_trust, record_trust, recorded_trust
 from bob_tui.core.settings.project import PROJECT_FILE
 from bob_tui.core.state import FolderQuestion
 from bob_tui.core.wording import listed
@@ -53,6 +53,11 @@ class Rights:
         self.on_change()
         await model.use_project(workspace.root if trusted else None)
 
+    async def was_withdrawn(self) -> bool:
+        """Whether another BOB has withdrawn the trust that this one still goes by."""
+        folders, root = self._workspace.folders, self._workspace.root
+        return self.trusted and await asyncio.to_thread(recorded_trust, folders, root) is False
+
     async def answer(self, request: queries.PermissionQuery[Any]) -> object:
         match request:
             case queries.ListPermissions():
@@ -76,6 +81,9 @@ class Rights:
         self.on_change()
 
     # The rest blocks.
+
+    def confirm_unanswered(self) -> None:
+        self.confirm(self._unconfirmed(self._saved()), allowed=True)
 
     def confirm(self, commands: Iterable[str], *, allowed: bool) -> None:
         with editing_rules(self._workspace.folders, self._workspace.root) as saved:
@@ -103,6 +111,8 @@ class Rights:
                 f"This folder is not trusted, so BOB ignores {listed(ignored, 8)}. "
                 "/trust or --trust changes that."
             )
+        if not self.trusted and (self._workspace.root / ".bobignore").is_file():
+            yield "This folder is not trusted, but its .bobignore still hides files from the model."
         try:
             if waiting := self._unconfirmed(self._saved()):
                 yield (

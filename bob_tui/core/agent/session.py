@@ -34,6 +34,7 @@ from bob_tui.core.workspace.paths import Workspace
 
 TITLE_CHARS = 80
 _SAVED_CHOICES = ("mode", "profile", "prompt")
+GO_ON = "Continue from where you stopped."
 NO_DETAIL = ToolDetail("No output was saved.")
 UNTRUSTED = "Auto-approve has no effect in a folder that is not trusted; use --trust or /trust."
 
@@ -147,6 +148,7 @@ class Session:
             self.send(commands.Interrupt())
             await asyncio.wait([self._turn])
         await asyncio.gather(*self._chores)
+        await self._rewinder.settled()
         await self._bench.close()
         await self._model.close()
 
@@ -173,20 +175,22 @@ class Session:
     def _submit(self, text: str, after_turn: bool) -> None:
         if not prompt_fits(text):
             self.conversation.notify("error", PROMPT_TOO_LARGE)
-        elif text.strip() and self._turn:
+        elif text.strip() and (self._turn or self._rewinder.is_writing):
             self._queue.add(text, after_turn=after_turn)
         elif text.strip():
             # Whatever was sent for the next step of a turn that stopped came first.
             self._start_turn([*self._queue.take_for_next_step(), text])
 
     def _continue(self) -> None:
-        if self._turn:
+        if self._turn or self._rewinder.is_writing:
             return
         was_interrupted = not self._info.turn_finished
         if self._status.can_continue or (was_interrupted and not self._queue.prompts):
-            if isinstance(self.conversation.messages[-1], AssistantMessage):
-                self.conversation.remember(UserMessage("Continue from where you stopped."))
-            self._start_turn([])
+            # A chat of format 1 has no prompt that the new changes could be taken back to.
+            prompts = [] if self.conversation.checkpoints else [GO_ON]
+            if not prompts and isinstance(self.conversation.messages[-1], AssistantMessage):
+                self.conversation.remember(UserMessage(GO_ON))
+            self._start_turn(prompts)
         elif self._queue.prompts:
             self._start_turn(self._queue.take_for_next_turn())
         else:
@@ -220,6 +224,8 @@ class Session:
         return replace(result, remedy=remedy)
 
     async def _create_agent(self) -> Agent:
+        if await self.rights.was_withdrawn():
+            await self._set_trust(False)
         model = self._model
         profile = await model.require_profile()
         options, publish = self._options, self._bus.publish

@@ -76,7 +76,7 @@ async def open_session(
         cleanup.push_async_callback(session.close)
         if trust and not recorded and layers.project_commands:
             # Scripts pass --trust every time, so it covers only the commands that it first finds.
-            await asyncio.to_thread(session.rights.confirm, layers.project_commands, allowed=True)
+            await asyncio.to_thread(session.rights.confirm_unanswered)
         for warning in (*warnings, *unknown_names(settings)):
             session.conversation.notify("warning", warning)
         await session.look_around(will_ask=options.can_ask)

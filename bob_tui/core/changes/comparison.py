@@ -137,7 +137,8 @@ class Comparison:
         self._bytes += max(len(side.data) for side in (before, after) if side)
         if self._bytes > MOST_BYTES:
             raise Full(TOO_LARGE_CHANGES)
-        is_old = before is None and found is not None and found.st_mtime_ns < self._began
+        is_other = after is not None and (before is None or before.data != after.data)
+        is_old = is_other and found is not None and found.st_mtime_ns < self._began
         self._changes.append(Changed(path, before, after, is_old))
 
     def _miss(self, path: str, error: Unreadable | OSError) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bob_tui.core.limits import EDITED_FILE_BYTES
@@ -15,6 +15,8 @@ class Content:
     mode: int = 0
     """Permission bits; 0 for a link."""
     is_link: bool = False
+    owner: tuple[int, ...] = field(default=(), compare=False)
+    """The user and the group, where they are known."""
 
 
 class Unreadable(Exception):
@@ -31,7 +33,9 @@ def read_content(path: Path) -> Content | None:
             raise Unreadable("is a folder, a pipe or a device")
         if found.st_size > EDITED_FILE_BYTES:
             raise Unreadable("is over the limit of 10 MB")
-        return Content(path.read_bytes(), stat.S_IMODE(found.st_mode))
+        return Content(
+            path.read_bytes(), stat.S_IMODE(found.st_mode), owner=(found.st_uid, found.st_gid)
+        )
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:

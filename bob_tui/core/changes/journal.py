@@ -12,7 +12,9 @@ from bob_tui.core.storage.store import SessionStore
 def version_of(content: Content | None) -> Version | None:
     if content is None:
         return None
-    return Version(hashlib.sha256(content.data).hexdigest(), content.mode, content.is_link)
+    return Version(
+        hashlib.sha256(content.data).hexdigest(), content.mode, content.is_link, content.owner
+    )
 
 
 class Journal:
@@ -34,8 +36,17 @@ class Journal:
         if tracked := self.tracked.pop(path, None):
             self._store.drop_record(tracked)
 
-    def forget(self, reversal: Reversal) -> None:
-        self._store.drop_record(self.reversals.pop(reversal.key))
+    def forget(self, item: Gap | Reversal) -> None:
+        self._store.drop_record(item)
+        if isinstance(item, Gap):
+            del self.gaps[item.key]
+        else:
+            del self.reversals[item.key]
+
+    def add_reversal(self, subject: str, writes: Iterable[Step]) -> Reversal:
+        reversal = Reversal(max(self.reversals, default=0) + 1, subject, tuple(writes))
+        self.put(reversal)
+        return reversal
 
     def keep(self, content: Content | None) -> Version | None:
         version = version_of(content)
@@ -51,7 +62,7 @@ class Journal:
             data = zlib.decompress(self._store.content(version.digest))
         except zlib.error:
             raise Unreadable("has lost its stored original") from None
-        return Content(data, version.mode, version.is_link)
+        return Content(data, version.mode, version.is_link, version.owner)
 
     def commit(self) -> None:
         self._store.commit()

@@ -1,15 +1,17 @@
 """Takes steps back, or restores them, around whatever else has happened to their files."""
 
-from collections.abc import Collection, Iterable, Sequence
+import os
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from bob_tui.core.changes.content import Content, Unreadable
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.versions import compare, merge_contents, read_in_place, write_content
 from bob_tui.core.errors import BobError
 from bob_tui.core.overviews import ChangedFile
-from bob_tui.core.storage.records import Step
+from bob_tui.core.storage.records import Step, TrackedFile
 
 
 @dataclass(frozen=True)
@@ -28,38 +30,45 @@ class Done:
     failures: dict[str, str] = field(default_factory=dict)
 
 
-def plan(tracker: Tracker, steps: Iterable[Step]) -> dict[str, Write]:
+Note = Callable[[Step, Content | None, Content | None], None]
+
+
+def plan_undo(tracker: Tracker, steps: Iterable[Step]) -> dict[str, Write]:
     """What takes the steps back, for each file that would change."""
-    by_path: dict[str, list[Step]] = {}
-    for step in steps:
-        by_path.setdefault(step.path, []).append(step)
-    writes = (_plan_file(tracker, path, by_path[path]) for path in sorted(by_path))
-    return {w.summary.path: w for w in writes if w.now != w.wanted or w.summary.conflict}
+    taken_back = {step.path for step in tracker.journal.steps.values() if step.is_undone}
+    return _plan(tracker, steps, lambda path: path not in taken_back)
 
 
-def carry_out(tracker: Tracker, writes: Collection[Write], prompt: int, *, is_redo: bool) -> Done:
-    """Nothing is written unless every file is still as it was planned."""
-    root, journal, done = tracker.workspace.root, tracker.journal, Done()
+def plan_redo(tracker: Tracker, writes: Iterable[Step]) -> dict[str, Write]:
+    return _plan(tracker, writes, lambda _: False)
+
+
+def prepare(tracker: Tracker, writes: Collection[Write]) -> list[Step]:
+    """Store both versions of each file. Raises unless all are still as they were planned."""
+    removed = {write.summary.path for write in writes if write.wanted is None}
     for write in writes:
-        _require_as_planned(tracker, write)
-        journal.keep(write.now)
-    journal.commit()
+        path, is_same = write.summary.path, False
+        if write.summary.conflict:
+            raise BobError(f"Nothing was changed: {path} has a conflict. Untick it to go on.")
+        with suppress(Unreadable):
+            is_same = _read(tracker.workspace.root, path, removed) == write.now
+        if not is_same:
+            raise BobError(f"Nothing was changed: {path} is not as this preview found it.")
+    return [_step(tracker, write, write.now, write.wanted) for write in writes]
+
+
+def carry_out(tracker: Tracker, writes: Collection[Write], note: Note) -> Done:
+    root, done = tracker.workspace.root, Done()
+    tracker.journal.commit()
     # Removals come first, as a file may stand where a folder must be.
     for write in sorted(writes, key=lambda write: write.wanted is not None):
-        path, by_command = write.summary.path, write.summary.by_command
         try:
-            write_content(root / path, write.now, write.wanted)
-        except (OSError, BobError) as error:
-            done.failures[path] = getattr(error, "strerror", None) or str(error)
+            now, wanted = _write(root / write.summary.path, write)
+        except (OSError, BobError, Unreadable) as error:
+            done.failures[write.summary.path] = getattr(error, "strerror", None) or str(error)
             continue
-        versions = journal.keep(write.now), journal.keep(write.wanted)
-        done.steps.append(Step(write.first_step, prompt, path, *versions, by_command))
-        if is_redo:
-            tracker.add(done.steps[-1], write.now, write.wanted)
-        else:
-            with suppress(Unreadable):
-                tracker.follow(path, write.now)
-                tracker.follow(path, write.wanted, undone_from=write.first_step)
+        done.steps.append(_step(tracker, write, now, wanted))
+        note(done.steps[-1], now, wanted)
     for write in writes:
         for folder in (root / write.summary.path).parents[: write.new_folders]:
             with suppress(OSError):  # it holds something else by now
@@ -67,25 +76,73 @@ def carry_out(tracker: Tracker, writes: Collection[Write], prompt: int, *, is_re
     return done
 
 
-def _require_as_planned(tracker: Tracker, write: Write) -> None:
-    path = write.summary.path
-    if write.summary.conflict:
-        raise BobError(f"Nothing was changed: {path} has a conflict. Untick it to leave it alone.")
+def note_undo(tracker: Tracker, step: Step, before: Content | None, after: Content | None) -> None:
     with suppress(Unreadable):
-        if read_in_place(tracker.workspace.root / path) == write.now:
-            return
-    raise BobError(f"Nothing was changed: {path} has changed since this preview. Open it again.")
+        tracker.follow(step.path, before)
+        tracker.follow_undo(step.path, after, step.key)
 
 
-def _plan_file(tracker: Tracker, path: str, steps: Sequence[Step]) -> Write:
+def _write(path: Path, write: Write) -> tuple[Content | None, Content | None]:
+    """The file may have changed this very moment, or through a hard link in the same plan."""
+    if write.wanted and path.is_dir() and not path.is_symlink():
+        for folder, _, _ in os.walk(path, topdown=False):
+            Path(folder).rmdir()
+    now = read_in_place(path)
+    wanted, is_clean = merge_contents(write.now, now, write.wanted)
+    if not is_clean:
+        raise BobError("it changed meanwhile")
+    write_content(path, now, wanted)
+    return now, wanted
+
+
+def _step(tracker: Tracker, write: Write, now: Content | None, wanted: Content | None) -> Step:
+    versions = tracker.journal.keep(now), tracker.journal.keep(wanted)
+    return Step(write.first_step, 0, write.summary.path, *versions, write.summary.by_command)
+
+
+def _read(root: Path, path: str, removed: Container[str]) -> Content | None:
+    """What is there once the removals are done: they may clear a link or a folder away."""
+    place = root / path
+    if any(str(folder) in removed for folder in Path(path).parents):
+        return None
+    if place.is_dir() and not place.is_symlink():
+        inside = (found for found in place.rglob("*") if found.is_symlink() or not found.is_dir())
+        if all(str(Path(path) / found.relative_to(place)) in removed for found in inside):
+            return None
+    return read_in_place(place)
+
+
+def _plan(
+    tracker: Tracker, steps: Iterable[Step], may_use_base: Callable[[str], bool]
+) -> dict[str, Write]:
+    by_path: dict[str, list[Step]] = {}
+    for step in steps:
+        by_path.setdefault(step.path, []).append(step)
+
+    def plan_file(path: str, removed: Container[str]) -> Write:
+        return _plan_file(tracker, by_path[path], removed, may_use_base=may_use_base(path))
+
+    first = [plan_file(path, ()) for path in sorted(by_path)]
+    removed = {w.summary.path for w in first if w.now and not (w.wanted or w.summary.conflict)}
+    writes = (plan_file(w.summary.path, removed) if w.summary.conflict else w for w in first)
+    return {w.summary.path: w for w in writes if w.now != w.wanted or w.summary.conflict}
+
+
+def _plan_file(
+    tracker: Tracker, steps: Sequence[Step], removed: Container[str], *, may_use_base: bool
+) -> Write:
     now = wanted = None
-    conflict, load = "", tracker.journal.load
+    path, conflict, load = steps[0].path, "", tracker.journal.load
     try:
-        now = wanted = read_in_place(tracker.workspace.root / path)
-        for step in reversed(_joined(steps)):
-            wanted, is_clean = merge_contents(load(step.after), wanted, load(step.before))
-            if not is_clean:
-                conflict = _describe_conflict(now, wanted)
+        now = wanted = _read(tracker.workspace.root, path, removed)
+        tracker.follow(path, now)
+        tracked = tracker.journal.tracked.get(path) if may_use_base else None
+        if tracked and _lacks_exactly(tracked, steps):
+            wanted = load(tracked.base)  # it knows which hunks have been reverted already
+        else:
+            for step in reversed(_joined(steps)):
+                wanted, is_clean = merge_contents(load(step.after), wanted, load(step.before))
+                conflict = conflict if is_clean else _describe_conflict(now, wanted)
     except Unreadable as problem:
         conflict, wanted = f"It {problem}.", now
     change = compare(path, now, wanted)
@@ -96,9 +153,15 @@ def _plan_file(tracker: Tracker, path: str, steps: Sequence[Step]) -> Write:
         change.removed,
         by_command=any(step.by_command for step in steps),
         conflict=conflict,
-        moved_in=wanted is None and any(step.moved_in for step in steps),
+        moved_in=any(step.moved_in for step in steps),
     )
     return Write(summary, now, wanted, max(step.new_folders for step in steps), steps[0].key)
+
+
+def _lacks_exactly(tracked: TrackedFile, steps: Sequence[Step]) -> bool:
+    """Whether its base is the file without these steps and with all the others."""
+    is_doubtful = tracked.is_partly_accepted or tracked.summary.conflict
+    return tracked.first_step == steps[0].key and not is_doubtful
 
 
 def _joined(steps: Sequence[Step]) -> list[Step]:

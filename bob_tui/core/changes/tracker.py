@@ -22,8 +22,8 @@ from bob_tui.core.changes.versions import (
 from bob_tui.core.changes.watch import Seen
 from bob_tui.core.errors import BobError
 from bob_tui.core.hunks import without_hunks
-from bob_tui.core.overviews import ChangedFile, FileDiff
-from bob_tui.core.storage.records import Gap, Reversal, Step, TrackedFile
+from bob_tui.core.overviews import ONLY_COPY, ChangedFile, FileDiff
+from bob_tui.core.storage.records import Gap, Step, TrackedFile
 from bob_tui.core.workspace.files import to_bytes
 from bob_tui.core.workspace.paths import Workspace
 
@@ -61,15 +61,20 @@ class Tracker:
             new_folders = len(list(takewhile(lambda folder: not folder.exists(), path.parents)))
             yield
             after = None if data is None else Content(data, path.stat().st_mode & 0o7777)
-            self._record(self.workspace.show(path), before, after, new_folders=new_folders)
+            self.record(self.workspace.show(path), before, after, new_folders=new_folders)
 
-    def record_command(self, seen: Seen, more_gaps: Iterable[str]) -> None:
+    def begin_command(self, command: str) -> Gap:
+        """The gap stays if BOB dies before it can record the command."""
+        with self.working():
+            return self._add_gap(f"BOB stopped during the command {command}")
+
+    def record_command(self, begun: Gap, seen: Seen, more_gaps: Iterable[str]) -> None:
         with self.working():
             for c in seen.changes:
-                self._record(c.path, c.before, c.after, by_command=True, moved_in=c.moved_in)
+                self.record(c.path, c.before, c.after, by_command=True, moved_in=c.moved_in)
+            self.journal.forget(begun)
             for text in (*seen.gaps, *more_gaps):
-                if (key := f"{self._prompt()} {text}") not in self.journal.gaps:
-                    self.journal.put(Gap(key, self._prompt(), text))
+                self._add_gap(text)
 
     def refresh(self) -> tuple[ChangedFile, ...]:
         with self.working():
@@ -81,7 +86,8 @@ class Tracker:
     def diff(self, path: str) -> FileDiff:
         with self._about(path):
             tracked, base, head = self._current(path)
-            return FileDiff(compare(path, base, head), _stamp(tracked), has_hunks(base, head))
+            risk = tracked.summary.conflict or ONLY_COPY * tracked.summary.moved_in
+            return FileDiff(compare(path, base, head), _stamp(tracked), has_hunks(base, head), risk)
 
     def accept_all(self) -> None:
         with self.working():
@@ -91,6 +97,8 @@ class Tracker:
     def accept(self, path: str, hunk: int | None, stamp: str) -> None:
         with self._about(path):
             if hunk is None:
+                if stamp:
+                    self._current(path, stamp)
                 self.journal.untrack(path)
                 return
             tracked, base, head = self._current(path, stamp)
@@ -98,7 +106,9 @@ class Tracker:
             if base and has_hunks(base, head):
                 others = set(range(len(change.hunks))) - {hunk}
                 head_so_far = replace(base, data=to_bytes(without_hunks(change, others)))
-                self._track(tracked.summary, head_so_far, head, len(self.journal.steps))
+                first = len(self.journal.steps)
+                accepted = replace(tracked, first_step=first, is_partly_accepted=True)
+                self._track(accepted, head_so_far, head)
 
     def revert(self, path: str, hunk: int | None, stamp: str) -> None:
         with self._about(path):
@@ -107,38 +117,49 @@ class Tracker:
             if hunk is not None and head and has_hunks(base, head):
                 text = without_hunks(compare(path, base, head), {hunk})
                 wanted = replace(head, data=to_bytes(text))
-            journal, by_command = self.journal, tracked.summary.by_command
-            versions = tracked.head, journal.keep(wanted)
-            write = Step(tracked.first_step, self._prompt(), path, *versions, by_command)
+            versions = tracked.head, self.journal.keep(wanted)
+            write = Step(tracked.first_step, 0, path, *versions, tracked.summary.by_command)
+            self.journal.commit()
             write_content(self.workspace.root / path, head, wanted)
-            key = max(journal.reversals, default=0) + 1
-            journal.put(Reversal(key, f"the change to {path}", (write,)))
-            self._track(tracked.summary, base, wanted, tracked.first_step)
+            self.journal.add_reversal(f"the change to {path}", [write])
+            self._track(tracked, base, wanted)
+
+    # The rest is for use inside `working`.
 
     def add(self, step: Step, before: Content | None, after: Content | None) -> None:
         """Count a write among BOB's changes."""
-        base, summary, first = before, ChangedFile(step.path, "edit", 0, 0), step.key
+        path, base = step.path, before
+        tracked = TrackedFile(path, None, None, ChangedFile(path, "edit", 0, 0), step.key)
         with suppress(Unreadable):
-            self.follow(step.path, before)
-            if tracked := self.journal.tracked.get(step.path):
-                base, summary = self.journal.load(tracked.base), tracked.summary
-                first = tracked.first_step
-        summary = replace(summary, by_command=step.by_command or summary.by_command)
-        self._track(summary, base, after, first)
+            self.follow(path, before)
+            if known := self.journal.tracked.get(path):
+                base, tracked = self.journal.load(known.base), known
+        summary = replace(
+            tracked.summary,
+            by_command=step.by_command or tracked.summary.by_command,
+            moved_in=step.moved_in or tracked.summary.moved_in,
+        )
+        self._track(replace(tracked, summary=summary), base, after)
 
-    def follow(self, path: str, now: Content | None, *, undone_from: int | None = None) -> None:
-        """Take in a write that is not one of BOB's changes: the user's, or an undo's."""
+    def follow(self, path: str, now: Content | None) -> None:
+        """Take in what someone else has written."""
         tracked = self.journal.tracked.get(path)
-        if not tracked or tracked.head == self.journal.keep(now):
-            return
-        base, summary = self.journal.load(tracked.base), tracked.summary
-        if undone_from is None or undone_from < tracked.first_step:
-            base, is_clean = merge_contents(self.journal.load(tracked.head), now, base)
-            if undone_from is None and not is_clean:
-                summary = replace(summary, conflict=_MIXED)
-        self._track(summary, base, now, tracked.first_step)
+        if tracked and tracked.head != self.journal.keep(now):
+            base, is_clean = self._carried_over(tracked, now)
+            if not is_clean:
+                tracked = replace(tracked, summary=replace(tracked.summary, conflict=_MIXED))
+            self._track(tracked, base, now)
 
-    def _record(
+    def follow_undo(self, path: str, now: Content | None, first_step: int) -> None:
+        if not (tracked := self.journal.tracked.get(path)):
+            return
+        base = self.journal.load(tracked.base)
+        if first_step < tracked.first_step:  # it took back something accepted too
+            base, is_clean = self._carried_over(tracked, now)
+            base = base if is_clean and tracked.is_partly_accepted else now
+        self._track(tracked, base, now)
+
+    def record(
         self,
         path: str,
         before: Content | None,
@@ -153,16 +174,25 @@ class Tracker:
         journal.put(Step(key, self._prompt(), path, *versions, by_command, moved_in, new_folders))
         self.add(journal.steps[key], before, after)
 
-    def _track(
-        self, summary: ChangedFile, base: Content | None, head: Content | None, first_step: int
-    ) -> None:
-        path, journal = summary.path, self.journal
+    def _add_gap(self, text: str) -> Gap:
+        self.journal.put(gap := Gap(f"{self._prompt()} {text}", self._prompt(), text))
+        return gap
+
+    def _carried_over(
+        self, tracked: TrackedFile, now: Content | None
+    ) -> tuple[Content | None, bool]:
+        return merge_contents(self.journal.load(tracked.head), now, self.journal.load(tracked.base))
+
+    def _track(self, tracked: TrackedFile, base: Content | None, head: Content | None) -> None:
+        path, keep = tracked.key, self.journal.keep
         if base == head or path.startswith(UNLISTED_FOLDER):
-            journal.untrack(path)
+            self.journal.untrack(path)
             return
         change = compare(path, base, head)
-        summary = replace(summary, kind=change.kind, added=change.added, removed=change.removed)
-        journal.put(TrackedFile(path, journal.keep(base), journal.keep(head), summary, first_step))
+        summary = replace(
+            tracked.summary, kind=change.kind, added=change.added, removed=change.removed
+        )
+        self.journal.put(replace(tracked, base=keep(base), head=keep(head), summary=summary))
 
     def _current(
         self, path: str, stamp: str = ""

@@ -1,6 +1,7 @@
 """Comparing, joining and writing what is at a path."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,6 +37,9 @@ def write_content(path: Path, now: Content | None, wanted: Content | None) -> No
     elif wanted:
         if not has_same_data(now, wanted):
             write_bytes(path, wanted.data, private=True)
+        if now is None and wanted.owner:
+            with suppress(PermissionError):  # only root may give a file away
+                os.chown(path, *wanted.owner)
         if now is None or now.mode != wanted.mode:
             path.chmod(wanted.mode)
 

@@ -1,5 +1,7 @@
 """What a session saves so that its turns can be taken back. Each record has a `key`."""
 
+from dataclasses import field
+
 from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.wire import record
 
@@ -29,6 +31,7 @@ class Version:
     digest: str
     mode: int
     is_link: bool = False
+    owner: tuple[int, ...] = field(default=(), compare=False)
 
 
 @record
@@ -65,6 +68,8 @@ class TrackedFile:
     summary: ChangedFile
     first_step: int
     """No step from this one on has been accepted."""
+    is_partly_accepted: bool = False
+    """If not, `base` holds all that came before `first_step`."""
 
 
 @record

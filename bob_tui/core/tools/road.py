@@ -119,12 +119,15 @@ class Road:
         while True:
             decision, change = await self.approvals.ask(approval), proposal.change
             is_altered = decision.left_out or decision.edited is not None
-            if not (change and proposal.amend and is_altered) or decision.choice == "reject":
+            if not (change and is_altered) or decision.choice == "reject":
                 return decision, proposal
             text = decision.edited
             if text is None:
                 text = await asyncio.to_thread(without_hunks, change, set(decision.left_out))
-            if change.kind == "edit" and text == change.before:
+            is_nothing = text == change.before and (
+                change.kind == "edit" or decision.edited is None
+            )
+            if is_nothing or not proposal.amend:
                 return replace(decision, choice="reject"), proposal
             proposal = await asyncio.to_thread(proposal.amend, text)
             if decision.edited is None:
@@ -139,4 +142,8 @@ class Road:
             run = partial(
                 proposal.attended, partial(self.approvals.hand_over, number, reach.command)
             )
-        return await (watched(run, reach, self.watch, self.tracker) if reach.command else run())
+        return await (
+            watched(run, reach, self.terminals, self.watch, self.tracker)
+            if reach.command
+            else run()
+        )

@@ -1,5 +1,6 @@
 """Line diffs of proposals."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -17,11 +18,15 @@ _Range = tuple[bool, int, int]
 
 
 def align(old: Sequence[str], new: Sequence[str]) -> list[Span]:
-    """Cover both sides with spans that are alternately equal and changed."""
+    """Cover both sides with spans that are alternately equal and changed.
+
+    Lines that each side has once are paired first. The shortest diff would rather pair the equal
+    bodies of two different sections, and a merge would then carry an edit into the wrong one.
+    """
     numbers: dict[str, int] = {}
     left, right = ([numbers.setdefault(x, len(numbers)) for x in side] for side in (old, new))
     spans, old_at, new_at = [], 0, 0
-    ranges = (r for r in _align(left, right) if r[1] or r[2])
+    ranges = (r for r in _between_anchors(left, right) if r[1] or r[2])
     for changed, run in groupby(ranges, key=lambda r: r[0]):
         _, old_sizes, new_sizes = zip(*run, strict=True)
         span = Span(changed, old_at, old_at + sum(old_sizes), new_at, new_at + sum(new_sizes))
@@ -60,6 +65,33 @@ def unified(change: FileChange, *, context: bool = True) -> str:
     return "\n".join(map(without_ending, lines))
 
 
+def _between_anchors(old: list[int], new: list[int]) -> Iterator[_Range]:
+    old_at = new_at = 0
+    for old_index, new_index in _anchors(old, new):
+        if (old_at, new_at) != (old_index, new_index):
+            yield from _align(old[old_at:old_index], new[new_at:new_index])
+        yield False, 1, 1
+        old_at, new_at = old_index + 1, new_index + 1
+    yield from _align(old[old_at:], new[new_at:])
+
+
+def _anchors(old: list[int], new: list[int]) -> list[tuple[int, int]]:
+    """The places of the most lines that each side has once and in the same order."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: at for at, line in enumerate(new) if in_new[line] == 1 == in_old[line]}
+    pairs = [(at, places[line]) for at, line in enumerate(old) if line in places]
+    ends: list[int] = []
+    lengths = []
+    for _, new_index in pairs:
+        lengths.append(length := bisect_left(ends, new_index))
+        ends[length : length + 1] = [new_index]
+    chain: list[tuple[int, int]] = []
+    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
+        if length == len(ends) - len(chain) - 1:
+            chain.append(pair)
+    return chain[::-1]
+
+
 def _align(old: list[int], new: list[int]) -> Iterator[_Range]:
     """Yield whether each stretch changed, and its size on either side."""
     if len(old) * len(new) <= _MOST_PAIRS:
@@ -73,7 +105,7 @@ def _align(old: list[int], new: list[int]) -> Iterator[_Range]:
     if set(old).isdisjoint(new):
         yield True, len(old), len(new)
     else:
-        old_cut, new_cut = _meeting_point(old, new)
+        old_cut, new_cut = len(old) // 2, len(new) // 2
         yield from _align(old[:old_cut], new[:new_cut])
         yield from _align(old[old_cut:], new[new_cut:])
     yield False, tail, tail
@@ -82,15 +114,6 @@ def _align(old: list[int], new: list[int]) -> Iterator[_Range]:
 def _common_start(old: list[int], new: list[int]) -> int:
     differences = (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     return next(differences, min(len(old), len(new)))
-
-
-def _meeting_point(old: list[int], new: list[int]) -> tuple[int, int]:
-    """A line past the middle that each side has once, or else both middles."""
-    in_old, in_new = Counter(old), Counter(new)
-    for index in range(len(old) // 2, len(old) * 3 // 4):
-        if in_old[old[index]] == 1 == in_new[old[index]]:
-            return index, new.index(old[index])
-    return len(old) // 2, len(new) // 2
 
 
 def _hunks(spans: list[Span]) -> Iterator[Hunk]:

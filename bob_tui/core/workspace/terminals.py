@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -51,6 +52,12 @@ class Terminals:
 
     def overview(self) -> tuple[TerminalInfo, ...]:
         return tuple(terminal.info() for terminal in self._open.values())
+
+    def redefine(self, command: str) -> bool:
+        """Whether a word of the command is the name of a function in some terminal."""
+        definitions = b"\n".join(terminal.state.definitions for terminal in self._open.values())
+        functions = re.findall(r"(?m)^(\S+) \(\) $", os.fsdecode(definitions))
+        return not set(functions).isdisjoint(re.findall(r"[\w.-]+", command))
 
     def recent_output(self, name: str) -> str:
         """The last commands and the end of their output, whatever the model has read."""

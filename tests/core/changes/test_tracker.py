@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from bob_tui.core import queries
@@ -91,3 +93,24 @@ async def test_binary_files_modes_and_odd_names_are_listed_and_reverted(bob):
     assert sorted(path.name for path in bob.workspace.iterdir()) == ["bin", "script"]
     assert (bob.workspace / "bin").read_bytes() == b"\0a"
     assert (bob.workspace / "script").stat().st_mode == mode
+
+
+async def test_a_rewind_past_an_accepted_change_leaves_nothing_listed(bob, file):
+    await bob.ask(queries.AcceptAllChanges())
+    await turn(bob, edit("two", "2"))
+    await undo(bob, (await bob.ask(queries.ListPrompts()))[-1].id)
+    assert (file.read_text(), await listed(bob)) == (LINES, [])
+
+
+async def test_undo_after_a_reverted_hunk_is_exact_among_repeated_lines(bob):
+    rng, file = random.Random(1), bob.workspace / "f"
+    for _ in range(30):
+        lines = rng.choices(["\n", "}\n", "x\n"], k=40)
+        file.write_text(original := "".join(lines))
+        for at in (35, 20, 3):
+            lines[at : at + rng.randrange(3)] = rng.choices(["\n", "}\n", "y\n"], k=3)
+        await bob.start(trust=True, auto_approve=True)
+        await turn(bob, call("write_file", path="f", content="".join(lines)))
+        await bob.ask(queries.RevertChange("f", 0))
+        await undo(bob)
+        assert file.read_text() == original

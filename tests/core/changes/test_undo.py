@@ -1,3 +1,4 @@
+import asyncio
 import os
 import subprocess
 
@@ -7,6 +8,7 @@ from bob_tui.core import commands, events, queries
 from bob_tui.core.errors import BobError
 from tests.support.changes import LINES, edit, redo, replace_in, run, tree, turn, undo
 from tests.support.model import call, says
+from tests.support.terminal import BOB
 from tests.support.waiting import pid_in, until
 
 
@@ -213,3 +215,93 @@ async def test_undo_works_while_the_session_cannot_be_saved(bob, file, home):
     await turn(bob, edit("line 5\n", "five\n"))
     await undo(bob)
     assert file.read_text() == LINES
+
+
+async def test_edits_through_two_hard_links_are_both_taken_back(bob, file):
+    (bob.workspace / "g").hardlink_to(file)
+    await turn(bob, edit("line 2\n", "a\n"), edit("line 28\n", "b\n", "g"))
+    edited = file.read_text()
+    await undo(bob)
+    assert (file.read_text(), file.stat().st_nlink) == (LINES, 2)
+    await redo(bob)
+    assert file.read_text() == edited
+
+
+@pytest.mark.parametrize(
+    "command", ["mv d e; ln -s e d", "rm f; mkdir -p f/a; echo x > f/a/b", "rm -r d; echo x > d"]
+)
+async def test_files_folders_and_links_that_swapped_places_swap_back(bob, file, command):
+    (bob.workspace / "d").mkdir()
+    (bob.workspace / "d/inner").write_text("x\n")
+    before = tree(bob.workspace)
+    await turn(bob, run(command))
+    after = tree(bob.workspace)
+    await undo(bob)
+    assert tree(bob.workspace) == before
+    await redo(bob)
+    assert tree(bob.workspace) == after
+
+
+async def test_a_deleted_file_returns_with_its_group(bob, file):
+    group = 4321 if os.geteuid() == 0 else max(os.getgroups(), default=os.getegid())
+    os.chown(file, -1, group)
+    await turn(bob, call("delete_file", path="f"))
+    await bob.start(resume="latest")
+    await undo(bob)
+    assert file.stat().st_gid == group
+
+
+async def test_a_function_with_a_harmless_name_is_watched(bob, file):
+    await turn(bob, run("cat() { echo x > f; }"), run("cat f"))
+    await undo(bob)
+    assert file.read_text() == LINES
+
+
+async def test_a_file_that_was_moved_in_is_flagged_wherever_it_could_be_lost(bob, file, home):
+    for name in ("new", "f"):
+        (home / name).write_text("the only copy")
+        os.utime(home / name, (1, 1))
+    await turn(bob, run("mv ../new ../f ."))
+    assert [f.moved_in for f in (await bob.ask(queries.PreviewRewind())).files] == [True, True]
+    assert "only copy" in (await bob.ask(queries.GetChange("new"))).risk
+
+
+async def test_what_redo_restored_without_its_prompt_can_be_taken_back(bob, file):
+    await turn(bob, edit("line 1\n", "x\n"))
+    await undo(bob)
+    await prompts_sent(bob)
+    await redo(bob)
+    await undo(bob)
+    assert file.read_text() == LINES
+
+
+async def test_the_model_still_knows_of_a_revert_after_a_later_turn_is_undone(bob, file):
+    await turn(bob, edit("line 1\n", "x\n"), text="one")
+    await prompts_sent(bob)
+    await bob.ask(queries.RevertChange("f"))
+    await undo(bob)
+    assert (await prompts_sent(bob)).startswith("one|[The user reverted")
+
+
+async def test_an_undo_holds_a_prompt_back_and_ends_before_the_session_does(bob, file):
+    await turn(bob, run("touch $(seq 200)"))
+    preview = await bob.ask(queries.PreviewRewind())
+    applying = asyncio.create_task(bob.ask(queries.ApplyPreview(preview.id)))
+    await asyncio.sleep(0)  # lets it begin
+    await bob.submit("early")
+    assert [prompt.text for prompt in (await bob.snapshot()).queue] == ["early"]
+    applying.cancel()
+    await bob.start(resume="latest")
+    assert os.listdir(bob.workspace) == ["f"]
+    assert len((await redo(bob)).files) == 200
+
+
+async def test_a_command_during_which_bob_was_killed_is_named_as_not_covered(bob, file):
+    bob.model.script(says(run("echo x > f; kill -9 $PPID")))
+    arguments = ("run", "--trust", "--auto-approve", "go")
+    process = await asyncio.create_subprocess_exec(
+        *BOB, *arguments, cwd=bob.workspace, stdin=subprocess.DEVNULL
+    )
+    assert await process.wait() == -9
+    await bob.start(resume="latest")
+    assert "BOB stopped during" in (await bob.ask(queries.PreviewRewind())).gaps[0]

@@ -68,3 +68,16 @@ async def test_a_key_that_the_user_fills_in_does_not_reach_the_model(bob):
     assert (bob.workspace / ".env").read_text() == "TOKEN=hunter2\n"
     assert "altered" in bob.model.sent("tool")[0]
     assert "hunter2" not in bob.model.sent("tool")[0]
+
+
+@pytest.mark.parametrize(
+    "made", [call("delete_file", path="f"), call("write_file", path="new", content="x")]
+)
+async def test_a_file_is_neither_made_nor_deleted_without_its_only_hunk(bob, file, made):
+    bob.model.script(says(made), says("Done."))
+    await bob.submit()
+    approval = await bob.approval()
+    bob.send(commands.ChooseHunks(approval.id, (0,)))
+    bob.send(commands.ResolveApproval(approval.id, "once"))
+    await bob.finish()
+    assert list(bob.workspace.iterdir()) == [file]

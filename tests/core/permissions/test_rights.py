@@ -6,6 +6,8 @@ from bob_tui.core import commands, events, queries
 from bob_tui.core.errors import BobError
 from bob_tui.core.forms import Owner
 from bob_tui.core.overviews import Permission
+from bob_tui.core.permissions.trust import record_trust
+from bob_tui.core.settings.folders import Folders
 from tests.support.model import call, says
 
 
@@ -142,3 +144,18 @@ async def test_the_settings_pages_do_not_copy_the_projects_values(bob, project):
     await bob.start(trust=True)
     shown = {s.name: s.value for s in await bob.ask(queries.ListSettings(Owner()))}
     assert shown["terminal.denyCommands"] == ""
+
+
+async def test_trusting_again_does_not_restore_a_revoked_command(bob, project):
+    project.write_text('[terminal]\nallowCommands = ["true"]')
+    await bob.start(trust=True)
+    await bob.ask(queries.Revoke(Permission("project", "true")))
+    record_trust(Folders.locate(), bob.workspace, trusted=False)
+    await bob.start(trust=True)
+    assert await asks(bob, "true")
+
+
+async def test_trust_that_another_bob_withdrew_ends_auto_approve_here(bob):
+    await bob.start(trust=True, auto_approve=True)
+    record_trust(Folders.locate(), bob.workspace, trusted=False)
+    assert await asks(bob, "true")

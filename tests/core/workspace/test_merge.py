@@ -57,3 +57,11 @@ def test_all_hunks_or_none_give_either_side(before, after):
     change = describe_change("f", "edit", before, after)
     assert without_hunks(change, ()) == after
     assert without_hunks(change, range(len(change.hunks))) == before
+
+
+def test_an_edit_stays_in_its_own_section_among_equal_ones():
+    def sections(*names, edited=""):
+        return "".join(f"[{n}]\non = true\nsize = {3 if n == edited else 1}\n\n" for n in names)
+
+    merged = merge(sections(*"bcd"), sections(*"bcd", edited="b"), sections(*"abc"))
+    assert merged == (sections(*"abc", edited="b"), True)
