@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Action:
-    """The chat screen carries it out in the method `action_<name>`."""
+    """`ChatActions` carries it out in the method `action_<name>`."""
 
     name: str
     help: str

@@ -4,12 +4,12 @@ from pydantic.alias_generators import to_camel
 from bob_tui.actions import ACTIONS, parse_slash
 from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.tools.catalogue import TOOLS
-from bob_tui.screens.chat import ChatScreen
+from bob_tui.screens.chat_actions import ChatActions
 
 
 @pytest.mark.parametrize("action", ACTIONS, ids=lambda action: action.name)
 def test_each_action_has_a_method(action):
-    assert f"action_{action.method}" in vars(ChatScreen)
+    assert f"action_{action.method}" in vars(ChatActions)
 
 
 @pytest.mark.parametrize(

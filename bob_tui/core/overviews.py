@@ -57,8 +57,8 @@ class Preview:
 
 @record
 class Permission:
-    kind: Literal["rule", "project", "group", "command", "allowed", "denied"]
-    """The last two are in the settings."""
+    kind: Literal["rule", "project", "group", "command", "allowed", "denied", "project denied"]
+    """The last three can be changed only in a settings file."""
     text: str
     folder: str = ""
 

@@ -14,3 +14,6 @@ class KeyboardScreen(Screen[None], inherit_bindings=False):
 
     async def take_input(self, event: Input) -> None:
         raise NotImplementedError
+
+    def show_waiting(self, is_waiting: bool) -> None:
+        """Whether an approval waits in the chat beneath."""

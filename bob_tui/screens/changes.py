@@ -53,10 +53,12 @@ class ChangesScreen(FileListScreen):
     async def fetch_diff(self, path: str) -> FileDiff:
         return await self.client.query(queries.GetChange(path))
 
-    async def act(self, key: str) -> None:
+    async def act(self, key: str) -> bool:
         file, diff = self.files.chosen, self.diff
         if file is None or key not in ("a", "A", "r", "R", "ctrl+a"):
-            return
+            return False
+        if not self.grace.is_over:
+            return True
         hunk = self.view.hunk if key in "ar" and self.view.hunks > 1 else None
         what = file.path if hunk is None else f"a hunk of {file.path}"
         try:
@@ -73,8 +75,10 @@ class ChangesScreen(FileListScreen):
                 self._news = f"Reverted {what}; /redo restores it."
         finally:
             await self._reload(file)
+        return True
 
     async def _revert(self, diff: FileDiff, revert: queries.RevertChange) -> None:
+        self.grace.start()  # a doubled key must not revert what moves up next
         if diff.risk and revert != self._warned:
             self._warned = revert
             raise BobError(f"{diff.risk} Press again to revert.")

@@ -1,6 +1,5 @@
 """The main screen. It mirrors the session's state from events, and sends it commands."""
 
-import inspect
 import time
 from functools import partial
 
@@ -10,25 +9,15 @@ from textual.containers import Horizontal
 from textual.timer import Timer
 
 from bob_tui import actions
-from bob_tui.core import commands, events, queries
+from bob_tui.core import commands, events
 from bob_tui.core.bus import Client
-from bob_tui.core.errors import BobError
 from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
-from bob_tui.core.overviews import Preview
-from bob_tui.core.state import MODES, Approval, QueuedPrompt, Status, TextEntry
-from bob_tui.core.wording import count
+from bob_tui.core.state import Approval, QueuedPrompt, Status, TextEntry
 from bob_tui.screens import outside
 from bob_tui.screens.base import KeyboardScreen
-from bob_tui.screens.changes import ChangesScreen
+from bob_tui.screens.chat_actions import ChatActions
 from bob_tui.screens.dialogs import Dialogs
-from bob_tui.screens.flows.permissions import show_permissions
-from bob_tui.screens.flows.pickers import pick_model, pick_prompt
-from bob_tui.screens.flows.rewind import rewind
-from bob_tui.screens.flows.settings import edit_settings
-from bob_tui.screens.flows.terminals import show_terminals
-from bob_tui.screens.palette import Palette
-from bob_tui.screens.preview import PreviewScreen
-from bob_tui.screens.reader import FileViewer, help_screen
+from bob_tui.screens.reader import FileViewer
 from bob_tui.widgets.activity import Activity
 from bob_tui.widgets.approval import ApprovalPanel
 from bob_tui.widgets.bars import Bar, key_hints, queue_line, status_line, title_line
@@ -38,7 +27,6 @@ from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.transcript import Transcript
 
 TYPING_PAUSE_SECONDS = 1.0
-QUIT_WINDOW_SECONDS = 2.0
 
 
 class ChatScreen(KeyboardScreen):
@@ -52,7 +40,7 @@ class ChatScreen(KeyboardScreen):
         self.panel: ApprovalPanel | None = None
         self._client, self._send = client, client.send
         self._pane = ChangesPane()
-        self.dialogs = Dialogs(client, lambda: self.status)
+        self.dialogs = Dialogs(client, lambda: self.status, self.composer.take_input)
         self._title_bar, self._queue_bar, self._status_bar = Bar(), Bar("queue"), Bar("status")
         self._activity = Activity()
         self._queue: tuple[QueuedPrompt, ...] = ()
@@ -60,7 +48,15 @@ class ChatScreen(KeyboardScreen):
         self._file_to_show: events.FileOpened | None = None
         self._doing = "Working"
         self._pause_timer: Timer | None = None
-        self._ctrl_c_at = -QUIT_WINDOW_SECONDS
+        self._actions = ChatActions(
+            self,
+            client,
+            self.composer,
+            self.transcript,
+            self.dialogs,
+            self._flash,
+            self._toggle_details,
+        )
 
     def compose(self) -> ComposeResult:
         yield from (self._title_bar, Horizontal(self.transcript, self._pane, id="middle"))
@@ -110,10 +106,16 @@ class ChatScreen(KeyboardScreen):
         if self._queue:
             self._queue_bar.show(partial(queue_line, self._queue))
         self._present()
+        self._tell_screens_above()
         self._queue_bar.display = bool(self._queue) and not self.panel
         self._activity.display = self.transcript.browsing or not self.panel
         self.composer.display = not self.panel
         self._show_activity()
+
+    def _tell_screens_above(self) -> None:
+        for screen in self.app.screen_stack:
+            if isinstance(screen, KeyboardScreen):
+                screen.show_waiting(bool(self._approvals))
 
     def _show_activity(self) -> None:
         busy, can_continue = self.status.busy, self.status.can_continue
@@ -182,12 +184,12 @@ class ChatScreen(KeyboardScreen):
         key = key_of(event)
         # Escape is an action's key too, but whatever is open gets it first.
         if key != "escape" and (action := actions.for_key(key)):
-            await self._carry_out(action)
+            await self._actions.carry_out(action)
         elif key == "ctrl+c":
-            self._copy_or_quit()
+            self._actions.copy_or_quit()
         elif self.transcript.browsing:
             if not self.transcript.browse_by_key(key) and (key == "escape" or is_text(event)):
-                self.action_details()
+                self._toggle_details()
                 if is_text(event):
                     await self.take_input(event)
         elif self.panel:
@@ -208,7 +210,7 @@ class ChatScreen(KeyboardScreen):
         elif key in ("enter", "tab"):
             await self._submit(composer.draft, after_turn=key == "tab")
         elif key == "escape":
-            self.action_interrupt()
+            self._actions.action_interrupt()
 
     async def _submit(self, text: str, *, after_turn: bool) -> None:
         self._activity.clear_flash()
@@ -216,7 +218,7 @@ class ChatScreen(KeyboardScreen):
             name, argument = slash
             if action := actions.find(name):
                 self.composer.set_draft("")
-                await self._carry_out(action, argument)
+                await self._actions.carry_out(action, argument)
                 return
             # "/tmp is full" is a message, but "/mdoe ask" is a slip.
             if (near := actions.nearest(name)) or not argument:
@@ -233,21 +235,15 @@ class ChatScreen(KeyboardScreen):
         elif not after_turn and (self.status.can_continue or self._queue):
             self._send(commands.Continue())
         self.composer.set_draft("")
-        self.action_newest()
-
-    async def _carry_out(self, action: actions.Action, argument: str = "") -> None:
-        arguments = [argument.strip()] if action.argument else []
-        try:
-            result = getattr(self, f"action_{action.method}")(*arguments)
-            if inspect.isawaitable(result):
-                await result
-        except BobError as error:
-            self._activity.flash(str(error))
+        self._actions.action_newest()
 
     def on_screen_resume(self) -> None:
         if self.panel:
             self.panel.grace.start()
         self._show_state()
+
+    def on_screen_suspend(self) -> None:
+        self._tell_screens_above()
 
     def on_resize(self) -> None:
         if self.panel:
@@ -262,112 +258,14 @@ class ChatScreen(KeyboardScreen):
 
     async def on_bar_clicked(self, message: Bar.Clicked) -> None:
         if action := actions.find(message.action):
-            await self._carry_out(action)
+            await self._actions.carry_out(action)
 
-    async def action_model(self, name: str = "") -> None:
-        await self.dialogs.open(partial(pick_model, wanted=name))
-
-    async def action_prompt(self, name: str = "") -> None:
-        await self.dialogs.open(partial(pick_prompt, wanted=name))
-
-    async def action_settings(self) -> None:
-        await self.dialogs.open(edit_settings)
-
-    async def action_key(self) -> None:
-        await self.dialogs.open_key()
-
-    async def action_changes(self) -> None:
-        if not (files := await self._client.query(queries.ListChanges())):
-            raise BobError("There are no changes to look at.")
-        await self.app.push_screen(ChangesScreen(self._client, files))
-
-    async def action_undo(self) -> None:
-        await self._preview(queries.PreviewRewind())
-
-    async def action_redo(self) -> None:
-        await self._preview(queries.PreviewRedo())
-
-    async def action_rewind(self) -> None:
-        await self.dialogs.open(partial(rewind, on_done=self._offer_prompt))
-
-    async def action_terminals(self) -> None:
-        await self.dialogs.open(show_terminals)
-
-    async def action_permissions(self) -> None:
-        await self.dialogs.open(show_permissions)
-
-    async def _preview(self, request: queries.Query[Preview]) -> None:
-        preview = await self._client.query(request)
-        await self.app.push_screen(PreviewScreen(self._client, preview, self._offer_prompt))
-
-    def _offer_prompt(self, text: str) -> None:
-        if not self.composer.draft:
-            self.composer.set_draft(text)
-            self.composer.editor.select_all()  # so that typing /redo or /undo replaces it
-        self.action_newest()
-
-    async def action_help(self) -> None:
-        await self.app.push_screen(help_screen())
-
-    async def action_palette(self) -> None:
-        await self.app.push_screen(Palette(self._carry_out))
-
-    def action_mode(self, name: str = "") -> None:
-        if not name:
-            self._send(commands.NextMode())
-        elif mode := next((mode for mode in MODES if mode == name.lower()), None):
-            self._send(commands.SetMode(mode))
-        else:
-            self._activity.flash(f"There is no mode {name}. Choose {', '.join(MODES)}.")
-
-    def action_auto_approve(self) -> None:
-        self._send(commands.ToggleAutoApprove())
-
-    def action_trust(self, switch: str = "") -> None:
-        if switch.lower() in ("", "on", "off"):
-            self._send(commands.SetTrust(switch.lower() != "off"))
-        else:
-            self._activity.flash("Write /trust on or /trust off.")
-
-    def action_details(self) -> None:
+    def _toggle_details(self) -> None:
         if self.transcript.has_folds:
             self._set_browsing(not self.transcript.browsing)
             self._show_state()
         else:
             self._activity.flash("There are no tool calls or reasoning to open yet.")
 
-    def action_newest(self) -> None:
-        self.transcript.scroll_by_key("end")
-
-    def action_continue(self) -> None:
-        self._send(commands.Continue())
-
-    def action_interrupt(self) -> None:
-        self._send(commands.Interrupt())
-
-    def action_quit(self) -> None:
-        self.app.exit()
-
-    def action_copy(self) -> None:
-        if text := self._selected_text() or self.transcript.last_answer:
-            self.app.copy_to_clipboard(text)
-            self.clear_selection()
-            self.composer.editor.move_cursor(self.composer.editor.cursor_location)
-            # The terminal does not say whether it accepted the text.
-            size = count(len(text), "character")
-            self._activity.flash(f"Sent {size} to the clipboard, if this terminal allows it.")
-        else:
-            self._activity.flash("There is nothing to copy yet.")
-
-    def _copy_or_quit(self) -> None:
-        if self._selected_text():
-            self.action_copy()
-        elif time.monotonic() - self._ctrl_c_at < QUIT_WINDOW_SECONDS:
-            self.action_quit()
-        else:
-            self._ctrl_c_at = time.monotonic()
-            self.action_interrupt()
-            self._activity.flash("Press Ctrl+C twice to quit.")
-
-    def _selected_text(self) -> str:
-        return self.get_selected_text() or self.composer.editor.selected_text
+    def _flash(self, message: str) -> None:
+        (self.panel.complain if self.panel else self._activity.flash)(message)

@@ -25,6 +25,7 @@ from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.question import Field, Option, Question, QuestionBox, Tone
 
 Value = TypeVar("Value")
+ToDraft = Callable[[Input], Awaitable[object]]
 Flow = Callable[["Dialog"], Awaitable[object]]
 
 _LISTED_WITHOUT_FILTER = 8
@@ -42,10 +43,11 @@ class Done(Exception):
 class Dialog(KeyboardScreen):
     """It appears with its first question, so a flow that has none shows nothing."""
 
-    def __init__(self, client: Client, status: Callable[[], Status]) -> None:
+    def __init__(self, client: Client, status: Callable[[], Status], to_draft: ToDraft) -> None:
         super().__init__()
         self.client = client
         self.status = status
+        self._to_draft = to_draft
         self.box = QuestionBox()
         self.answers = 0
         self.is_over = False
@@ -86,11 +88,11 @@ class Dialog(KeyboardScreen):
         return chosen
 
     async def browse(
-        self, question: Question, keys: Mapping[str, str] | None = None, leave: str = "back"
+        self, question: Question, keys: Mapping[str, str] | None = None
     ) -> tuple[Any, str]:
         """The chosen option's value, and which key chose it. `keys` says what each does."""
         keys = {"enter": "choose", **(keys or {})}
-        hints = (("↑ ↓", "move"), *((k.title(), does) for k, does in keys.items()), ("Esc", leave))
+        hints = (("↑ ↓", "move"), *((k.title(), does) for k, does in keys.items()), ("Esc", "back"))
         if question.typed or question.from_typed or len(question.options) > _LISTED_WITHOUT_FILTER:
             placeholder = question.placeholder or "Type to search"
             question = replace(question, field="filter", placeholder=placeholder)
@@ -119,6 +121,8 @@ class Dialog(KeyboardScreen):
             await self._leave(key)
         elif box.question.is_guarded and is_text(event):
             box.grace.start()
+            box.choices.move_by(len(box.choices.items))
+            await self._to_draft(event)
         elif not box.is_armed:
             pass
         elif key == "delete" and not box.editor.cursor_at_end_of_text:

@@ -5,19 +5,20 @@ from collections.abc import Callable
 from bob_tui.core import commands, events
 from bob_tui.core.bus import Client
 from bob_tui.core.state import NoticeEntry, Status
-from bob_tui.screens.dialog import Dialog, Flow
+from bob_tui.screens.dialog import Dialog, Flow, ToDraft
 from bob_tui.screens.flows import keys, permissions, pickers
 
 _REMEDIES = {"": "", "key": "set a new key", "passphrase": "unlock your keys"}
 
 
 class Dialogs:
-    def __init__(self, client: Client, status: Callable[[], Status]) -> None:
+    def __init__(self, client: Client, status: Callable[[], Status], to_draft: ToDraft) -> None:
         self.remedy_is_due = False
         """It should open by itself, once."""
         self._question_is_due = False
         self._client = client
         self._status = status
+        self._to_draft = to_draft
         self._dialog: Dialog | None = None
         self._known = Status()
         self._has_failed_turn = False
@@ -62,7 +63,7 @@ class Dialogs:
 
     async def open(self, flow: Flow) -> None:
         if not self._dialog or self._dialog.is_over:
-            self._dialog = Dialog(self._client, self._status)
+            self._dialog = Dialog(self._client, self._status, self._to_draft)
             await self._dialog.open(flow)
 
     async def open_key(self) -> None:

@@ -13,10 +13,11 @@ from bob_tui.core.overviews import ChangedFile, FileDiff
 from bob_tui.core.sanitise import one_line
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.widgets import theme
-from bob_tui.widgets.bars import Bar, key_hints
+from bob_tui.widgets.bars import Bar, key_hints, screen_title
 from bob_tui.widgets.choice_list import ChoiceList
 from bob_tui.widgets.diff_view import DiffView, Marks
-from bob_tui.widgets.editor import Input, key_of
+from bob_tui.widgets.editor import Input, is_text, key_of
+from bob_tui.widgets.grace import Grace
 from bob_tui.widgets.render.layout import spread
 
 BY_COMMAND = "changed while a command ran"
@@ -37,13 +38,13 @@ class FileListScreen(KeyboardScreen):
         self.files.offer(files)
         self.view = DiffView(self.show_keys)
         self.diff: FileDiff | None = None
+        self.grace = Grace(self, self.show_keys)
+        """It follows the opening and stray letters, so that typing changes no file."""
         self._problem = ""
+        self._loaded: ChangedFile | None = None
+        self._is_waiting = False
         self._heading, self._summary, self._remark = Bar(), Static(), Static()
         self._upper_keys, self._lower_keys = Bar(), Bar()
-
-    @property
-    def is_armed(self) -> bool:
-        return True
 
     def heading(self) -> Text:
         raise NotImplementedError
@@ -63,7 +64,8 @@ class FileListScreen(KeyboardScreen):
     async def fetch_diff(self, path: str) -> FileDiff:
         raise NotImplementedError
 
-    async def act(self, key: str) -> None:
+    async def act(self, key: str) -> bool:
+        """Return whether the key is one of this screen's."""
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
@@ -71,13 +73,19 @@ class FileListScreen(KeyboardScreen):
         yield from (self._remark, self._upper_keys, self._lower_keys)
 
     async def on_mount(self) -> None:
+        self.grace.start()
         await self.load_diff()
+
+    def show_waiting(self, is_waiting: bool) -> None:
+        self._is_waiting = is_waiting
+        self._heading.show(partial(screen_title, self.heading(), is_waiting))
 
     def on_resize(self) -> None:
-        self.files.styles.max_height = max(self.size.height // 4, 2)
+        self.files.styles.max_height = max(self.size.height // 3, 1)
 
     async def on_choice_list_moved(self) -> None:
-        await self.load_diff()
+        if self.files.chosen != self._loaded:
+            await self.load_diff()
 
     async def take_input(self, event: Input) -> None:
         key, self._problem = key_of(event), ""
@@ -87,15 +95,19 @@ class FileListScreen(KeyboardScreen):
         try:
             if self.files.move_by_key(key):
                 await self.load_diff()
-            elif not self.view.take_key(key):
-                await self.act(key)
+            elif key in ("left", "right"):
+                self.files.move_by(self.files.size.height * (1 if key == "right" else -1))
+                await self.load_diff()
+            elif not (self.view.take_key(key) or await self.act(key)) and is_text(event):
+                self.grace.start()
         except BobError as error:
             self._problem = str(error)
         if self.is_current:
             self.redraw()
 
     async def load_diff(self, hunk: int = 0) -> None:
-        file, self.diff = self.files.chosen, None
+        file = self._loaded = self.files.chosen
+        self.diff = None
         try:
             self.diff = await self.fetch_diff(file.path) if file else None
         except BobError as error:
@@ -105,8 +117,7 @@ class FileListScreen(KeyboardScreen):
         self.redraw()
 
     def redraw(self) -> None:
-        title = Text.assemble((" BOB ", theme.badge), "  ", self.heading())
-        self._heading.show(partial(spread, title, Text()))
+        self.show_waiting(self._is_waiting)
         self._summary.update(Text("\n").join([*self.summary(), Text()]))
         warning = self.warning(self.files.chosen) if self.files.chosen else ""
         sign, style = ("✗", theme.bad) if self._problem else ("!", theme.warning)
@@ -117,16 +128,18 @@ class FileListScreen(KeyboardScreen):
 
     def show_keys(self) -> None:
         view = self.view
-        moves = [("↑ ↓", "file")] * (len(self.files.items) > 1) + [("j k", "hunk")] * (
-            view.hunks > 1
-        )
+        total = len(self.files.items)
+        moves = [("↑ ↓", "file")] * (total > 1)
+        if total > self.files.size.height > 0:
+            moves = [("↑ ↓ ← →", f"file {self.files.index + 1:,} of {total:,}")]
+        moves += [("j k", "hunk")] * (view.hunks > 1)
         if view.frame.more_above or view.frame.more_below:
-            moves.append(("PgUp PgDn", "scroll"))
+            moves.append(("PgDn", "scroll"))
         if self.diff:
             moves.append(("v", "unified" if view.side_by_side else "side by side"))
         more = Text("↓ more below" * view.frame.more_below, theme.warning)
         self._upper_keys.show(partial(spread, key_hints(*moves), more))
         gap = "   " if self.app.size.width > 84 else "  "
         self._lower_keys.show(
-            partial(spread, key_hints(*self.hints(), enabled=self.is_armed, gap=gap), Text())
+            partial(spread, key_hints(*self.hints(), enabled=self.grace.is_over, gap=gap), Text())
         )

@@ -23,7 +23,7 @@ _CANNOT_RUN = 127
 
 async def hand_over(app: App[Any], client: Client, request: HandOverRequested) -> None:
     banner = (
-        "\nBOB runs this here. The model will read what is shown, but not a hidden password.\n"
+        "\nThe model will read what this shows, but not a hidden password.\n"
         f"$ {reveal(request.command)}"
     )
     code, output = await _run(app, request.argv, banner)

@@ -11,7 +11,6 @@ from bob_tui.core.sanitise import one_line
 from bob_tui.core.wording import count
 from bob_tui.screens.file_list import BY_COMMAND, FileListScreen, Hints
 from bob_tui.widgets import theme
-from bob_tui.widgets.grace import Grace
 from bob_tui.widgets.render.files import file_line
 
 _SCOPES: dict[Scope, str] = {
@@ -31,14 +30,7 @@ class PreviewScreen(FileListScreen):
         self._has_choice = bool(preview.files and preview.prompts) and not preview.is_redo
         self._scope: Scope = "both"
         self._is_working = False
-        self.grace = Grace(self, self.show_keys)  # a double Enter must not skip the preview
-
-    def on_screen_resume(self) -> None:
-        self.grace.start()
-
-    @property
-    def is_armed(self) -> bool:
-        return self.grace.is_over
+        self._point_at_conflict()
 
     def heading(self) -> Text:
         verb = "Redo" if self._preview.is_redo else "Take back"
@@ -61,7 +53,11 @@ class PreviewScreen(FileListScreen):
         if preview.prompts and self._scope != "files":
             move = "return to" if preview.is_redo else "leave"
             effect += f"; {count(preview.prompts, 'prompt')} will {move} the conversation"
-        lines.append(Text(f"{effect}.", theme.muted))
+        if conflicts := len(self._conflicts()):
+            effect = (
+                f"✗ {count(conflicts, 'conflict')}. Nothing happens until you untick those files"
+            )
+        lines.append(Text(f"{effect}.", theme.bad if conflicts else theme.muted))
         gaps = list(preview.gaps)
         if len(gaps) > GAPS_IN_PREVIEW:
             shown = GAPS_IN_PREVIEW - 1
@@ -80,33 +76,51 @@ class PreviewScreen(FileListScreen):
 
     def warning(self, file: ChangedFile) -> str:
         if file.conflict and self._is_ticked(file):
-            return f"{file.conflict} Space leaves the file alone."
+            return f"{file.conflict} The diff shows what would be overwritten."
         return ONLY_COPY * file.moved_in
 
     def hints(self) -> Hints:
         if self._is_working:
             return [("●", "Writing the files")]
         hints = [("Enter", "redo" if self._preview.is_redo else "take back")]
-        hints += [("Space", "tick or untick")] * bool(self._preview.files)
-        return [*hints, *[("Tab", "what to take back")] * self._has_choice, ("Esc", "cancel")]
+        hints += [("Space", "tick")] * bool(self._preview.files)
+        hints += (
+            [("x", "untick conflicts")]
+            if self._conflicts()
+            else [("Ctrl+A", "all")] * (len(self._preview.files) > 1)
+        )
+        return [*hints, *[("Tab", "scope")] * self._has_choice, ("Esc", "cancel")]
 
     async def fetch_diff(self, path: str) -> FileDiff:
         return await self.client.query(queries.GetPreviewDiff(self._preview.id, path))
 
-    async def act(self, key: str) -> None:
+    async def act(self, key: str) -> bool:
         if key == "space" and (file := self.files.chosen):
             self._unticked ^= {file.path}
         elif key == "tab" and self._has_choice:
             scopes = list(_SCOPES)
             self._scope = scopes[(scopes.index(self._scope) + 1) % len(scopes)]
-        elif key == "enter" and self.is_armed:
+        elif key == "x":
+            self._unticked.update(file.path for file in self._conflicts())
+        elif key == "ctrl+a":
+            self._unticked = set() if self._unticked else {file.path for file in self.files.items}
+        elif key == "enter" and self.grace.is_over:
             await self._apply()
+        else:
+            return False
+        return True
+
+    def _conflicts(self) -> list[ChangedFile]:
+        return [file for file in self._preview.files if file.conflict and self._is_ticked(file)]
+
+    def _point_at_conflict(self) -> bool:
+        if conflicts := self._conflicts():
+            self.files.offer(self._preview.files, self._preview.files.index(conflicts[0]))
+        return bool(conflicts)
 
     async def _apply(self) -> None:
         preview = self._preview
-        in_the_way = [at for at, f in enumerate(preview.files) if f.conflict and self._is_ticked(f)]
-        if in_the_way:
-            self.files.offer(preview.files, in_the_way[0])
+        if self._point_at_conflict():
             await self.load_diff()
         request = queries.ApplyPreview(preview.id, self._scope, tuple(self._unticked))
         self._is_working = True

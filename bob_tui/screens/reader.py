@@ -1,6 +1,7 @@
 """Screens that show one document: the help, a file, or a terminal's output."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.outside import edit_file
 from bob_tui.widgets import theme
 from bob_tui.widgets.action_list import describe
-from bob_tui.widgets.bars import Bar, key_hints
+from bob_tui.widgets.bars import Bar, key_hints, screen_title
 from bob_tui.widgets.editor import Input, is_text, key_of
 from bob_tui.widgets.grace import Grace
 from bob_tui.widgets.pager import LazySection, Pager
@@ -25,6 +26,7 @@ from bob_tui.widgets.render.source import file_blocks
 from bob_tui.widgets.viewport import Position
 
 _LINES_ABOVE = 5
+_REFRESH_SECONDS = 0.5
 _KEYS = {
     "Writing": (
         ("Enter", "Send. While BOB works, deliver at its next step"),
@@ -55,13 +57,15 @@ class Reader(KeyboardScreen):
         self.pager = Pager()
         self.pager.viewport.put(0, LazySection(blocks))
         self.pager.viewport.top = Position(0, start)
-        self._heading = Text.assemble((" BOB ", theme.badge), "  ", (title, theme.strong))
-        self._hints = Bar()
+        self._title = Text(title, theme.strong)
+        self._heading, self._hints = Bar("reader-title"), Bar()
+        self.show_waiting(False)
 
     def compose(self) -> ComposeResult:
-        heading = Bar("reader-title")
-        heading.show(partial(spread, self._heading, Text()))
-        yield from (heading, self.pager, self._hints)
+        yield from (self._heading, self.pager, self._hints)
+
+    def show_waiting(self, is_waiting: bool) -> None:
+        self._heading.show(partial(screen_title, self._title, is_waiting))
 
     def on_mount(self) -> None:
         self.on_pager_scrolled()
@@ -118,14 +122,30 @@ class FileViewer(Reader):
             await super().take_input(event)
 
 
+class OutputViewer(Reader):
+    """Follows a terminal's output while it is scrolled to the end."""
+
+    def __init__(self, name: str, fetch: Callable[[], Awaitable[str]]) -> None:
+        super().__init__(f"Terminal {one_line(name)}", list)
+        self._fetch = fetch
+        self._output: str | None = None
+
+    async def on_screen_resume(self) -> None:
+        await self._update()
+        self.set_interval(_REFRESH_SECONDS, self._update)
+
+    async def _update(self) -> None:
+        with suppress(BobError):  # the model has closed it
+            output = await self._fetch() or "No output yet."
+            if output != self._output and not self.pager.frame.more_below:
+                self._output, viewport = output, self.pager.viewport
+                section = LazySection(lambda: list(output_blocks(output)))
+                self.pager.change(partial(viewport.put, 0, section))
+                self.pager.change(viewport.scroll_to_end)
+
+
 def help_screen() -> Reader:
     return Reader("Help", lambda: [Block(_draw_help)])
-
-
-def output_screen(title: str, output: str) -> Reader:
-    screen = Reader(one_line(title), lambda: list(output_blocks(output or "No output yet.")))
-    screen.pager.viewport.scroll_to_end()
-    return screen
 
 
 def _draw_help(width: int) -> list[Text]:

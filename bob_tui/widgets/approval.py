@@ -86,7 +86,7 @@ class ApprovalPanel(VerticalGroup):
         if approval.command:
             command = LazySection(partial(command_blocks, approval.command))
             body.change(partial(body.viewport.put, 0, command))
-        self._complain("")
+        self.complain("")
         self._show_keys()
 
     def on_resize(self) -> None:
@@ -99,20 +99,22 @@ class ApprovalPanel(VerticalGroup):
             if self._writing:
                 await self._take_field_input(self._writing, event)
             elif choice and choice in self.approval.choices:
-                if self.grace.is_over or key == "escape":
+                if self.grace.is_over:
                     self._answer(choice)
             elif not is_text(event):
                 self.body.scroll_by_key(key)
             elif not (self.grace.is_over and await self._act(key)) and self.grace.has_begun:
                 self.grace.start()
         except BobError as error:
-            self._complain(str(error))
+            self.complain(str(error))
 
     async def _act(self, key: str) -> bool:
         approval, change = self.approval, self.approval.change
         if key == "m":
             self._write_in(self._note)
-        elif key == "r" and approval.suggested_rules:
+        elif key == "r" and approval.command:
+            if not approval.suggested_rules:
+                raise BobError("No rule can allow a command like this one.")
             self._rules.load_text("\n".join(approval.suggested_rules))
             self._rules.move_cursor(self._rules.document.end)
             self._write_in(self._rules)
@@ -154,10 +156,10 @@ class ApprovalPanel(VerticalGroup):
         self._note.display = field is self._note or bool(self._note.text.strip())
         self._rules.display = field is self._rules
         self.screen.set_focus(field, scroll_visible=False)
-        self._complain("")
+        self.complain("")
         self._show_keys()
 
-    def _complain(self, problem: str) -> None:
+    def complain(self, problem: str) -> None:
         self._problem.update(Text(f"✗ {one_line(problem)}", theme.bad))
         self._problem.display = bool(problem)
 

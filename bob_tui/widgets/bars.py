@@ -66,6 +66,11 @@ def title_line(status: Status, width: int) -> Text:
     return spread(left, title, width)
 
 
+def screen_title(title: Text, is_waiting: bool, width: int) -> Text:
+    left = Text.assemble((" BOB ", theme.badge), "  ", title)
+    return spread(left, Text("? An approval is waiting" * is_waiting, theme.warning), width)
+
+
 def queue_line(queue: tuple[QueuedPrompt, ...], width: int) -> Text:
     newest = queue[-1]
     when = "after this turn" if newest.after_turn else "at the next step"

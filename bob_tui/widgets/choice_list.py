@@ -33,6 +33,10 @@ class ChoiceList(Widget, Generic[Item]):
     def chosen(self) -> Item | None:
         return self.items[self._index] if self.items else None
 
+    @property
+    def index(self) -> int:
+        return self._index
+
     def offer(self, items: Sequence[Item], start: int | None = None) -> None:
         if items != self.items or start is not None:
             self.items, self._index, self._top = items, start or 0, 0
@@ -74,6 +78,8 @@ class ChoiceList(Widget, Generic[Item]):
         chosen = index == self._index
         more = "↑" * (y == 0 < self._top) or "↓" * (y == height - 1 and self._top < last_top)
         marker = Text("› " if chosen else "  ", theme.key)
-        line = Text.assemble(marker, self._describe(self.items[index], width - 2 - 3 * bool(more)))
+        line = Text.assemble(
+            marker, self._describe(self.items[index], width - 2 - 3 * bool(last_top))
+        )
         line = spread(line, Text(more, theme.warning), width)
         return to_strip(Text.assemble(line, style=theme.cursor_row if chosen else ""), width)

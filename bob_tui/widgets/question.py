@@ -57,7 +57,10 @@ class Question:
     from_typed: Callable[[str], list[Option[Any]]] | None = None
     """Makes more options of whatever is typed."""
     is_guarded: bool = False
-    """It opens by itself, so its keys count only after a moment."""
+    """It opens by itself, so its keys count only after a moment.
+
+    Text goes to the draft and moves the cursor to the last option, which must decide nothing.
+    """
 
 
 class QuestionBox(VerticalGroup):

@@ -113,8 +113,11 @@ def test_the_viewer_opens_its_file_in_the_editor(editor, start, model, file):
 def test_changes_are_accepted_and_reverted_by_hunk(edited, file):
     terminal = edited(call("write_file", path="g", content="x\n"), size=(140, 40))
     terminal.see("Changes  2 files  +3 −2")
-    terminal.press(F2, "j", "r")
+    terminal.press(F2, "are you sure")
+    terminal.await_key("Esc close")
+    terminal.press("j", "r", "r")
     terminal.see("Reverted a hunk of f")
+    terminal.await_key("Esc close")
     assert file.read_text() == LINES.replace(*FIRST)
     terminal.press("a", "r")
     terminal.see("No changes are left")
@@ -127,10 +130,11 @@ def test_changes_are_accepted_and_reverted_by_hunk(edited, file):
 def test_reverting_lines_that_the_user_edited_takes_a_second_key(edited, file):
     terminal = edited(call("write_file", path="e", content="x"))
     terminal.press(F2)
-    terminal.see("accept all")
+    terminal.await_key("Esc close")
     replace_in(file, "early", "mine")
     terminal.press(DOWN, "R")
     terminal.see("Press again")
+    terminal.await_key("Esc close")
     assert "mine" in file.read_text()
     terminal.press("R")
     terminal.see("Reverted f")
@@ -174,8 +178,25 @@ def test_a_conflict_is_shown_and_stops_the_undo(edited, file):
     terminal.press("/undo", ENTER)
     terminal.await_key("Enter take back")
     terminal.press(ENTER)
-    terminal.see("✗ conflict", "− mine", "Nothing was changed")
+    terminal.see("✗ 1 conflict", "− mine", "Nothing was changed")
     assert file.read_text() == BOTH.replace("early", "mine")
+    terminal.press("x", ENTER)
+    terminal.see("Left alone: f")
+    assert file.read_text() == BOTH.replace("early", "mine")
+
+
+def test_an_approval_beneath_the_viewer_is_announced_and_outlasts_a_second_escape(
+    start, model, file
+):
+    model.script(says(call("open_file", path="f"), edit(*FIRST)), says("Finished."))
+    terminal = start()
+    terminal.press("go", ENTER)
+    terminal.see("An approval is waiting")
+    terminal.press("\x1b[27u" * 2)  # two Escapes that cannot be taken for one sequence
+    terminal.await_approval("Edit f")
+    terminal.press("y")
+    terminal.see("Finished.")
+    assert file.read_text() == LINES.replace(*FIRST)
 
 
 def test_what_lies_before_a_long_undone_turn_is_shown_after_a_restart(edited, start, model):

@@ -6,10 +6,14 @@ import pytest
 
 from tests.support.changes import run
 from tests.support.model import call, says
-from tests.support.terminal import DELETE, DOWN, ENTER, ESCAPE, TAB, UP, ctrl
+from tests.support.terminal import DELETE, DOWN, ENTER, TAB, UP, ctrl
 from tests.support.waiting import is_gone, pid_in
 
-SERVER = call("run_command", command="echo up; echo $$ > pid; sleep 300", background=True)
+SERVER = call(
+    "run_command",
+    command="echo $$ > pid; until [ -e go ]; do sleep .05; done; echo up; sleep 300",
+    background=True,
+)
 
 
 @pytest.fixture
@@ -31,8 +35,8 @@ def test_the_first_start_asks_about_trust_and_typing_does_not_answer(start, work
     terminal.press("yes 1", ENTER)
     terminal.until(lambda: not terminal.approval_is_armed("Enter choose"))
     terminal.await_key("Enter choose")
-    terminal.press(ESCAPE)
-    terminal.see("not trusted", "ignores AGENTS.md")
+    terminal.press(ENTER)
+    terminal.see("not trusted", "ignores AGENTS.md", "│ › yes 1")
 
     terminal = start(is_new_folder=True)
     terminal.await_key("Enter choose")
@@ -79,7 +83,9 @@ def test_terminals_are_shown_and_stopped(asked, workspace):
     terminal.press("/terminals", ENTER)
     terminal.see("● running")
     terminal.press(ENTER)
-    terminal.see("Terminal main", "│ up")
+    terminal.see("Terminal main")
+    (workspace / "go").touch()
+    terminal.see("│ up")
     terminal.press(ctrl("c"), "/terminals", ENTER, TAB)
     terminal.until(lambda: is_gone(pid_in(workspace / "pid")))
     terminal.see_no("Running 1")

@@ -99,7 +99,10 @@ def test_typing_never_answers_an_approval_and_the_draft_is_kept(start, model, wo
     hold.set()
     terminal.press("es 1")
     terminal.await_approval("Run")
-    terminal.press("okay go", ENTER, ESCAPE)
+    terminal.press("okay go", ENTER)
+    terminal.until(lambda: not terminal.approval_is_armed())
+    terminal.await_approval("Run")
+    terminal.press(ESCAPE)
 
     terminal.see("Left alone.", "› yes 1")
     assert not (workspace / "a").exists()

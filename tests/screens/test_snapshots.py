@@ -88,7 +88,7 @@ UNDO = Preview(
     0,
     False,
     f"“{shop.PROMPT}”",
-    (replace(FILES[0], conflict="The same lines have been edited since."), FILES[1]),
+    (replace(FILES[0], conflict="The same lines were edited since."), FILES[1]),
     1,
     ("data.bin is over the limit of 10 MB.",),
 )

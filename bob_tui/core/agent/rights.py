@@ -126,12 +126,16 @@ class Rights:
         from bob_tui.core.permissions.command_rules import STARTER_RULES
 
         saved, terminal = self._saved(), self._model.settings.terminal
+        own = self._model.layers.own.terminal.deny_commands
         entries = (
             *grants,
             *(Permission("rule", rule) for rule in saved.rules),
             *(Permission("project", rule) for rule in self._confirmed(saved)),
             *(Permission("allowed", rule) for rule in terminal.allow_commands),
-            *(Permission("denied", rule) for rule in terminal.deny_commands),
+            *(
+                Permission("denied" if r in own else "project denied", r)
+                for r in terminal.deny_commands
+            ),
         )
         known = {entry.text for entry in entries if entry not in grants}
         return Permissions(
@@ -156,6 +160,8 @@ class Rights:
         if permission.kind in ("allowed", "denied"):
             name = "allowCommands" if permission.kind == "allowed" else "denyCommands"
             raise UsageError(f"That is in terminal.{name}; change it with /settings.")
+        if permission.kind == "project denied":
+            raise UsageError(f"That is in the project's {PROJECT_FILE}; change it there.")
         if permission.kind == "project":
             self.confirm([permission.text], allowed=False)
         elif permission.kind == "rule":

@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib
-import time
 from collections.abc import AsyncGenerator, Coroutine
 from dataclasses import replace
 from logging import ERROR, INFO
@@ -15,6 +14,7 @@ from bob_tui.core.agent.prompts import system_prompt
 from bob_tui.core.agent.queue import PromptQueue
 from bob_tui.core.agent.rewind import Rewinder
 from bob_tui.core.agent.rights import Rights
+from bob_tui.core.agent.status import StatusKeeper
 from bob_tui.core.agent.workbench import Workbench
 from bob_tui.core.bus import Bus
 from bob_tui.core.configuration.model_link import ModelLink
@@ -24,7 +24,6 @@ from bob_tui.core.limits import CHARS_PER_TOKEN, PROMPT_TOO_LARGE, prompt_fits
 from bob_tui.core.logs import log
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.approvals import Approvals
-from bob_tui.core.providers.base import Completion, Retry, Waiting
 from bob_tui.core.state import MODES, Ending, Remedy, Status, ToolDetail, TurnResult
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.tools.road import Road
@@ -33,7 +32,6 @@ from bob_tui.core.workspace.git import current_branch
 from bob_tui.core.workspace.paths import Workspace
 
 TITLE_CHARS = 80
-_SAVED_CHOICES = ("mode", "profile", "prompt")
 GO_ON = "Continue from where you stopped."
 NO_DETAIL = ToolDetail("No output was saved.")
 UNTRUSTED = "Auto-approve has no effect in a folder that is not trusted; use --trust or /trust."
@@ -54,11 +52,11 @@ class Session:
         self._workspace = workspace
         self._model = model
         self._store = store
-        self._info = info = saved.info
+        info = saved.info
         self._bus = Bus(self._snapshot)
         self.conversation = Conversation(store, self._bus.publish, saved)
         self._queue = PromptQueue(self._bus.publish)
-        self._approvals = Approvals(self._bus.publish, lambda: self._status.auto_approve)
+        self._approvals = Approvals(self._bus.publish, lambda: self._status.now.auto_approve)
         self.rights = Rights(workspace, model, self._approvals, trust)
         self._bench = Workbench(workspace, store, saved, self.conversation, self._bus.publish)
         self._rewinder = Rewinder(
@@ -67,7 +65,7 @@ class Session:
         self._turn: asyncio.Task[TurnResult] | None = None
         self._last_turn: TurnResult | None = None
         self._chores: set[asyncio.Task[None]] = set()
-        self._status = Status(
+        first = Status(
             task_id=info.id,
             title=info.title,
             workspace=home_relative(workspace.root),
@@ -79,11 +77,12 @@ class Session:
             context_tokens=info.context_tokens,
             cost=info.cost,
         )
+        self._status = StatusKeeper(first, info, model, store, self._bus.publish)
         store.on_failure = lambda problem: self.conversation.notify("warning", problem)
-        model.on_change, model.on_notice = self._show_model, self.conversation.notify
+        model.on_change, model.on_notice = self._status.show_model, self.conversation.notify
         self.rights.on_change = self._show_rights
-        self._bench.on_running = lambda running: self._update(running_terminals=running)
-        self._show_model()
+        self._bench.on_running = lambda running: self._status.update(running_terminals=running)
+        self._status.show_model()
         self._in_background(self._show_branch())
         self._in_background(self._show_lock())
 
@@ -111,13 +110,15 @@ class Session:
             case commands.FinishHandOver(approval_id, exit_code, output):
                 self._approvals.finish_hand_over(approval_id, exit_code, output)
             case commands.SetMode(mode):
-                self._update(mode=mode)
+                self._status.update(mode=mode)
             case commands.SetAutoApprove(enabled):
                 self._set_auto_approve(enabled)
             case commands.NextMode():
-                self._update(mode=MODES[(MODES.index(self._status.mode) + 1) % len(MODES)])
+                self._status.update(
+                    mode=MODES[(MODES.index(self._status.now.mode) + 1) % len(MODES)]
+                )
             case commands.ToggleAutoApprove():
-                self._set_auto_approve(not self._status.auto_approve)
+                self._set_auto_approve(not self._status.now.auto_approve)
             case commands.SetTrust(trusted):
                 self._in_background(self._set_trust(trusted))
             case commands.PostponeQuestion():
@@ -169,7 +170,7 @@ class Session:
 
         reply = await answer(self._model, request)
         if isinstance(request, queries.SaveKey | queries.Unlock | queries.AddProfile):
-            self._update(remedy="")
+            self._status.update(remedy="")
         return reply
 
     def _submit(self, text: str, after_turn: bool) -> None:
@@ -184,8 +185,8 @@ class Session:
     def _continue(self) -> None:
         if self._turn or self._rewinder.is_writing:
             return
-        was_interrupted = not self._info.turn_finished
-        if self._status.can_continue or (was_interrupted and not self._queue.prompts):
+        was_interrupted = not self._status.info.turn_finished
+        if self._status.now.can_continue or (was_interrupted and not self._queue.prompts):
             # A chat of format 1 has no prompt that the new changes could be taken back to.
             prompts = [] if self.conversation.checkpoints else [GO_ON]
             if not prompts and isinstance(self.conversation.messages[-1], AssistantMessage):
@@ -200,9 +201,9 @@ class Session:
         self._rewinder.forget_preview()
         for index, text in enumerate(prompts):
             self.conversation.add_prompt(text, starts_turn=index == 0)
-        title = self._status.title or _title(prompts)
-        self._update(busy=True, can_continue=False, title=title, remedy="")
-        self._save_info(turn_finished=False)
+        title = self._status.now.title or _title(prompts)
+        self._status.update(busy=True, can_continue=False, title=title, remedy="")
+        self._status.save_info(turn_finished=False)
         self._turn = asyncio.create_task(self._run_turn())
         self._turn.add_done_callback(self._end_turn)
 
@@ -241,14 +242,16 @@ class Session:
             settings=lambda: model.settings,
             project=self.rights.project,
             approvals=self._approvals,
-            status=lambda: self._status,
+            status=lambda: self._status.now,
             publish=publish,
         )
         hooks = Hooks(
             connect=model.connect,
-            system_prompt=lambda: system_prompt(model.prompt[1], self._status.mode, workspace.root),
+            system_prompt=lambda: system_prompt(
+                model.prompt[1], self._status.now.mode, workspace.root
+            ),
             take_prompts=self._queue.take_for_next_step,
-            report=self._show_progress,
+            report=self._status.show_progress,
         )
         return Agent(self.conversation, road, limits, hooks)
 
@@ -261,19 +264,21 @@ class Session:
             self.conversation.notify("error" if is_error else "warning", result.problem)
         # After an interrupt, a stray Enter must not restart what the user has just stopped.
         can_continue = not completed and result.ending != "interrupted"
-        self._show_model(busy=False, can_continue=can_continue, waiting="", remedy=result.remedy)
+        self._status.show_model(
+            busy=False, can_continue=can_continue, waiting="", remedy=result.remedy
+        )
         log.log(ERROR if result.problem else INFO, "turn %s. %s", result.ending, result.problem)
-        self._save_info(turn_finished=completed)
+        self._status.save_info(turn_finished=completed)
         self._bus.publish(events.TurnEnded(result))
         self._in_background(self._show_branch())
         if completed and self._queue.prompts:
             self._start_turn(self._queue.take_for_next_turn())
 
     def _set_auto_approve(self, enabled: bool) -> None:
-        if enabled and not self._status.trusted:
+        if enabled and not self._status.now.trusted:
             self.conversation.notify("warning", UNTRUSTED)
-        elif enabled != self._status.auto_approve:
-            self._update(auto_approve=enabled)
+        elif enabled != self._status.now.auto_approve:
+            self._status.update(auto_approve=enabled)
             self.conversation.notify("info", f"Auto-approve is {'on' if enabled else 'off'}.")
             self._approvals.release_granted()
 
@@ -292,76 +297,35 @@ class Session:
 
     def _show_rights(self) -> None:
         trusted = self.rights.trusted
-        auto_approve = trusted and self._status.auto_approve
-        self._update(trusted=trusted, auto_approve=auto_approve, question=self.rights.question)
+        auto_approve = trusted and self._status.now.auto_approve
+        self._status.update(
+            trusted=trusted, auto_approve=auto_approve, question=self.rights.question
+        )
 
     def _after_cut(self, added_chars: int) -> None:
-        tokens = max(self._status.context_tokens + added_chars // CHARS_PER_TOKEN, 0)
-        self._update(can_continue=False, context_tokens=tokens if self.conversation.messages else 0)
-        self._save_info(turn_finished=True)
+        tokens = max(self._status.now.context_tokens + added_chars // CHARS_PER_TOKEN, 0)
+        self._status.update(
+            can_continue=False, context_tokens=tokens if self.conversation.messages else 0
+        )
+        self._status.save_info(turn_finished=True)
 
     def _pick(self, command: commands.PickModel | commands.PickPrompt) -> None:
         try:
             if isinstance(command, commands.PickModel):
                 self._model.pick_profile(command.profile)
-                self._update(remedy="")
+                self._status.update(remedy="")
                 self._in_background(self._show_lock())
             else:
                 self._model.pick_prompt(command.name)
         except UsageError as error:
             self.conversation.notify("error", str(error))
 
-    def _show_progress(self, item: Waiting | Retry | Completion) -> None:
-        match item:
-            case Waiting(text, seconds):
-                ends_ms = _now_ms() + round(seconds * 1000) if seconds else 0
-                self._update(waiting=text, wait_ends_ms=ends_ms)
-            case Retry(attempt, seconds, reason):
-                self._bus.publish(events.Retrying(attempt, round(seconds * 1000), reason))
-            case Completion(usage=usage, cost=cost):
-                total = self._status.cost if cost is None else (self._status.cost or 0) + cost
-                self._show_model(context_tokens=usage.total_tokens if usage else 0, cost=total)
-
-    def _show_model(self, **changes: Any) -> None:
-        model = self._model
-        window, is_known = model.window
-        self._update(
-            profile=model.profile.name if model.profile else "",
-            prompt=model.prompt[0],
-            route=model.route,
-            context_window=window,
-            window_is_known=is_known,
-            **changes,
-        )
-
     async def _show_lock(self) -> None:
         if await asyncio.to_thread(self._model.is_locked) and not self._turn:
-            self._update(remedy="passphrase")
+            self._status.update(remedy="passphrase")
 
     async def _show_branch(self) -> None:
-        self._update(branch=await asyncio.to_thread(current_branch, self._workspace.root))
-
-    def _update(self, **changes: Any) -> None:
-        previous, self._status = self._status, replace(self._status, **changes)
-        if self._status != previous:
-            self._bus.publish(events.StatusChanged(self._status))
-        if any(getattr(self._status, name) != getattr(previous, name) for name in _SAVED_CHOICES):
-            self._save_info(turn_finished=self._info.turn_finished)
-
-    def _save_info(self, *, turn_finished: bool) -> None:
-        status = self._status
-        self._info = replace(
-            self._info,
-            title=status.title,
-            mode=status.mode,
-            profile=status.profile,
-            turn_finished=turn_finished,
-            context_tokens=status.context_tokens,
-            cost=status.cost,
-            updated_ms=_now_ms(),
-            picked_prompt=self._model.picked_prompt,
-        )
-        self._store.save_info(self._info)
+        self._status.update(branch=await asyncio.to_thread(current_branch, self._workspace.root))
 
     def _in_background(self, chore: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(chore)
@@ -370,7 +334,7 @@ class Session:
 
     def _snapshot(self) -> events.Snapshot:
         return events.Snapshot(
-            self._status,
+            self._status.now,
             self.conversation.newest_page(),
             self._approvals.pending,
             self._queue.prompts,
@@ -379,10 +343,6 @@ class Session:
             self._bench.tracker.files,
             self.conversation.taken_back,
         )
-
-
-def _now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 def _title(prompts: list[str]) -> str:

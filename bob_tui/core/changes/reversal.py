@@ -21,7 +21,7 @@ class Write:
     wanted: Content | None
     """In a conflict, what the file would be if the later edits were overwritten."""
     new_folders: int
-    first_step: int
+    first_step: Step
 
 
 @dataclass
@@ -53,7 +53,7 @@ def prepare(tracker: Tracker, writes: Collection[Write]) -> list[Step]:
         with suppress(Unreadable):
             is_same = _read(tracker.workspace.root, path, removed) == write.now
         if not is_same:
-            raise BobError(f"Nothing was changed: {path} is not as this preview found it.")
+            raise BobError(f"Nothing was done: {path} changed since this preview. Open it again.")
     return [_step(tracker, write, write.now, write.wanted) for write in writes]
 
 
@@ -97,7 +97,8 @@ def _write(path: Path, write: Write) -> tuple[Content | None, Content | None]:
 
 def _step(tracker: Tracker, write: Write, now: Content | None, wanted: Content | None) -> Step:
     versions = tracker.journal.keep(now), tracker.journal.keep(wanted)
-    return Step(write.first_step, 0, write.summary.path, *versions, write.summary.by_command)
+    first, by_command = write.first_step, write.summary.by_command
+    return Step(first.key, 0, first.path, *versions, by_command, is_mixed=first.is_mixed)
 
 
 def _read(root: Path, path: str, removed: Container[str]) -> Content | None:
@@ -155,7 +156,7 @@ def _plan_file(
         conflict=conflict,
         moved_in=any(step.moved_in for step in steps),
     )
-    return Write(summary, now, wanted, max(step.new_folders for step in steps), steps[0].key)
+    return Write(summary, now, wanted, max(step.new_folders for step in steps), steps[0])
 
 
 def _lacks_exactly(tracked: TrackedFile, steps: Sequence[Step]) -> bool:
@@ -177,7 +178,7 @@ def _joined(steps: Sequence[Step]) -> list[Step]:
 
 def _describe_conflict(now: Content | None, wanted: Content | None) -> str:
     if now is None:
-        return "It has been deleted since."
+        return "It was deleted since."
     if wanted is None:
-        return "It has been edited since, and those edits would go with it."
-    return "The same lines have been edited since, and those edits would be lost."
+        return "It was edited since, so it cannot be deleted."
+    return "The same lines were edited since."

@@ -119,6 +119,7 @@ class Tracker:
                 wanted = replace(head, data=to_bytes(text))
             versions = tracked.head, self.journal.keep(wanted)
             write = Step(tracked.first_step, 0, path, *versions, tracked.summary.by_command)
+            write = replace(write, is_mixed=bool(tracked.summary.conflict))
             self.journal.commit()
             write_content(self.workspace.root / path, head, wanted)
             self.journal.add_reversal(f"the change to {path}", [write])
@@ -137,6 +138,7 @@ class Tracker:
         summary = replace(
             tracked.summary,
             by_command=step.by_command or tracked.summary.by_command,
+            conflict=_MIXED if step.is_mixed else tracked.summary.conflict,
             moved_in=step.moved_in or tracked.summary.moved_in,
         )
         self._track(replace(tracked, summary=summary), base, after)

@@ -47,6 +47,8 @@ class Step:
     moved_in: bool = False
     new_folders: int = 0
     is_undone: bool = False
+    is_mixed: bool = False
+    """A revert that took the user's edits with it."""
 
 
 @record

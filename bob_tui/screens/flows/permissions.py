@@ -17,6 +17,7 @@ _SOURCES = {
     "command": "this task",
     "allowed": "settings",
     "denied": "denied in settings",
+    "project denied": "denied in .bob/config.toml",
 }
 _TRUST = (
     "In a trusted folder, auto-approve works, and the folder's own settings and instructions "
@@ -26,6 +27,7 @@ _STARTER_RULES = (
     "They still ask when they would write, run something or name a secret file. But they can "
     "read outside the workspace, and grep -r or git show can come across secrets."
 )
+_NOT_NOW = Option("Ask me next time", None)
 _COMMANDS_AT_ONCE = 6
 _FITTING_CHARS = 60
 
@@ -47,11 +49,17 @@ async def _ask_trust(dialog: Dialog) -> None:
     question = Question(
         f"Trust {dialog.status().workspace}?",
         _TRUST + found,
-        options=[Option("Trust this folder", True), Option("Don't trust it", False)],
+        options=[Option("Trust this folder", True), Option("Don't trust it", False), _NOT_NOW],
         is_guarded=True,
     )
-    trusted, _ = await dialog.browse(question, leave="ask next time")
-    dialog.client.send(commands.SetTrust(trusted))
+    dialog.client.send(commands.SetTrust(await _decide(dialog, question)))
+
+
+async def _decide(dialog: Dialog, question: Question) -> bool:
+    answer, _ = await dialog.browse(question)
+    if answer is None:
+        raise Back
+    return bool(answer)
 
 
 async def show_permissions(dialog: Dialog) -> None:
@@ -59,7 +67,11 @@ async def show_permissions(dialog: Dialog) -> None:
     while True:
         known = await dialog.client.query(queries.ListPermissions())
         options = [*_offers(known), *map(_describe, known.entries)]
-        text = "What runs without asking." if known.entries else "No rules or grants yet."
+        text = (
+            "What runs without asking, and what never runs."
+            if known.entries
+            else "No rules or grants yet."
+        )
         if not known.rules_apply:
             text += " Allow rules have no effect, as terminal.shell is neither bash nor sh."
         keys = {"enter": "choose", **({"delete": "revoke"} if known.entries else {})}
@@ -73,7 +85,7 @@ async def show_permissions(dialog: Dialog) -> None:
                 if not isinstance(chosen, Permission):
                     if key == "enter":
                         await chosen(dialog)
-                elif key == "delete" or chosen.kind in ("allowed", "denied"):
+                elif key == "delete" or chosen.kind in ("allowed", "denied", "project denied"):
                     await dialog.client.query(queries.Revoke(chosen))
                 else:
                     await dialog.confirm("Revoke this?", _describe(chosen).label, "Revoke it")
@@ -133,8 +145,8 @@ async def _confirm_commands(dialog: Dialog) -> None:
             "Let these commands run without asking?",
             ".bob/config.toml would allow what starts with:\n\n"
             + "\n".join(f"  {one_line(command)}" for command in shown),
-            options=[Option("Keep asking", False), Option("Allow them", True)],
+            options=[Option("Keep asking", False), Option("Allow them", True), _NOT_NOW],
             is_guarded=True,
         )
-        allowed, _ = await dialog.browse(question, leave="ask next time")
+        allowed = await _decide(dialog, question)
         await dialog.client.query(queries.ConfirmCommands(shown, allowed))

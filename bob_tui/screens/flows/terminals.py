@@ -1,10 +1,12 @@
 """The model's terminals: what runs in them, and stopping it."""
 
+from functools import partial
+
 from bob_tui.core import queries
 from bob_tui.core.errors import BobError
 from bob_tui.core.state import TerminalInfo
 from bob_tui.screens.dialog import Dialog
-from bob_tui.screens.reader import output_screen
+from bob_tui.screens.reader import OutputViewer
 from bob_tui.widgets.question import Option, Question
 
 _KEYS = {"enter": "output", "tab": "stop", "delete": "close"}
@@ -18,8 +20,8 @@ async def show_terminals(dialog: Dialog) -> None:
         ]
         name, key = await dialog.browse(Question("Terminals", options=options, start=name), _KEYS)
         if key == "enter":
-            output = await dialog.client.query(queries.GetTerminalOutput(name))
-            dialog.next_screen = output_screen(f"Terminal {name}", output)
+            fetch = partial(dialog.client.query, queries.GetTerminalOutput(name))
+            dialog.next_screen = OutputViewer(name, fetch)
             return
         await dialog.client.query(queries.StopTerminal(name, close=key == "delete"))
     if not name:
@@ -29,4 +31,6 @@ async def show_terminals(dialog: Dialog) -> None:
 def _state(terminal: TerminalInfo) -> str:
     if terminal.running:
         return "● running"
-    return "idle" if terminal.exit_code is None else f"exit {terminal.exit_code}"
+    if terminal.exit_code is None:
+        return "idle"
+    return "stopped" if terminal.exit_code < 0 else f"exit {terminal.exit_code}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from bob_tui.core.overviews import ChangedFile
@@ -24,4 +25,6 @@ def file_line(file: ChangedFile, remark: Text, width: int) -> Text:
     """A long path loses its start, as its end says more."""
     right = Text.assemble(remark, "  " * bool(remark), line_counts(file.added, file.removed))
     path, room = one_line(file.path), max(width - right.cell_len - 2, 2)
-    return spread(Text(path if len(path) <= room else f"…{path[1 - room :]}"), right, width)
+    if cell_len(path) > room:
+        path = "…" + set_cell_size(path[::-1], room - 1)[::-1]
+    return spread(Text(path), right, width)

@@ -114,3 +114,11 @@ async def test_undo_after_a_reverted_hunk_is_exact_among_repeated_lines(bob):
         await bob.ask(queries.RevertChange("f", 0))
         await undo(bob)
         assert file.read_text() == original
+
+
+async def test_the_users_lines_are_still_theirs_after_a_revert_and_a_redo(bob, file):
+    replace_in(file, "two", "mine")
+    await bob.ask(queries.RevertChange("f"))
+    await redo(bob)
+    assert "not BOB's" in (await bob.ask(queries.GetChange("f"))).risk
+    assert (await bob.ask(queries.PreviewRewind())).files[0].conflict

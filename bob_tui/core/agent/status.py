@@ -1,0 +1,80 @@
+"""A session's status: published at each change, and saved where a resumed chat needs it."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from bob_tui.core import events
+from bob_tui.core.bus import Publish
+from bob_tui.core.configuration.model_link import ModelLink
+from bob_tui.core.providers.base import Completion, Retry, Waiting
+from bob_tui.core.state import Status
+from bob_tui.core.storage.schema import SessionInfo
+from bob_tui.core.storage.store import SessionStore
+
+_SAVED_CHOICES = ("mode", "profile", "prompt")
+
+
+class StatusKeeper:
+    def __init__(
+        self,
+        first: Status,
+        info: SessionInfo,
+        model: ModelLink,
+        store: SessionStore,
+        publish: Publish,
+    ) -> None:
+        self.now = first
+        self.info = info
+        self._model = model
+        self._store = store
+        self._publish = publish
+
+    def show_progress(self, item: Waiting | Retry | Completion) -> None:
+        match item:
+            case Waiting(text, seconds):
+                ends_ms = _now_ms() + round(seconds * 1000) if seconds else 0
+                self.update(waiting=text, wait_ends_ms=ends_ms)
+            case Retry(attempt, seconds, reason):
+                self._publish(events.Retrying(attempt, round(seconds * 1000), reason))
+            case Completion(usage=usage, cost=cost):
+                total = self.now.cost if cost is None else (self.now.cost or 0) + cost
+                self.show_model(context_tokens=usage.total_tokens if usage else 0, cost=total)
+
+    def show_model(self, **changes: Any) -> None:
+        model = self._model
+        window, is_known = model.window
+        self.update(
+            profile=model.profile.name if model.profile else "",
+            prompt=model.prompt[0],
+            route=model.route,
+            context_window=window,
+            window_is_known=is_known,
+            **changes,
+        )
+
+    def update(self, **changes: Any) -> None:
+        previous, self.now = self.now, replace(self.now, **changes)
+        if self.now != previous:
+            self._publish(events.StatusChanged(self.now))
+        if any(getattr(self.now, name) != getattr(previous, name) for name in _SAVED_CHOICES):
+            self.save_info(turn_finished=self.info.turn_finished)
+
+    def save_info(self, *, turn_finished: bool) -> None:
+        status = self.now
+        self.info = replace(
+            self.info,
+            title=status.title,
+            mode=status.mode,
+            profile=status.profile,
+            turn_finished=turn_finished,
+            context_tokens=status.context_tokens,
+            cost=status.cost,
+            updated_ms=_now_ms(),
+            picked_prompt=self._model.picked_prompt,
+        )
+        self._store.save_info(self.info)
+
+
+def _now_ms() -> int:
+    return time.time_ns() // 1_000_000

@@ -1,0 +1,163 @@
+"""What each entry in the table of actions does."""
+
+import inspect
+import time
+from collections.abc import Callable
+from functools import partial
+
+from bob_tui import actions
+from bob_tui.core import commands, queries
+from bob_tui.core.bus import Client
+from bob_tui.core.errors import BobError
+from bob_tui.core.overviews import Preview
+from bob_tui.core.state import MODES
+from bob_tui.core.wording import count
+from bob_tui.screens.base import KeyboardScreen
+from bob_tui.screens.changes import ChangesScreen
+from bob_tui.screens.dialogs import Dialogs
+from bob_tui.screens.flows.permissions import show_permissions
+from bob_tui.screens.flows.pickers import pick_model, pick_prompt
+from bob_tui.screens.flows.rewind import rewind
+from bob_tui.screens.flows.settings import edit_settings
+from bob_tui.screens.flows.terminals import show_terminals
+from bob_tui.screens.palette import Palette
+from bob_tui.screens.preview import PreviewScreen
+from bob_tui.screens.reader import help_screen
+from bob_tui.widgets.composer import Composer
+from bob_tui.widgets.transcript import Transcript
+
+QUIT_WINDOW_SECONDS = 2.0
+
+
+class ChatActions:
+    def __init__(
+        self,
+        screen: KeyboardScreen,
+        client: Client,
+        composer: Composer,
+        transcript: Transcript,
+        dialogs: Dialogs,
+        flash: Callable[[str], None],
+        toggle_details: Callable[[], None],
+    ) -> None:
+        self._screen = screen
+        self._client, self._send = client, client.send
+        self._composer = composer
+        self._transcript = transcript
+        self._dialogs = dialogs
+        self._flash = flash
+        self._toggle_details = toggle_details
+        self._ctrl_c_at = -QUIT_WINDOW_SECONDS
+
+    async def carry_out(self, action: actions.Action, argument: str = "") -> None:
+        arguments = [argument.strip()] if action.argument else []
+        try:
+            result = getattr(self, f"action_{action.method}")(*arguments)
+            if inspect.isawaitable(result):
+                await result
+        except BobError as error:
+            self._flash(str(error))
+
+    async def action_model(self, name: str = "") -> None:
+        await self._dialogs.open(partial(pick_model, wanted=name))
+
+    async def action_prompt(self, name: str = "") -> None:
+        await self._dialogs.open(partial(pick_prompt, wanted=name))
+
+    async def action_settings(self) -> None:
+        await self._dialogs.open(edit_settings)
+
+    async def action_key(self) -> None:
+        await self._dialogs.open_key()
+
+    async def action_changes(self) -> None:
+        if not (files := await self._client.query(queries.ListChanges())):
+            raise BobError("There are no changes to look at.")
+        await self._screen.app.push_screen(ChangesScreen(self._client, files))
+
+    async def action_undo(self) -> None:
+        await self._preview(queries.PreviewRewind())
+
+    async def action_redo(self) -> None:
+        await self._preview(queries.PreviewRedo())
+
+    async def action_rewind(self) -> None:
+        await self._dialogs.open(partial(rewind, on_done=self._offer_prompt))
+
+    async def action_terminals(self) -> None:
+        await self._dialogs.open(show_terminals)
+
+    async def action_permissions(self) -> None:
+        await self._dialogs.open(show_permissions)
+
+    async def _preview(self, request: queries.Query[Preview]) -> None:
+        preview = await self._client.query(request)
+        await self._screen.app.push_screen(PreviewScreen(self._client, preview, self._offer_prompt))
+
+    def _offer_prompt(self, text: str) -> None:
+        if not self._composer.draft:
+            self._composer.set_draft(text)
+            self._composer.editor.select_all()  # so that typing /redo or /undo replaces it
+        self.action_newest()
+
+    async def action_help(self) -> None:
+        await self._screen.app.push_screen(help_screen())
+
+    async def action_palette(self) -> None:
+        await self._screen.app.push_screen(Palette(self.carry_out))
+
+    def action_mode(self, name: str = "") -> None:
+        if not name:
+            self._send(commands.NextMode())
+        elif mode := next((mode for mode in MODES if mode == name.lower()), None):
+            self._send(commands.SetMode(mode))
+        else:
+            self._flash(f"There is no mode {name}. Choose {', '.join(MODES)}.")
+
+    def action_auto_approve(self) -> None:
+        self._send(commands.ToggleAutoApprove())
+
+    def action_trust(self, switch: str = "") -> None:
+        if switch.lower() in ("", "on", "off"):
+            self._send(commands.SetTrust(switch.lower() != "off"))
+        else:
+            self._flash("Write /trust on or /trust off.")
+
+    def action_details(self) -> None:
+        self._toggle_details()
+
+    def action_newest(self) -> None:
+        self._transcript.scroll_by_key("end")
+
+    def action_continue(self) -> None:
+        self._send(commands.Continue())
+
+    def action_interrupt(self) -> None:
+        self._send(commands.Interrupt())
+
+    def action_quit(self) -> None:
+        self._screen.app.exit()
+
+    def action_copy(self) -> None:
+        if text := self._selected_text() or self._transcript.last_answer:
+            self._screen.app.copy_to_clipboard(text)
+            self._screen.clear_selection()
+            self._composer.editor.move_cursor(self._composer.editor.cursor_location)
+            # The terminal does not say whether it accepted the text.
+            size = count(len(text), "character")
+            self._flash(f"Sent {size} to the clipboard, if this terminal allows it.")
+        else:
+            self._flash("There is nothing to copy yet.")
+
+    def copy_or_quit(self) -> None:
+        if self._selected_text():
+            self.action_copy()
+        elif time.monotonic() - self._ctrl_c_at < QUIT_WINDOW_SECONDS:
+            self.action_quit()
+        else:
+            self._ctrl_c_at = time.monotonic()
+            self.action_interrupt()
+            self._flash("Press Ctrl+C twice to quit.")
+
+    def _selected_text(self) -> str:
+        return self._screen.get_selected_text() or self._composer.editor.selected_text
