@@ -16,6 +16,7 @@ RECORD_TYPES: dict[str, type[Any]] = {}
 @dataclass_transform(frozen_default=True)
 def record(cls: type[T]) -> type[T]:
     """Make a frozen dataclass whose fields are JSON scalars, records, or tuples of those."""
+    cls.__doc__ = cls.__doc__ or cls.__name__  # dataclass is slow to make one up
     RECORD_TYPES[cls.__name__] = dataclass(frozen=True)(cls)
     return cls
 
