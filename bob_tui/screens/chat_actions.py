@@ -82,9 +82,13 @@ class ChatActions:
         await self._preview(queries.PreviewRedo())
 
     async def action_rewind(self) -> None:
-        await self._dialogs.open(partial(rewind, on_done=self._offer_prompt))
+        if not (prompts := await self._client.query(queries.ListPrompts())):
+            raise BobError("There is no earlier prompt to go back to.")
+        await self._dialogs.open(partial(rewind, prompts=prompts, on_done=self._offer_prompt))
 
     async def action_terminals(self) -> None:
+        if not await self._client.query(queries.ListTerminals()):
+            raise BobError("No terminal is open. The first command that BOB runs opens one.")
         await self._dialogs.open(show_terminals)
 
     async def action_permissions(self) -> None:

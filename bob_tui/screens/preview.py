@@ -76,7 +76,7 @@ class PreviewScreen(FileListScreen):
 
     def warning(self, file: ChangedFile) -> str:
         if file.conflict and self._is_ticked(file):
-            return f"{file.conflict} The diff shows what would be overwritten."
+            return f"{file.conflict} The diff shows the cost."
         return ONLY_COPY * file.moved_in
 
     def hints(self) -> Hints:

@@ -216,7 +216,13 @@ def test_what_lies_before_a_long_undone_turn_is_shown_after_a_restart(edited, st
 
 @pytest.mark.parametrize(
     ("command", "told"),
-    [("/undo", "no turn to take back"), ("/redo", "nothing to redo"), ("/changes", "no changes")],
+    [
+        ("/undo", "no turn to take back"),
+        ("/redo", "nothing to redo"),
+        ("/changes", "no changes"),
+        ("/rewind", "no earlier prompt"),
+        ("/terminals", "No terminal is open"),
+    ],
 )
 def test_with_nothing_to_do_the_commands_say_so(start, command, told):
     terminal = start()

@@ -10,7 +10,7 @@ from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.tools.base import INTERRUPTED, Outcome, to_the_end
 from bob_tui.core.workspace.terminals import Terminals
 
-_BEYOND_FILES = "what commands did to ignored files or outside this folder."
+_BEYOND_FILES = "what commands did to git, ignored files or other folders."
 _SHOWN_CHARS = 36
 
 

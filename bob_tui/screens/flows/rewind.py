@@ -1,19 +1,18 @@
 """Choosing the prompt to go back to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from bob_tui.core import queries
-from bob_tui.core.errors import BobError
+from bob_tui.core.overviews import EarlierPrompt
 from bob_tui.core.wording import count
 from bob_tui.screens.dialog import Dialog
 from bob_tui.screens.preview import PreviewScreen
 from bob_tui.widgets.question import Option
 
 
-async def rewind(dialog: Dialog, on_done: Callable[[str], None]) -> None:
-    prompts = await dialog.client.query(queries.ListPrompts())
-    if not prompts:
-        raise BobError("There is no earlier prompt to go back to.")
+async def rewind(
+    dialog: Dialog, prompts: Sequence[EarlierPrompt], on_done: Callable[[str], None]
+) -> None:
     options = [
         Option(" ".join(p.text.split()), p.id, mark=count(p.files, "file") if p.files else "")
         for p in prompts

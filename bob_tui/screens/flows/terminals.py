@@ -3,7 +3,6 @@
 from functools import partial
 
 from bob_tui.core import queries
-from bob_tui.core.errors import BobError
 from bob_tui.core.state import TerminalInfo
 from bob_tui.screens.dialog import Dialog
 from bob_tui.screens.reader import OutputViewer
@@ -24,8 +23,6 @@ async def show_terminals(dialog: Dialog) -> None:
             dialog.next_screen = OutputViewer(name, fetch)
             return
         await dialog.client.query(queries.StopTerminal(name, close=key == "delete"))
-    if not name:
-        raise BobError("No terminal is open. The first command that BOB runs opens one.")
 
 
 def _state(terminal: TerminalInfo) -> str:

@@ -19,7 +19,7 @@ from bob_tui.widgets.render.syntax import ColouredFile
 
 _ROWS_A_BLOCK = 20
 _WORD = re.compile(r"\w+|\s+|.")
-_DEFINITION = re.compile(r"[^\W\d].*[(:{]")
+_DEFINITION = re.compile(r"[^\W\d].*[(:{]\s*$")
 _MOST_WORDS = 5000
 _LEAST_SIMILARITY = 0.35
 _HEADING_REACH = 300
@@ -82,11 +82,11 @@ class DiffDrawing:
         return [heading, *blocks] if self.change.kind == "edit" else blocks
 
     def _heading(self, hunk: Hunk, sign: Text, width: int) -> list[Text]:
-        first = hunk.spans[0].old_start
+        first = next(span.old_start for span in hunk.spans if span.changed)
         above = reversed(self._old.lines[max(first - _HEADING_REACH, 0) : first])
         definition = one_line(without_ending(next(filter(_DEFINITION.match, above), ""))[:200])
         line = next(span.new_start for span in hunk.spans if span.changed) + 1
-        title = Text(f"@@ line {line}" + f", after {definition}" * bool(definition), theme.faint)
+        title = Text(f"@@ line {line}" + f" · {definition}" * bool(definition), theme.faint)
         return [shorten(Text.assemble(sign, title), width)]
 
     def _both(self, span: Span, offset: int, width: int) -> list[Text]:

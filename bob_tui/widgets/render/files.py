@@ -11,6 +11,8 @@ from bob_tui.core.wording import count
 from bob_tui.widgets import theme
 from bob_tui.widgets.render.layout import spread
 
+_COUNTS_COLUMNS = 9
+
 
 def line_counts(added: int, removed: int) -> Text:
     return Text.assemble((f"+{added}", theme.good), (f" −{removed}", theme.bad))
@@ -23,7 +25,9 @@ def totals(files: Sequence[ChangedFile]) -> Text:
 
 def file_line(file: ChangedFile, remark: Text, width: int) -> Text:
     """A long path loses its start, as its end says more."""
-    right = Text.assemble(remark, "  " * bool(remark), line_counts(file.added, file.removed))
+    counts = line_counts(file.added, file.removed)
+    gap = " " * max(_COUNTS_COLUMNS - len(counts), 2) if remark else ""
+    right = Text.assemble(remark, gap, counts)
     path, room = one_line(file.path), max(width - right.cell_len - 2, 2)
     if cell_len(path) > room:
         path = "…" + set_cell_size(path[::-1], room - 1)[::-1]
