@@ -35,7 +35,7 @@ class RunCommand(Arguments):
     command: str = Field(min_length=1)
     terminal: str = Field(default="", max_length=_NAME_CHARS, description="main by default")
     timeout: float = Field(default=120, gt=0, description="Seconds; 120 by default")
-    background: bool = Field(default=False, description="Only for what never ends, like a server")
+    background: bool = Field(default=False, description="For servers and watchers")
     interactive: bool = Field(default=False, description="The user must type, e.g. a password")
 
     def subject(self) -> str:

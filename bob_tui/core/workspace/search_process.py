@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import warnings
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -23,6 +24,7 @@ from bob_tui.core.workspace.search_walk import walk
 LINE_CHARS = 300
 _BLOCK_BYTES = 1 << 16
 _ARGUMENT_CHARS = 50_000
+_BATCHES_AT_ONCE = 4
 _RG_OPTIONS = (
     *("--no-config", "--no-messages", "--null", "--with-filename", "--line-number"),
     *("--threads=1", "--text", "--crlf", "--encoding=utf-8"),
@@ -83,19 +85,29 @@ def _is_binary(path: str, within: int = sys.maxsize) -> bool:
 
 
 def _by_rg(rg: str, pattern: str, paths: Iterator[str]) -> Iterator[_Hit]:
+    """Several batches run while the next is listed. Their hits are taken in order."""
+    running: deque[subprocess.Popen[bytes]] = deque()
     for batch in _batches(paths):
         command = [rg, *_RG_OPTIONS, f"--regexp={pattern}", "--", os.devnull, *batch]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-            assert process.stdout and process.stderr
-            record = b""
-            for line in process.stdout:
-                name, is_whole, rest = (record := record + line).partition(b"\0")
-                if is_whole:  # a name may hold a line break
-                    number, _, text = rest.partition(b":")
-                    path, record = os.fsdecode(name).removeprefix("./"), b""
-                    yield path, int(number), text.decode(errors="replace")
-            if complaint := process.stderr.read():
-                sys.exit(complaint.decode(errors="replace"))
+        running.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
+        if len(running) > _BATCHES_AT_ONCE:
+            yield from _hits_of(running.popleft())
+    for process in running:
+        yield from _hits_of(process)
+
+
+def _hits_of(process: subprocess.Popen[bytes]) -> Iterator[_Hit]:
+    with process:
+        assert process.stdout and process.stderr
+        record = b""
+        for line in process.stdout:
+            name, is_whole, rest = (record := record + line).partition(b"\0")
+            if is_whole:  # a name may hold a line break
+                number, _, text = rest.partition(b":")
+                path, record = os.fsdecode(name).removeprefix("./"), b""
+                yield path, int(number), text.decode(errors="replace")
+        if complaint := process.stderr.read():
+            sys.exit(complaint.decode(errors="replace"))
 
 
 def _batches(paths: Iterator[str]) -> Iterator[list[str]]:
