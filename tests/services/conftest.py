@@ -79,7 +79,7 @@ def start(workspace):
     opened = []
 
     def start():
-        opened.append(Terminal(workspace, size=(140, 40)))
+        opened.append(Terminal(workspace, "--trust", size=(140, 40)))
         opened[-1].see("· Local")
         return opened[-1]
 
