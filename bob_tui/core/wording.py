@@ -15,6 +15,12 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + more
 
 
+def abridged(text: str, chars: int) -> str:
+    """Its first words, on one line."""
+    line = " ".join(text.split(maxsplit=chars)[:chars])
+    return line if len(line) <= chars else f"{line[: chars - 1]}…"
+
+
 def duration(seconds: float) -> str:
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes}m {rest:02}s" if minutes else f"{rest or '<1'}s"

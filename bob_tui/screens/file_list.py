@@ -13,7 +13,7 @@ from bob_tui.core.overviews import ChangedFile, FileDiff
 from bob_tui.core.sanitise import one_line
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.widgets import theme
-from bob_tui.widgets.bars import Bar, key_hints, screen_title
+from bob_tui.widgets.bars import Bar, hint_gap, key_hints, screen_title
 from bob_tui.widgets.choice_list import ChoiceList
 from bob_tui.widgets.diff_view import DiffView, Marks
 from bob_tui.widgets.editor import Input, is_text, key_of
@@ -139,7 +139,7 @@ class FileListScreen(KeyboardScreen):
             moves.append(("v", "unified" if view.side_by_side else "side by side"))
         more = Text("↓ more below" * view.frame.more_below, theme.warning)
         self._upper_keys.show(partial(spread, key_hints(*moves), more))
-        gap = "   " if self.app.size.width > 84 else "  "
+        gap = hint_gap(self.app.size.width)
         self._lower_keys.show(
             partial(spread, key_hints(*self.hints(), enabled=self.grace.is_over, gap=gap), Text())
         )

@@ -17,7 +17,7 @@ from bob_tui.core.sanitise import one_line
 from bob_tui.core.state import Approval, Choice
 from bob_tui.widgets import theme
 from bob_tui.widgets.approval_text import answer_keys, heading, more_keys
-from bob_tui.widgets.bars import SEPARATOR, Bar, key_hints
+from bob_tui.widgets.bars import SEPARATOR, Bar, hint_gap, key_hints
 from bob_tui.widgets.diff_view import DiffView
 from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.grace import Grace
@@ -174,7 +174,7 @@ class ApprovalPanel(VerticalGroup):
 
     def _show_keys(self) -> None:
         approval, body, is_armed = self.approval, self.body, self.grace.is_over
-        gap = "   " if self.app.size.width > 84 else "  "
+        gap = hint_gap(self.app.size.width)
         parts = [Text(f"hunk {body.hunk + 1} of {body.hunks}", theme.muted)] * self._has_ticks
         if not self._writing and (
             hints := more_keys(approval, is_taken=body.hunk not in body.left_out)

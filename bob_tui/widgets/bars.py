@@ -118,6 +118,10 @@ def _picker(name: str, action: str) -> Text:
     return label if name else Text()
 
 
+def hint_gap(columns: int) -> str:
+    return "   " if columns > 84 else "  "
+
+
 def key_hints(*hints: tuple[str, str], enabled: bool = True, gap: str = "   ") -> Text:
     key_style, label_style = (theme.key, theme.muted) if enabled else (theme.faint, theme.faint)
     parts = (Text.assemble((key, key_style), " ", (label, label_style)) for key, label in hints)

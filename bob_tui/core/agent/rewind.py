@@ -16,7 +16,7 @@ from bob_tui.core.changes.versions import compare
 from bob_tui.core.errors import BobError
 from bob_tui.core.overviews import GAPS_IN_PREVIEW, EarlierPrompt, FileDiff, Preview, Scope
 from bob_tui.core.storage.records import Checkpoint, Reversal, Step
-from bob_tui.core.wording import count, listed
+from bob_tui.core.wording import abridged, count, listed
 
 _PROMPT_CHARS = 200
 _SUBJECT_CHARS = 50
@@ -131,8 +131,7 @@ class Rewinder:
             gaps = dict.fromkeys(
                 g.text for g in self._journal.gaps.values() if g.prompt >= point.key
             )
-        words = " ".join(self._conversation.prompt_at(point)[:_PROMPT_CHARS].split())
-        subject = words if len(words) <= _SUBJECT_CHARS else f"{words[: _SUBJECT_CHARS - 1]}…"
+        subject = abridged(self._conversation.prompt_at(point), _SUBJECT_CHARS)
         files = tuple(write.summary for write in writes.values())
         prompts = len(points) - points.index(point)
         preview = Preview(next(self._ids), False, f"“{subject}”", files, prompts, tuple(gaps))

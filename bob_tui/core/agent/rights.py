@@ -29,27 +29,24 @@ class Rights:
         self._workspace = workspace
         self._model = model
         self._approvals = approvals
-        self._trust = trust
-
-    @property
-    def trusted(self) -> bool:
-        return bool(self._trust)
+        self.trusted = bool(trust)
 
     def project(self) -> Project:
         """Blocks. The file is read each time, so what another BOB revokes is revoked here too."""
         saved = self._saved()
         return Project(self._workspace, self.trusted, (*saved.rules, *self._confirmed(saved)))
 
-    async def look_around(self) -> list[str]:
-        """Settle what to ask, and return what the user should know."""
-        notices = await asyncio.to_thread(lambda: list(self._notices()))
+    async def look_around(self, *, will_ask: bool) -> list[str]:
+        """Settle what to ask. Return what the user should know, unless the question will say it."""
         await self._settle_question()
-        return notices
+        if will_ask and self.question:
+            return []
+        return await asyncio.to_thread(lambda: list(self._notices()))
 
     async def set_trust(self, trusted: bool) -> None:
         workspace, model = self._workspace, self._model
         await asyncio.to_thread(record_trust, workspace.folders, workspace.root, trusted=trusted)
-        self._trust, self.question = trusted, ""
+        self.trusted, self.question = trusted, ""
         self.on_change()
         await model.use_project(workspace.root if trusted else None)
 

@@ -27,7 +27,7 @@ from bob_tui.core.permissions.approvals import Approvals
 from bob_tui.core.state import MODES, Ending, Remedy, Status, ToolDetail, TurnResult
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.tools.road import Road
-from bob_tui.core.wording import home_relative
+from bob_tui.core.wording import abridged, home_relative
 from bob_tui.core.workspace.git import current_branch
 from bob_tui.core.workspace.paths import Workspace
 
@@ -137,11 +137,8 @@ class Session:
             raise BobError(crash_log.report(error)) from None
 
     async def look_around(self, *, will_ask: bool) -> None:
-        """Say what has no effect in this folder, unless a question is about to say it."""
-        notices = await self.rights.look_around()
-        if not (will_ask and self.rights.question):
-            for text in notices:
-                self.conversation.notify("warning", text)
+        for text in await self.rights.look_around(will_ask=will_ask):
+            self.conversation.notify("warning", text)
 
     async def close(self) -> None:
         """End whatever runs."""
@@ -201,7 +198,7 @@ class Session:
         self._rewinder.forget_preview()
         for index, text in enumerate(prompts):
             self.conversation.add_prompt(text, starts_turn=index == 0)
-        title = self._status.now.title or _title(prompts)
+        title = self._status.now.title or abridged(" ".join(prompts), TITLE_CHARS)
         self._status.update(busy=True, can_continue=False, title=title, remedy="")
         self._status.save_info(turn_finished=False)
         self._turn = asyncio.create_task(self._run_turn())
@@ -343,8 +340,3 @@ class Session:
             self._bench.tracker.files,
             self.conversation.taken_back,
         )
-
-
-def _title(prompts: list[str]) -> str:
-    title = " ".join(" ".join(prompts).split(maxsplit=TITLE_CHARS)[:TITLE_CHARS])
-    return title if len(title) <= TITLE_CHARS else f"{title[: TITLE_CHARS - 1]}…"

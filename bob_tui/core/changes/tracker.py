@@ -11,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from bob_tui.core.changes.content import Content, Unreadable, read_content
-from bob_tui.core.changes.journal import Journal
+from bob_tui.core.changes.journal import Journal, version_of
 from bob_tui.core.changes.versions import (
     compare,
     has_hunks,
@@ -146,7 +146,7 @@ class Tracker:
     def follow(self, path: str, now: Content | None) -> None:
         """Take in what someone else has written."""
         tracked = self.journal.tracked.get(path)
-        if tracked and tracked.head != self.journal.keep(now):
+        if tracked and tracked.head != version_of(now):
             base, is_clean = self._carried_over(tracked, now)
             if not is_clean:
                 tracked = replace(tracked, summary=replace(tracked.summary, conflict=_MIXED))

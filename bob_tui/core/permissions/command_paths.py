@@ -84,7 +84,7 @@ def _why_withheld(path: str, workspace: Workspace, rules: IgnoreRules) -> str:
         shown = workspace.show(Path(spelling))
         if is_secret(shown + "/" * is_folder):
             return f"{shown} may hold secrets."
-        if shown[0] != "/" and shown != "." and rules.hides(shown, is_folder):
+        if rules.hides(shown, is_folder):
             return f"{shown} is hidden by .bobignore."
     return ""
 

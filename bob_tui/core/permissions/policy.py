@@ -10,6 +10,7 @@ from bob_tui.core.permissions.git_programs import git_programs_for
 from bob_tui.core.permissions.shell_words import plain_parts
 from bob_tui.core.settings.model import Settings, TerminalSettings
 from bob_tui.core.state import Group, Mode
+from bob_tui.core.wording import listed
 from bob_tui.core.workspace.paths import Place, Workspace
 
 MODE_GROUPS: dict[Mode, tuple[Group, ...]] = {
@@ -104,5 +105,4 @@ def _reasons_to_always_ask(
         yield "BOB cannot check this against terminal.denyCommands."
     # Also where it would ask anyway, since a grant would let it through.
     if not project.trusted and (names := git_programs_for(reach.command, reach.place.path)):
-        shown = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-        yield f"This folder is not trusted, and could make git run a program: {shown}."
+        yield f"This folder is not trusted, and could make git run a program: {listed(names, 3)}."

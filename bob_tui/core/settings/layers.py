@@ -25,7 +25,7 @@ def load_layers(user_file: Path, project: Path | None) -> Layers:
     own, warnings = load_settings(user_file)
     if project is None or not os.path.lexists(project / PROJECT_FILE):
         return Layers(own, own, project, warnings=tuple(warnings))
-    added = load_project_settings(user_file, project)
+    added = load_project_settings(own, user_file, project)
     return Layers(
         added.settings, own, project, added.allow_commands, tuple(warnings), added.warnings
     )

@@ -15,7 +15,6 @@ from bob_tui.core.settings.loader import (
     dotted,
     explain,
     fold,
-    load_settings,
     read_values,
     validate,
     variable_for,
@@ -60,9 +59,8 @@ class ProjectSettings:
     """About the project's file alone; `load_settings` gives those about the user's."""
 
 
-def load_project_settings(user_file: Path, workspace: Path) -> ProjectSettings:
+def load_project_settings(user: Settings, user_file: Path, workspace: Path) -> ProjectSettings:
     """The user's settings, then the project's, then the environment's."""
-    user, _ = load_settings(user_file)
     spelling = Spelling(PROJECT_FILE)
     written, warnings = _read(workspace / PROJECT_FILE, user_file), spelling.warnings
     # Closed whether or not this version knows its settings.

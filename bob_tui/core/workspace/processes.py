@@ -34,7 +34,6 @@ def run_process(
     timeout: float,
     read_errors: Reader | None = None,
     env: Mapping[str, str] | None = None,
-    tick: Callable[[], None] = lambda: None,
 ) -> Exit:
     """Pass the output to `read`, which returns True once it has had enough.
 
@@ -56,7 +55,7 @@ def run_process(
             if pipe:
                 pipes.register(pipe, selectors.EVENT_READ, reader)
         try:
-            cut = _pump(process, pipes, stop, time.monotonic() + timeout, tick)
+            cut = _pump(process, pipes, stop, time.monotonic() + timeout)
         finally:
             _end_group(process)
     return Exit(process.returncode, cut)
@@ -67,7 +66,6 @@ def _pump(
     pipes: selectors.BaseSelector,
     stop: threading.Event,
     deadline: float,
-    tick: Callable[[], None],
 ) -> Cut | None:
     exited = False
     while not stop.is_set():
@@ -86,7 +84,6 @@ def _pump(
                 pipes.unregister(key.fileobj)
             elif key.data(data):
                 return "enough"
-        tick()
     return "interrupt"
 
 

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from bob_tui.core.workspace.ignore import read_lines
+
 _TOKEN = re.compile(r"(?<![^/])\*\*(?:/|$)|\*+|\[[!^]?+.[^]]*\]|\\?.")
 _WILDCARDS = {"**/": "(?:.+/)?", "?": "[^/]"}
 
@@ -20,8 +22,8 @@ class _Gitignore:
         self._rules: list[tuple[re.Pattern[str], bool, bool]] = []
         path, lines = Path(folder, ".gitignore"), []
         with suppress(OSError):
-            if path.is_file() and not path.is_symlink():
-                lines = path.read_text("utf-8-sig", "surrogateescape").split("\n")
+            if not path.is_symlink():
+                lines = read_lines(path)
         for line in reversed(lines):
             line = line.rstrip(" ") + " " * (line.endswith(" ") and line.rstrip(" ").endswith("\\"))
             if (glob := line.removeprefix("!")) and not line.startswith("#"):

@@ -52,7 +52,7 @@ def file(tmp_path):
 def load(tmp_path, user_file, file):
     def load(text):
         file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return load_project_settings(user_file, tmp_path)
+        return load_project_settings(load_settings(user_file)[0], user_file, tmp_path)
 
     return load
 
@@ -135,11 +135,11 @@ def test_a_broken_file_is_named(load, text):
 def test_only_an_ordinary_file_is_opened(tmp_path, user_file, file, make):
     make(file)
     with pytest.raises(UsageError, match=r"\.bob/config\.toml is not an ordinary file"):
-        load_project_settings(user_file, tmp_path)
+        load_project_settings(load_settings(user_file)[0], user_file, tmp_path)
 
 
 def test_the_users_own_file_is_not_a_project_file(tmp_path, file):
     file.write_text(USER)
-    project = load_project_settings(file, tmp_path)
+    project = load_project_settings(load_settings(file)[0], file, tmp_path)
     assert (project.warnings, project.allow_commands) == ((), ())
     assert project.settings.terminal.allow_commands == ["ls"]
