@@ -21,6 +21,37 @@ class WithdrawPrompt:
 class Continue:
     """Go on with a turn that stopped early, or else with the queue."""
 
+    with_tasks: bool = False
+    """Take up the open todos and the lines of TASKS.md too."""
+
+
+@record
+class Compact:
+    keep: str = ""
+    """What the summary must not leave out."""
+
+
+@record
+class ClearConversation:
+    pass
+
+
+@record
+class InitMemory:
+    """Start a turn that explores the project and writes its memory files."""
+
+
+@record
+class CancelSubAgent:
+    key: int
+
+
+@record
+class SetAgentSocket:
+    """The SSH_AUTH_SOCK of the login that has just attached."""
+
+    path: str
+
 
 @record
 class Interrupt:
@@ -103,6 +134,11 @@ Command = (
     SubmitPrompt
     | WithdrawPrompt
     | Continue
+    | Compact
+    | ClearConversation
+    | InitMemory
+    | CancelSubAgent
+    | SetAgentSocket
     | Interrupt
     | ResolveApproval
     | ChooseHunks

@@ -2,6 +2,8 @@
 
 from bob_tui.core.state import Remedy
 
+STILL_WORKING = "BOB is still working. Wait for it, or stop it with Esc in the chat."
+
 
 class BobError(Exception):
     """Shown as it is, never with a traceback."""
@@ -31,3 +33,7 @@ class ProviderError(BobError):
 
 class ToolError(BobError):
     """A call failed. The message is written for the model."""
+
+
+class Stalled(BobError):
+    """An agent made no progress for too long."""

@@ -1,17 +1,15 @@
 """What a session tells its front ends. Text is carried unchanged; showing it needs `sanitise`."""
 
 from bob_tui.core.overviews import ChangedFile
+from bob_tui.core.progress import SubAgent, Todos
 from bob_tui.core.state import (
     Approval,
     Entry,
     EntryRange,
-    NoticeEntry,
     QueuedPrompt,
     Status,
-    TextEntry,
     ToolEntry,
     TurnResult,
-    UserEntry,
 )
 from bob_tui.core.wire import record
 
@@ -30,6 +28,8 @@ class Snapshot:
     """Entries before this one were restored from an earlier run."""
     changes: tuple[ChangedFile, ...] = ()
     taken_back: tuple[EntryRange, ...] = ()
+    todos: Todos = Todos()
+    sub_agents: tuple[SubAgent, ...] = ()
 
 
 @record
@@ -44,7 +44,7 @@ class QueueChanged:
 
 @record
 class EntryAdded:
-    entry: UserEntry | TextEntry | NoticeEntry
+    entry: Entry
 
 
 @record
@@ -128,6 +128,18 @@ class EntriesTakenBack:
 
 
 @record
+class TodosChanged:
+    todos: Todos
+
+
+@record
+class SubAgentsChanged:
+    """The newest ones, in the order they were asked for."""
+
+    sub_agents: tuple[SubAgent, ...]
+
+
+@record
 class TurnEnded:
     result: TurnResult
 
@@ -150,5 +162,7 @@ Event = (
     | HandOverRequested
     | FilesChanged
     | EntriesTakenBack
+    | TodosChanged
+    | SubAgentsChanged
     | TurnEnded
 )

@@ -21,3 +21,4 @@ class SessionOptions:
     max_rounds: int | None = None
     max_cost: float | None = None
     team_id: str = ""
+    instance: str = ""

@@ -1,4 +1,4 @@
-"""The values that describe tracked changes, previews and permissions to a front end."""
+"""The values that describe changes, previews, permissions, sessions and memory to a front end."""
 
 from typing import Literal
 
@@ -73,3 +73,23 @@ class Permissions:
     ignored: tuple[str, ...] = ()
     """What in the folder has no effect without trust."""
     rules_apply: bool = True
+
+
+@record
+class SessionRow:
+    id: str
+    title: str
+    status: Literal["active", "completed", "paused"]
+    updated_ms: int
+    place: str = ""
+    """Where it is open, if that is in another process."""
+
+
+@record
+class MemoryFile:
+    name: str
+    """Relative to the memory folder."""
+    path: str
+    purpose: str
+    size: int | None
+    """None for one that does not exist yet."""

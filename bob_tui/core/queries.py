@@ -18,11 +18,14 @@ from bob_tui.core.overviews import (
     ChangedFile,
     EarlierPrompt,
     FileDiff,
+    MemoryFile,
     Permission,
     Permissions,
     Preview,
     Scope,
+    SessionRow,
 )
+from bob_tui.core.progress import ContextUse, Todos
 from bob_tui.core.state import Entry, TerminalInfo, ToolDetail
 from bob_tui.core.wire import record
 
@@ -36,11 +39,31 @@ class Query(Generic[Reply]):
 @record
 class GetOlderEntries(Query[tuple[Entry, ...]]):
     before_id: int
+    sub_agent: int = 0
+    """Whose transcript, if not the main one. So for the detail below."""
 
 
 @record
 class GetToolDetail(Query[ToolDetail]):
     entry_id: int
+    sub_agent: int = 0
+
+
+@record
+class GetSubAgentEntries(Query[tuple[Entry, ...]]):
+    """The newest page of its transcript, with what has streamed so far."""
+
+    sub_agent: int
+
+
+@record
+class GetContextUse(Query[ContextUse]):
+    pass
+
+
+@record
+class ListTodos(Query[Todos]):
+    """Reads TASKS.md again."""
 
 
 # What changes something is a query too where whoever asks must hear of a refusal.
@@ -160,6 +183,66 @@ class ConfirmCommands(PermissionQuery[None]):
 
     commands: tuple[str, ...]
     allowed: bool
+
+
+class SessionQuery(Query[Reply]):
+    """One that names no session is about the open one."""
+
+
+@record
+class ListSessions(SessionQuery[tuple[SessionRow, ...]]):
+    words: str = ""
+    """Only those whose title or chat holds them all."""
+
+
+@record
+class NewSession(SessionQuery[None]):
+    pass
+
+
+@record
+class OpenSession(SessionQuery[None]):
+    id: str
+
+
+@record
+class RenameSession(SessionQuery[None]):
+    title: str
+    id: str = ""
+
+
+@record
+class DeleteSession(SessionQuery[None]):
+    id: str = ""
+
+
+@record
+class ExportSession(SessionQuery[str]):
+    """The reply is the path that was written."""
+
+    target: str = ""
+
+
+class MemoryQuery(Query[Reply]):
+    pass
+
+
+@record
+class ListMemory(MemoryQuery[tuple[MemoryFile, ...]]):
+    pass
+
+
+@record
+class ReadMemory(MemoryQuery[str]):
+    name: str
+
+
+@record
+class SaveMemory(MemoryQuery[None]):
+    name: str
+    text: str
+    before: str
+    """What the user started from. If the file holds something else by now, nothing is saved."""
 
 
 # Settings

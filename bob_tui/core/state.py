@@ -8,7 +8,7 @@ from bob_tui.core.wire import record
 Mode = Literal["agent", "plan", "ask"]
 MODES: tuple[Mode, ...] = ("agent", "plan", "ask")
 
-Group = Literal["read", "edit", "execute"]
+Group = Literal["read", "edit", "execute", "memory", "todo", "subagent"]
 Choice = Literal["once", "group", "command", "terminal", "reject"]
 ChangeKind = Literal["create", "edit", "delete"]
 Level = Literal["info", "warning", "error"]
@@ -78,6 +78,8 @@ class Status:
     remedy: Remedy = ""
     question: FolderQuestion = ""
     running_terminals: int = 0
+    instance: str = ""
+    """The name of the instance that the session runs in, if it does."""
 
 
 @record
@@ -106,6 +108,8 @@ class TextEntry:
 
 @record
 class ToolEntry:
+    """Without a `call_id` it is a step of BOB's own, such as a summary."""
+
     id: int
     call_id: str
     name: str
@@ -192,6 +196,8 @@ class Approval:
     left_out: tuple[int, ...] = ()
     """The hunks that the user has unticked so far."""
     is_edited: bool = False
+    asker: str = ""
+    """The sub-agent that asks, if one does."""
 
 
 @record

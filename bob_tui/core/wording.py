@@ -1,9 +1,10 @@
 """Small phrases that the core and the front ends must spell alike."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
-GROUP_NOUNS = {"read": "reads", "edit": "edits", "execute": "commands"}
+GROUP_NOUNS = {"read": "reads", "edit": "edits", "execute": "commands", "memory": "memory writes"}
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -33,3 +34,15 @@ def line_changes(added: int, removed: int) -> str:
 def home_relative(path: Path) -> str:
     home = Path.home()
     return str("~" / path.relative_to(home) if path.is_relative_to(home) else path)
+
+
+def token_figure(number: int) -> str:
+    if number >= 999_500:
+        return f"{number / 1e6:.1f}".removesuffix(".0") + "M"
+    if number >= 1000:
+        return f"{number / 1000:.{int(number < 9950)}f}".removesuffix(".0") + "k"
+    return str(number)
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000

@@ -14,15 +14,21 @@ from bob_tui.core.state import MODES
 from bob_tui.core.wording import count
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.changes import ChangesScreen
+from bob_tui.screens.context import context_screen
 from bob_tui.screens.dialogs import Dialogs
+from bob_tui.screens.flows import sessions
+from bob_tui.screens.flows.memory import show_memory
 from bob_tui.screens.flows.permissions import show_permissions
 from bob_tui.screens.flows.pickers import pick_model, pick_prompt
 from bob_tui.screens.flows.rewind import rewind
 from bob_tui.screens.flows.settings import edit_settings
 from bob_tui.screens.flows.terminals import show_terminals
+from bob_tui.screens.leaving import detach
 from bob_tui.screens.palette import Palette
 from bob_tui.screens.preview import PreviewScreen
 from bob_tui.screens.reader import help_screen
+from bob_tui.screens.sub_agents import open_sub_agents
+from bob_tui.screens.todos import open_todos
 from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.transcript import Transcript
 
@@ -86,6 +92,46 @@ class ChatActions:
             raise BobError("There is no earlier prompt to go back to.")
         await self._dialogs.open(partial(rewind, prompts=prompts, on_done=self._offer_prompt))
 
+    async def action_new(self) -> None:
+        await self._client.query(queries.NewSession())
+
+    def action_clear(self) -> None:
+        self._send(commands.ClearConversation())
+
+    async def action_sessions(self, words: str = "") -> None:
+        await self._dialogs.open(partial(sessions.browse, words=words))
+
+    async def action_rename(self, title: str = "") -> None:
+        await self._dialogs.open(partial(sessions.rename, title=title))
+
+    async def action_delete(self) -> None:
+        await self._dialogs.open(sessions.delete)
+
+    async def action_export(self, target: str = "") -> None:
+        await self._client.query(queries.ExportSession(target))
+
+    async def action_context(self) -> None:
+        use = await self._client.query(queries.GetContextUse())
+        await self._screen.app.push_screen(context_screen(use))
+
+    def action_compact(self, keep: str = "") -> None:
+        self._send(commands.Compact(keep))
+
+    async def action_memory(self, name: str = "") -> None:
+        await self._dialogs.open(partial(show_memory, wanted=name))
+
+    def action_init(self) -> None:
+        self._send(commands.InitMemory())
+
+    async def action_todos(self) -> None:
+        await open_todos(self._screen, self._client)
+
+    async def action_agents(self) -> None:
+        await open_sub_agents(self._screen, self._client)
+
+    async def action_detach(self) -> None:
+        await detach(self._screen.app)
+
     async def action_terminals(self) -> None:
         if not await self._client.query(queries.ListTerminals()):
             raise BobError("No terminal is open. The first command that BOB runs opens one.")
@@ -134,7 +180,7 @@ class ChatActions:
         self._transcript.scroll_by_key("end")
 
     def action_continue(self) -> None:
-        self._send(commands.Continue())
+        self._send(commands.Continue(with_tasks=True))
 
     def action_interrupt(self) -> None:
         self._send(commands.Interrupt())

@@ -11,6 +11,7 @@ from textual.widget import Widget
 
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.state import Mode, QueuedPrompt, Status
+from bob_tui.core.wording import token_figure
 from bob_tui.widgets import theme
 from bob_tui.widgets.render.layout import shorten, spread, to_strip
 
@@ -88,8 +89,8 @@ def status_line(status: Status, changed_files: int, width: int) -> Text:
 
     share = status.context_tokens / status.context_window
     style = theme.bad if share >= 0.9 else theme.warning if share >= 0.7 else theme.muted
-    window = ("" if status.window_is_known else "~") + _tokens(status.context_window)
-    parts = [Text(f"{_tokens(status.context_tokens)}/{window} {share:.0%}", style)]
+    window = ("" if status.window_is_known else "~") + token_figure(status.context_window)
+    parts = [Text(f"{token_figure(status.context_tokens)}/{window} {share:.0%}", style)]
     if status.cost is not None:
         parts.append(Text(f"${status.cost:.{4 if 0 < status.cost < 0.01 else 2}f}", theme.muted))
     if status.route:
@@ -126,11 +127,3 @@ def key_hints(*hints: tuple[str, str], enabled: bool = True, gap: str = "   ") -
     key_style, label_style = (theme.key, theme.muted) if enabled else (theme.faint, theme.faint)
     parts = (Text.assemble((key, key_style), " ", (label, label_style)) for key, label in hints)
     return Text(gap).join(parts)
-
-
-def _tokens(number: int) -> str:
-    if number >= 999_500:
-        return f"{number / 1e6:.1f}".removesuffix(".0") + "M"
-    if number >= 1000:
-        return f"{number / 1000:.{int(number < 9950)}f}".removesuffix(".0") + "k"
-    return str(number)

@@ -35,6 +35,9 @@ class Shells:
             result_chars=5000,
             show_output=self.shown.append,
             publish=self.shown.append,
+            memory=None,
+            todos=None,
+            spawn=None,
         )
         return _TOOLS[tool].propose(arguments, context)
 

@@ -2,14 +2,12 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import takewhile
 
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.history import ToolCall, parse_arguments
-from bob_tui.core.state import ToolEntry
+from bob_tui.core.state import ToolEntry, ToolState
 from bob_tui.core.tools.base import Outcome
 from bob_tui.core.tools.road import Road
 from bob_tui.core.tools.validation import InvalidCall, ValidCall, validate
@@ -17,7 +15,7 @@ from bob_tui.core.tools.validation import InvalidCall, ValidCall, validate
 REPEATS_BEFORE_NUDGE = 3
 NUDGE = "You have made this same call {} times in a row. Use its result or try something else."
 PARALLEL_READS = 8
-NOT_RUN = Outcome("Not run: the user interrupted the turn.", "not run", "interrupted")
+NOT_RUN = Outcome("Not run: the turn was interrupted.", "not run", "interrupted")
 
 
 @dataclass
@@ -29,7 +27,11 @@ class _Job:
 
     @property
     def only_reads(self) -> bool:
-        return isinstance(self.call, InvalidCall) or self.call.tool.group == "read"
+        return isinstance(self.call, InvalidCall) or self.call.tool.only_reads
+
+    @property
+    def delegates(self) -> bool:
+        return isinstance(self.call, ValidCall) and self.call.tool.group == "subagent"
 
 
 class CallRunner:
@@ -44,9 +46,7 @@ class CallRunner:
         jobs = deque(self._announce(call, cut_off) for call in calls)
         try:
             while jobs:
-                # A read may overtake other reads, but never an edit or a command.
-                reads = takewhile(lambda job: job.only_reads, list(jobs)[:PARALLEL_READS])
-                for job in list(reads) or [jobs[0]]:
+                for job in list(_side_by_side(jobs)) or [jobs[0]]:
                     job.task = job.task or asyncio.create_task(self._outcome(job))
                 assert jobs[0].task
                 await asyncio.wait([jobs[0].task])
@@ -76,11 +76,26 @@ class CallRunner:
             return Outcome(f"Error: {job.call.problem}", job.call.summary, "error")
         if not job.only_reads:
             await self._conversation.saved()  # a resumed chat must know what may have happened
-        progress = partial(self._conversation.show_progress, job.entry)
-        return await self._road.take(job.call, job.entry.id, progress)
+
+        def progress(state: ToolState, tail: str = "") -> None:
+            self._road.caller.watchdog.note_progress()
+            self._conversation.show_progress(job.entry, state, tail)
+
+        return await self._road.take(job.call, progress)
 
     def _finish(self, job: _Job) -> None:
         outcome = job.task.result() if job.task and not job.task.cancelled() else NOT_RUN
         if job.repeats >= REPEATS_BEFORE_NUDGE:
             outcome = replace(outcome, text=f"{outcome.text}\n\n{NUDGE.format(job.repeats)}")
+        self._road.caller.watchdog.note_progress()
         self._conversation.finish_call(job.entry, outcome)
+
+
+def _side_by_side(jobs: Iterable[_Job]) -> Iterator[_Job]:
+    """Reads and sub-agents may overtake each other, but never an edit or a command."""
+    reads = 0
+    for job in jobs:
+        reads += job.only_reads
+        if reads > PARALLEL_READS or not (job.only_reads or job.delegates):
+            return
+        yield job

@@ -3,9 +3,10 @@
 Each change is kept, saved and published here, so that the three cannot disagree.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from bob_tui.core import events
 from bob_tui.core.bus import Publish
@@ -21,20 +22,28 @@ from bob_tui.core.state import (
     ToolState,
     UserEntry,
 )
-from bob_tui.core.storage.records import Checkpoint, Cut
+from bob_tui.core.storage.records import Checkpoint, Compaction, Cut
 from bob_tui.core.storage.store import PAGE_SIZE, SavedSession, SessionStore
 from bob_tui.core.tools.base import Outcome
 
 _FACT_END = " Read a file again before you edit it.]"
 
+Shown = TypeVar("Shown", Checkpoint, Compaction)
+
 
 class Conversation:
-    def __init__(self, store: SessionStore, publish: Publish, saved: SavedSession) -> None:
+    def __init__(
+        self, store: SessionStore, publish: Publish, saved: SavedSession, sub_agent: int = 0
+    ) -> None:
+        """A sub-agent is never resumed, so only its transcript is saved."""
+        self._sub_agent = sub_agent
         self._stored = list(saved.messages)
         points = (item for item in saved.records if isinstance(item, Checkpoint))
         self._checkpoints = sorted(points, key=lambda point: point.key)
         self._cuts = {item.key: item for item in saved.records if isinstance(item, Cut)}
-        self.messages = self._uncut_messages()
+        steps = (item for item in saved.records if isinstance(item, Compaction))
+        self._compactions = sorted(steps, key=lambda step: step.key)
+        self._find_uncut()
         self._store = store
         self._publish = publish
         self._page = {entry.id: entry for entry in saved.newest_entries}
@@ -55,9 +64,31 @@ class Conversation:
         )
 
     def remember(self, message: Message) -> None:
-        self.messages.append(message)
+        self._uncut.append(len(self._stored))
         self._stored.append(message)
-        self._store.add_message(message)
+        if not self._sub_agent:
+            self._store.add_message(message)
+
+    @property
+    def last_message(self) -> Message | None:
+        return self._stored[self._uncut[-1]] if self._uncut else None
+
+    def unsummarised(self) -> list[tuple[int, Message]]:
+        """Each with its place among the stored messages."""
+        first = bisect_left(self._uncut, self.compaction.first_message)
+        return [(index, self._stored[index]) for index in self._uncut[first:]]
+
+    def requests(self) -> tuple[dict[int, str], dict[int, str]]:
+        """The user's first prompt, and those of the newest turn, by their places."""
+        points, stored = self.checkpoints, self._stored
+        start = max((at for at, point in enumerate(points) if point.starts_turn), default=0)
+        first = next(({i: stored[i].text} for i in self._uncut if not _is_fact(stored[i])), {})
+        return first, {point.message: self.prompt_at(point) for point in points[start:]}
+
+    def compact(self, compaction: Compaction) -> None:
+        self.compaction = compaction
+        self._compactions.append(compaction)
+        self._save_record(compaction)
 
     async def saved(self) -> None:
         await self._store.flush()
@@ -65,17 +96,13 @@ class Conversation:
     def add_prompt(self, text: str, *, starts_turn: bool = False) -> None:
         entry = UserEntry(self._take_id(), text)
         self._checkpoints.append(Checkpoint(entry.id, len(self._stored), starts_turn))
-        self._store.put_record(self._checkpoints[-1])
+        self._save_record(self._checkpoints[-1])
         self.remember(UserMessage(text))
         self._add(entry)
 
     def tell_model(self, fact: str) -> None:
         """Between turns only."""
         self.remember(UserMessage(f"[{fact}{_FACT_END}"))
-
-    def size(self) -> int:
-        """Roughly, in characters."""
-        return sum(len(message.text) for message in self.messages)
 
     @property
     def last_prompt_id(self) -> int:
@@ -94,15 +121,16 @@ class Conversation:
 
     def cut_at(self, point: Checkpoint) -> int:
         """Take back the prompt and all that follows. Return the cut's key."""
-        key, before = max(self._cuts, default=0) + 1, self.messages
-        self._cuts[key] = Cut(key, point.key, self._next_id, point.message, len(self._stored))
-        self._store.put_record(self._cuts[key])
-        self._cuts_changed()
-        for message in before[len(self.messages) :]:
+        before = self._uncut
+        key = self._cut(point.key, point.message)
+        for index in before[len(self._uncut) :]:
             # What the user did to the files of earlier turns is still so.
-            if isinstance(message, UserMessage) and message.text.endswith(_FACT_END):
-                self.remember(message)
+            if _is_fact(self._stored[index]):
+                self.remember(self._stored[index])
         return key
+
+    def clear(self) -> None:
+        self._cut(0, 0)
 
     def restorable_prompts(self, key: int | None) -> int:
         """None can come back once the conversation has gone on."""
@@ -110,7 +138,7 @@ class Conversation:
             return 0
         cut = self._cuts[key]
         points = _outside(self._checkpoints, (c for c in self._cuts.values() if c is not cut))
-        if points and points[-1].key >= cut.end_entry:
+        if max(self.compaction.key, points[-1].key if points else -1) >= cut.end_entry:
             return 0
         return sum(point.key >= cut.first_entry for point in points)
 
@@ -148,6 +176,16 @@ class Conversation:
         self._publish(events.ToolCalled(entry, call.arguments))
         return entry
 
+    def add_step(self, label: str, subject: str) -> ToolEntry:
+        entry = ToolEntry(self._take_id(), "", "", label, subject, "running")
+        self._add(entry)
+        return entry
+
+    def finish_step(self, entry: ToolEntry, outcome: Outcome) -> None:
+        entry = replace(entry, state=outcome.status, summary=outcome.summary)
+        self._keep(entry, ToolDetail(outcome.text))
+        self._publish(events.ToolProgressed(entry))
+
     def show_progress(self, entry: ToolEntry, state: ToolState, tail: str = "") -> None:
         entry = replace(entry, state=state, tail=tail)
         if entry.id in self._page:
@@ -160,13 +198,25 @@ class Conversation:
         self._keep(entry, outcome.detail or ToolDetail(outcome.text))
         self._publish(events.ToolFinished(entry, outcome.text))
 
+    def _cut(self, first_entry: int, first_message: int) -> int:
+        key = max(self._cuts, default=0) + 1
+        self._cuts[key] = Cut(key, first_entry, self._next_id, first_message, len(self._stored))
+        self._save_record(self._cuts[key])
+        self._cuts_changed()
+        return key
+
     def _cuts_changed(self) -> None:
-        self.messages = self._uncut_messages()
+        self._find_uncut()
         self._publish(events.EntriesTakenBack(self.taken_back))
 
-    def _uncut_messages(self) -> list[Message]:
+    def _find_uncut(self) -> None:
         cut = {i for c in self._cuts.values() for i in range(c.first_message, c.end_message)}
-        return [message for index, message in enumerate(self._stored) if index not in cut]
+        self._uncut = [index for index in range(len(self._stored)) if index not in cut]
+        self.compaction = [Compaction(), *_outside(self._compactions, self._cuts.values())][-1]
+
+    def _save_record(self, item: Checkpoint | Cut | Compaction) -> None:
+        if not self._sub_agent:
+            self._store.put_record(item)
 
     def _end_entry(self) -> None:
         if entry := self._streaming:
@@ -179,17 +229,21 @@ class Conversation:
         self._page.pop(self._next_id - 1 - PAGE_SIZE, None)
         return self._next_id - 1
 
-    def _add(self, entry: UserEntry | NoticeEntry) -> None:
+    def _add(self, entry: Entry) -> None:
         self._keep(entry)
         self._publish(events.EntryAdded(entry))
 
     def _keep(self, entry: Entry, detail: ToolDetail | None = None) -> None:
         if entry.id >= self._next_id - PAGE_SIZE:
             self._page[entry.id] = entry
-        self._store.save_entry(entry, detail)
+        self._store.save_entry(entry, detail, self._sub_agent)
 
 
-def _outside(points: list[Checkpoint], cuts: Iterable[Cut]) -> list[Checkpoint]:
+def _is_fact(message: Message) -> bool:
+    return isinstance(message, UserMessage) and message.text.endswith(_FACT_END)
+
+
+def _outside(points: list[Shown], cuts: Iterable[Cut]) -> list[Shown]:
     ranges = sorted((cut.first_entry, cut.end_entry) for cut in cuts)[::-1]
     outside, end = [], 0
     for point in points:

@@ -1,91 +1,98 @@
 """The agent loop: ask the model, run its calls, repeat. One instance runs one turn."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 
 from bob_tui.core.agent.calls import CallRunner
+from bob_tui.core.agent.context.keeper import ContextKeeper
 from bob_tui.core.agent.conversation import Conversation
-from bob_tui.core.errors import ProviderError, UsageError
-from bob_tui.core.history import AssistantMessage
-from bob_tui.core.providers.base import (
-    Completion,
-    Discard,
-    ModelRequest,
-    Piece,
-    Provider,
-    Retry,
-    ToolSpec,
-    Waiting,
-)
+from bob_tui.core.agent.line import Line
+from bob_tui.core.errors import ProviderError
+from bob_tui.core.history import AssistantMessage, UserMessage
+from bob_tui.core.providers.base import Completion, Discard, Piece
+from bob_tui.core.providers.faults import Fault
 from bob_tui.core.sanitise import well_formed
-from bob_tui.core.state import Ending, TurnResult, Usage
+from bob_tui.core.state import Ending, TurnResult
 from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import count
 
-NO_PRICES = "--max-cost needs prices; set inputPrice and outputPrice in {}."
+OVERFLOWS_IN_A_ROW = 3
 
 
 @dataclass(frozen=True)
 class Limits:
     rounds: int
     rounds_setting: str = "maxToolRounds"
-    cost: float | None = None
 
 
 @dataclass(frozen=True)
 class Hooks:
-    connect: Callable[[], Awaitable[Provider]]
-    """Asked at each step, like the prompt, because the user can pick another at any time."""
-    system_prompt: Callable[[], str]
-    take_prompts: Callable[[], Iterable[str]]
-    """What the user has sent since the last step."""
-    report: Callable[[Waiting | Retry | Completion], None]
+    before_step: Callable[[], Awaitable[None]]
+    reason_to_go_on: Callable[[], str] = lambda: ""
+    """Asked when the model stops. The model is told any answer, and goes on."""
 
 
 class Agent:
     def __init__(
-        self, conversation: Conversation, road: Road, limits: Limits, hooks: Hooks
+        self,
+        conversation: Conversation,
+        context: ContextKeeper,
+        line: Line,
+        road: Road,
+        limits: Limits,
+        hooks: Hooks,
     ) -> None:
         self._conversation = conversation
-        self._road = road
+        self._context = context
+        self._line = line
         self._limits = limits
         self._hooks = hooks
         self._calls = CallRunner(road, conversation)
-        self._usage = Usage()
-        self._cost = 0.0
         self._answer = ""
 
     async def run(self) -> TurnResult:
-        limits = self._limits
-        for _ in range(limits.rounds):
-            for text in self._hooks.take_prompts():
-                self._conversation.add_prompt(text)
-            completion = await self._ask()
-            if not completion.calls:
-                return self._conclude(completion)
-            await self._calls.run(completion.calls, cut_off=completion.stop != "finished")
-            if limits.cost is not None and completion.cost is None:
-                raise UsageError(NO_PRICES.format("the profile"))
-            if limits.cost is not None and self._cost >= limits.cost:
-                return self.result("limit", f"Stopped at ${self._cost:.4f}, past --max-cost.")
-        rounds = count(limits.rounds, "tool round")
-        return self.result(
-            "limit", f"Stopped after {rounds}, the limit of {limits.rounds_setting}."
-        )
+        async with self._line.watchdog.watching():
+            return await self._work()
 
     def result(self, ending: Ending, problem: str = "") -> TurnResult:
-        return TurnResult(ending, problem, self._answer, self._usage, self._calls.calls_made)
+        usage = self._line.budget.usage
+        return TurnResult(ending, problem, self._answer, usage, self._calls.calls_made)
+
+    async def _work(self) -> TurnResult:
+        limits, rounds = self._limits, 0
+        while rounds < limits.rounds:
+            await self._hooks.before_step()
+            completion = await self._ask_within_window()
+            if completion.calls:
+                rounds += 1
+                await self._calls.run(completion.calls, cut_off=completion.stop != "finished")
+            elif completion.stop == "finished" and (reason := self._hooks.reason_to_go_on()):
+                self._conversation.remember(UserMessage(reason))
+            else:
+                return self._conclude(completion)
+            if problem := self._line.budget.why_to_stop():
+                return self.result("limit", problem)
+        done = count(rounds, "tool round")
+        return self.result("limit", f"Stopped after {done}, the limit of {limits.rounds_setting}.")
+
+    async def _ask_within_window(self) -> Completion:
+        await self._context.make_room(self._line)
+        for _ in range(OVERFLOWS_IN_A_ROW):
+            try:
+                return await self._ask()
+            except Fault as fault:
+                if fault.kind != "overflow":
+                    raise
+                await self._context.recover(self._line, fault)
+        return await self._ask()
 
     async def _ask(self) -> Completion:
-        provider = await self._hooks.connect()
-        tools = [ToolSpec(t.name, t.description, t.parameters) for t in self._road.offered()]
-        messages = tuple(self._conversation.messages)
-        request = ModelRequest(self._hooks.system_prompt(), messages, tools)
+        request = self._context.request()
         pieces: dict[str, list[str]] = {"answer": [], "reasoning": []}
         end = None
         try:
-            async with aclosing(provider.stream(request)) as stream:
+            async with aclosing(self._line.stream(request)) as stream:
                 async for item in stream:
                     if isinstance(item, Piece):
                         # Blank lines before the first word would open an empty entry.
@@ -95,17 +102,16 @@ class Agent:
                     elif isinstance(item, Discard):
                         pieces = {kind: [] for kind in pieces}
                         self._conversation.discard_stream()
-                    else:
-                        end = item if isinstance(item, Completion) else None
-                        self._hooks.report(item)
+                    elif isinstance(item, Completion):
+                        end = item
         finally:
             # What the user saw stays in the history, even when the stream was cut.
             self._conversation.end_stream()
             self._keep(*(well_formed("".join(part)) for part in pieces.values()), end=end)
         if end is None:
             raise ProviderError("The answer ended early; try again.")
-        self._usage += end.usage or Usage()
-        self._cost += end.cost or 0
+        if end.usage:
+            self._context.note_count(request, end.usage)
         if not (pieces["answer"] or end.calls) and end.stop == "finished":
             self._conversation.notify("warning", "The model ended its turn without an answer.")
         return end

@@ -13,7 +13,7 @@ from bob_tui.core.changes import reversal
 from bob_tui.core.changes.content import Content
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.versions import compare
-from bob_tui.core.errors import BobError
+from bob_tui.core.errors import STILL_WORKING, BobError
 from bob_tui.core.overviews import GAPS_IN_PREVIEW, EarlierPrompt, FileDiff, Preview, Scope
 from bob_tui.core.storage.records import Checkpoint, Reversal, Step
 from bob_tui.core.wording import abridged, count, listed
@@ -37,7 +37,7 @@ class Rewinder:
         tracker: Tracker,
         conversation: Conversation,
         is_busy: Callable[[], bool],
-        on_cut: Callable[[int], None],
+        on_cut: Callable[[], None],
     ) -> None:
         self._tracker = tracker
         self._journal = tracker.journal
@@ -73,7 +73,7 @@ class Rewinder:
                 await asyncio.to_thread(tracker.accept_all)
                 return None
         if self._is_busy() or self.is_writing:
-            raise BobError("BOB is still working. Wait for it, or stop it with Esc in the chat.")
+            raise BobError(STILL_WORKING)
         match request:
             case queries.RevertChange(path, hunk, stamp):
                 await asyncio.to_thread(tracker.revert, path, hunk, stamp)
@@ -162,7 +162,7 @@ class Rewinder:
         self._plan = None
         # After a failed write the conversation stays, so that the same command can be repeated.
         moves_chat = scope != "files" and preview.prompts > 0 and not done.failures
-        size, prompt = conversation.size(), ""
+        prompt = ""
         if isinstance(plan.source, Checkpoint):
             cut = conversation.cut_at(plan.source) if moves_chat else None
             prompt = conversation.prompt_at(plan.source) if moves_chat else ""
@@ -170,7 +170,7 @@ class Rewinder:
         elif moves_chat and source.cut is not None:
             conversation.restore(source.cut)
         if moves_chat:
-            self._on_cut(conversation.size() - size)
+            self._on_cut()
         self._report(preview, done, left_alone, moves_chat)
         return prompt
 

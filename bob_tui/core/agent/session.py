@@ -1,40 +1,38 @@
-"""A session: takes commands, runs one turn at a time, and publishes what happens."""
+"""A session: takes commands and queries, and publishes what happens."""
 
 import asyncio
 import importlib
 from collections.abc import AsyncGenerator, Coroutine
-from dataclasses import replace
-from logging import ERROR, INFO
 from typing import Any, assert_never, cast
 
 from bob_tui.core import commands, crash_log, events, queries
 from bob_tui.core.agent.conversation import Conversation
-from bob_tui.core.agent.loop import Agent, Hooks, Limits
-from bob_tui.core.agent.prompts import system_prompt
+from bob_tui.core.agent.delegation import Delegation
+from bob_tui.core.agent.lead import Lead
 from bob_tui.core.agent.queue import PromptQueue
 from bob_tui.core.agent.rewind import Rewinder
 from bob_tui.core.agent.rights import Rights
+from bob_tui.core.agent.roster import Roster
 from bob_tui.core.agent.status import StatusKeeper
+from bob_tui.core.agent.turns import Turns
 from bob_tui.core.agent.workbench import Workbench
 from bob_tui.core.bus import Bus
 from bob_tui.core.configuration.model_link import ModelLink
-from bob_tui.core.errors import BobError, UsageError
-from bob_tui.core.history import AssistantMessage, UserMessage
-from bob_tui.core.limits import CHARS_PER_TOKEN, PROMPT_TOO_LARGE, prompt_fits
-from bob_tui.core.logs import log
+from bob_tui.core.errors import STILL_WORKING, BobError, UsageError
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.approvals import Approvals
-from bob_tui.core.state import MODES, Ending, Remedy, Status, ToolDetail, TurnResult
+from bob_tui.core.state import MODES, Status, ToolDetail
 from bob_tui.core.storage.store import SavedSession, SessionStore
-from bob_tui.core.tools.road import Road
-from bob_tui.core.wording import abridged, home_relative
+from bob_tui.core.wording import home_relative
 from bob_tui.core.workspace.git import current_branch
 from bob_tui.core.workspace.paths import Workspace
 
-TITLE_CHARS = 80
-GO_ON = "Continue from where you stopped."
 NO_DETAIL = ToolDetail("No output was saved.")
 UNTRUSTED = "Auto-approve has no effect in a folder that is not trusted; use --trust or /trust."
+CLEARED = (
+    "The conversation and its todos are cleared. Your files, the list of changes, terminals, "
+    "grants and memory stay. So does the saved chat on disk, until /delete."
+)
 
 
 class Session:
@@ -54,16 +52,11 @@ class Session:
         self._store = store
         info = saved.info
         self._bus = Bus(self._snapshot)
-        self.conversation = Conversation(store, self._bus.publish, saved)
-        self._queue = PromptQueue(self._bus.publish)
-        self._approvals = Approvals(self._bus.publish, lambda: self._status.now.auto_approve)
+        publish = self._bus.publish
+        conversation = self.conversation = Conversation(store, publish, saved)
+        self._queue = PromptQueue(publish)
+        self._approvals = Approvals(publish, lambda: self._status.now.auto_approve)
         self.rights = Rights(workspace, model, self._approvals, trust)
-        self._bench = Workbench(workspace, store, saved, self.conversation, self._bus.publish)
-        self._rewinder = Rewinder(
-            self._bench.tracker, self.conversation, lambda: self._turn is not None, self._after_cut
-        )
-        self._turn: asyncio.Task[TurnResult] | None = None
-        self._last_turn: TurnResult | None = None
         self._chores: set[asyncio.Task[None]] = set()
         first = Status(
             task_id=info.id,
@@ -76,15 +69,40 @@ class Session:
             can_continue=not info.turn_finished,
             context_tokens=info.context_tokens,
             cost=info.cost,
+            instance=options.instance,
         )
-        self._status = StatusKeeper(first, info, model, store, self._bus.publish)
+        status = self._status = StatusKeeper(first, info, model, store, publish)
+        bench = self._bench = Workbench(
+            workspace, model, store, saved, conversation, status, publish
+        )
+        self._rewinder = Rewinder(
+            bench.tracker, conversation, lambda: self._turns.running is not None, self._after_cut
+        )
+        road = bench.road(self.rights.project, self._approvals)
+        self._delegation = Delegation(model, store, Roster(store, saved, publish), conversation)
+        self._lead = Lead(options, model, road, conversation, status, self._queue, self._delegation)
+        self._turns = Turns(
+            *(self._lead, road, model, conversation, status, self._queue, self._rewinder),
+            before=self._before_turn,
+            after=lambda: self._in_background(self._look_outside()),
+        )
         store.on_failure = lambda problem: self.conversation.notify("warning", problem)
         model.on_change, model.on_notice = self._status.show_model, self.conversation.notify
         self.rights.on_change = self._show_rights
-        self._bench.on_running = lambda running: self._status.update(running_terminals=running)
         self._status.show_model()
-        self._in_background(self._show_branch())
+        self._in_background(self._look_outside())
         self._in_background(self._show_lock())
+
+    @property
+    def status(self) -> Status:
+        return self._status.now
+
+    @property
+    def is_busy(self) -> bool:
+        return self._turns.is_busy
+
+    def rename(self, title: str) -> None:
+        self._status.update(title=title)
 
     def subscribe(self) -> AsyncGenerator[events.Event, None]:
         return self._bus.subscribe()
@@ -92,15 +110,21 @@ class Session:
     def send(self, command: commands.Command) -> None:
         match command:
             case commands.SubmitPrompt(text, after_turn):
-                self._submit(text, after_turn)
+                self._turns.submit(text, after_turn=after_turn)
             case commands.WithdrawPrompt(queued_id):
                 self._queue.withdraw(queued_id)
+            case commands.Continue(with_tasks=True):
+                self._in_background(self._take_tasks_up())
             case commands.Continue():
-                self._continue()
+                self._turns.go_on()
             case commands.Interrupt():
-                # A second cancellation would cut short the clean-up after the first.
-                if self._turn and not self._turn.cancelling():
-                    self._turn.cancel()
+                self._turns.interrupt()
+            case commands.Compact() | commands.ClearConversation() | commands.InitMemory():
+                self._between_turns(command)
+            case commands.CancelSubAgent(key):
+                self._delegation.cancel(key)
+            case commands.SetAgentSocket(path):
+                self._bench.set_agent_socket(path)
             case commands.ResolveApproval(approval_id, choice, note):
                 self._approvals.resolve(approval_id, choice, note)
             case commands.ChooseHunks(approval_id, left_out):
@@ -142,20 +166,28 @@ class Session:
 
     async def close(self) -> None:
         """End whatever runs."""
-        while self._turn:
-            self.send(commands.Interrupt())
-            await asyncio.wait([self._turn])
-        await asyncio.gather(*self._chores)
+        while self._turns.running or self._chores:
+            self._turns.interrupt()
+            await asyncio.wait([self._turns.running] if self._turns.running else self._chores)
         await self._rewinder.settled()
         await self._bench.close()
         await self._model.close()
 
     async def _answer(self, request: queries.Query[Any]) -> object:
         match request:
-            case queries.GetOlderEntries(before_id):
-                return await self._store.entries_before(before_id)
-            case queries.GetToolDetail(entry_id):
-                return await self._store.tool_detail(entry_id) or NO_DETAIL
+            case queries.GetOlderEntries(before_id, sub_agent):
+                return await self._store.entries_before(before_id, sub_agent)
+            case queries.GetToolDetail(entry_id, sub_agent):
+                return await self._store.tool_detail(entry_id, sub_agent) or NO_DETAIL
+            case queries.GetSubAgentEntries(sub_agent):
+                return await self._delegation.entries(sub_agent)
+            case queries.GetContextUse():
+                await asyncio.to_thread(self._bench.memory.load)
+                return self._lead.context.describe()
+            case queries.ListTodos():
+                return await self._bench.todos.refresh()
+            case queries.MemoryQuery():
+                return await self._bench.memory.answer(request)
             case queries.ChangeQuery():
                 return await self._rewinder.answer(request)
             case queries.TerminalQuery():
@@ -170,106 +202,34 @@ class Session:
             self._status.update(remedy="")
         return reply
 
-    def _submit(self, text: str, after_turn: bool) -> None:
-        if not prompt_fits(text):
-            self.conversation.notify("error", PROMPT_TOO_LARGE)
-        elif text.strip() and (self._turn or self._rewinder.is_writing):
-            self._queue.add(text, after_turn=after_turn)
-        elif text.strip():
-            # Whatever was sent for the next step of a turn that stopped came first.
-            self._start_turn([*self._queue.take_for_next_step(), text])
-
-    def _continue(self) -> None:
-        if self._turn or self._rewinder.is_writing:
-            return
-        was_interrupted = not self._status.info.turn_finished
-        if self._status.now.can_continue or (was_interrupted and not self._queue.prompts):
-            # A chat of format 1 has no prompt that the new changes could be taken back to.
-            prompts = [] if self.conversation.checkpoints else [GO_ON]
-            if not prompts and isinstance(self.conversation.messages[-1], AssistantMessage):
-                self.conversation.remember(UserMessage(GO_ON))
-            self._start_turn(prompts)
-        elif self._queue.prompts:
-            self._start_turn(self._queue.take_for_next_turn())
-        else:
-            self.conversation.notify("info", "There is nothing to continue.")
-
-    def _start_turn(self, prompts: list[str]) -> None:
-        self._rewinder.forget_preview()
-        for index, text in enumerate(prompts):
-            self.conversation.add_prompt(text, starts_turn=index == 0)
-        title = self._status.now.title or abridged(" ".join(prompts), TITLE_CHARS)
-        self._status.update(busy=True, can_continue=False, title=title, remedy="")
-        self._status.save_info(turn_finished=False)
-        self._turn = asyncio.create_task(self._run_turn())
-        self._turn.add_done_callback(self._end_turn)
-
-    async def _run_turn(self) -> TurnResult:
-        agent = None
-        ending: Ending
-        remedy: Remedy = ""
+    def _between_turns(
+        self, command: commands.Compact | commands.ClearConversation | commands.InitMemory
+    ) -> None:
         try:
-            agent = await self._create_agent()
-            return await agent.run()
-        except asyncio.CancelledError:
-            ending, problem = "interrupted", "Interrupted."
+            if self.is_busy:
+                raise BobError(STILL_WORKING)
+            if isinstance(command, commands.Compact):
+                self._turns.compact(command.keep.strip())
+            elif isinstance(command, commands.ClearConversation):
+                self._rewinder.forget_preview()
+                self.conversation.clear()
+                self._after_cut()
+                self.conversation.notify("info", CLEARED)
+            elif self.status.mode != "agent":
+                raise BobError("/init writes files, so it needs agent mode. Shift+Tab switches.")
+            else:
+                self._turns.submit(self._bench.memory.init_prompt(), after_turn=False)
         except BobError as error:
-            ending = "misconfigured" if isinstance(error, UsageError) else "failed"
-            problem, remedy, self._model.is_stale = str(error), error.remedy, True
-        except Exception as error:
-            ending, problem = "failed", crash_log.report(error)
-        result = agent.result(ending, problem) if agent else TurnResult(ending, problem)
-        return replace(result, remedy=remedy)
+            self.conversation.notify("warning", str(error))
 
-    async def _create_agent(self) -> Agent:
+    async def _take_tasks_up(self) -> None:
+        if not self.is_busy:
+            self._turns.go_on(await self._bench.todos.take_up())
+
+    async def _before_turn(self) -> None:
         if await self.rights.was_withdrawn():
             await self._set_trust(False)
-        model = self._model
-        profile = await model.require_profile()
-        options, publish = self._options, self._bus.publish
-        limits = Limits(profile.max_tool_rounds, cost=options.max_cost)
-        if options.max_rounds:
-            limits = replace(limits, rounds=options.max_rounds, rounds_setting="--max-turns")
-        workspace, bench = self._workspace, self._bench
-        road = Road(
-            workspace,
-            bench.terminals,
-            bench.tracker,
-            bench.watch,
-            settings=lambda: model.settings,
-            project=self.rights.project,
-            approvals=self._approvals,
-            status=lambda: self._status.now,
-            publish=publish,
-        )
-        hooks = Hooks(
-            connect=model.connect,
-            system_prompt=lambda: system_prompt(
-                model.prompt[1], self._status.now.mode, workspace.root
-            ),
-            take_prompts=self._queue.take_for_next_step,
-            report=self._status.show_progress,
-        )
-        return Agent(self.conversation, road, limits, hooks)
-
-    def _end_turn(self, turn: asyncio.Task[TurnResult]) -> None:
-        result = TurnResult("interrupted", "Interrupted.") if turn.cancelled() else turn.result()
-        completed = result.ending == "completed"
-        self._turn, self._last_turn = None, result
-        if result.problem:
-            is_error = result.ending in ("failed", "misconfigured")
-            self.conversation.notify("error" if is_error else "warning", result.problem)
-        # After an interrupt, a stray Enter must not restart what the user has just stopped.
-        can_continue = not completed and result.ending != "interrupted"
-        self._status.show_model(
-            busy=False, can_continue=can_continue, waiting="", remedy=result.remedy
-        )
-        log.log(ERROR if result.problem else INFO, "turn %s. %s", result.ending, result.problem)
-        self._status.save_info(turn_finished=completed)
-        self._bus.publish(events.TurnEnded(result))
-        self._in_background(self._show_branch())
-        if completed and self._queue.prompts:
-            self._start_turn(self._queue.take_for_next_turn())
+        await asyncio.to_thread(self._bench.memory.load)
 
     def _set_auto_approve(self, enabled: bool) -> None:
         if enabled and not self._status.now.trusted:
@@ -285,12 +245,13 @@ class Session:
         except UsageError as error:
             self.conversation.notify("error", str(error))
             return
-        if not (self.conversation.messages or self._options.model or self._model.was_picked):
+        if not (self.conversation.last_message or self._options.model or self._model.was_picked):
             self._pick(commands.PickModel(""))  # the project may name another
         self.conversation.notify("info", f"This folder is {'now' if trusted else 'not'} trusted.")
         for warning in self._model.layers.project_warnings:
             self.conversation.notify("warning", warning)
         await self.look_around(will_ask=self._options.can_ask)
+        await self._bench.todos.refresh()
 
     def _show_rights(self) -> None:
         trusted = self.rights.trusted
@@ -299,12 +260,11 @@ class Session:
             trusted=trusted, auto_approve=auto_approve, question=self.rights.question
         )
 
-    def _after_cut(self, added_chars: int) -> None:
-        tokens = max(self._status.now.context_tokens + added_chars // CHARS_PER_TOKEN, 0)
-        self._status.update(
-            can_continue=False, context_tokens=tokens if self.conversation.messages else 0
-        )
+    def _after_cut(self) -> None:
+        self._lead.context.show_use()
+        self._status.update(can_continue=False)
         self._status.save_info(turn_finished=True)
+        self._in_background(self._bench.todos.follow_conversation())
 
     def _pick(self, command: commands.PickModel | commands.PickPrompt) -> None:
         try:
@@ -318,11 +278,12 @@ class Session:
             self.conversation.notify("error", str(error))
 
     async def _show_lock(self) -> None:
-        if await asyncio.to_thread(self._model.is_locked) and not self._turn:
+        if await asyncio.to_thread(self._model.is_locked) and not self._turns.running:
             self._status.update(remedy="passphrase")
 
-    async def _show_branch(self) -> None:
+    async def _look_outside(self) -> None:
         self._status.update(branch=await asyncio.to_thread(current_branch, self._workspace.root))
+        await self._bench.todos.refresh()
 
     def _in_background(self, chore: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(chore)
@@ -335,8 +296,10 @@ class Session:
             self.conversation.newest_page(),
             self._approvals.pending,
             self._queue.prompts,
-            self._last_turn,
+            self._turns.last,
             self.conversation.first_new_id,
             self._bench.tracker.files,
             self.conversation.taken_back,
+            self._bench.todos.now,
+            self._delegation.roster.listed,
         )

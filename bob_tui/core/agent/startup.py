@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
-from bob_tui.core.agent.loop import NO_PRICES
+from bob_tui.core.agent.line import NO_PRICES
 from bob_tui.core.agent.session import Session
 from bob_tui.core.bus import Client
 from bob_tui.core.commands import SetAutoApprove

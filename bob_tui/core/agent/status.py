@@ -1,6 +1,5 @@
 """A session's status: published at each change, and saved where a resumed chat needs it."""
 
-import time
 from dataclasses import replace
 from typing import Any
 
@@ -11,8 +10,9 @@ from bob_tui.core.providers.base import Completion, Retry, Waiting
 from bob_tui.core.state import Status
 from bob_tui.core.storage.schema import SessionInfo
 from bob_tui.core.storage.store import SessionStore
+from bob_tui.core.wording import now_ms
 
-_SAVED_CHOICES = ("mode", "profile", "prompt")
+_SAVED = ("title", "mode", "profile", "prompt", "context_tokens", "cost")
 
 
 class StatusKeeper:
@@ -33,13 +33,13 @@ class StatusKeeper:
     def show_progress(self, item: Waiting | Retry | Completion) -> None:
         match item:
             case Waiting(text, seconds):
-                ends_ms = _now_ms() + round(seconds * 1000) if seconds else 0
+                ends_ms = now_ms() + round(seconds * 1000) if seconds else 0
                 self.update(waiting=text, wait_ends_ms=ends_ms)
             case Retry(attempt, seconds, reason):
                 self._publish(events.Retrying(attempt, round(seconds * 1000), reason))
-            case Completion(usage=usage, cost=cost):
-                total = self.now.cost if cost is None else (self.now.cost or 0) + cost
-                self.show_model(context_tokens=usage.total_tokens if usage else 0, cost=total)
+
+    def add_cost(self, cost: float) -> None:
+        self.update(cost=(self.now.cost or 0) + cost)
 
     def show_model(self, **changes: Any) -> None:
         model = self._model
@@ -57,24 +57,20 @@ class StatusKeeper:
         previous, self.now = self.now, replace(self.now, **changes)
         if self.now != previous:
             self._publish(events.StatusChanged(self.now))
-        if any(getattr(self.now, name) != getattr(previous, name) for name in _SAVED_CHOICES):
-            self.save_info(turn_finished=self.info.turn_finished)
+        if any(getattr(self.now, name) != getattr(previous, name) for name in _SAVED):
+            self.save_info()
 
-    def save_info(self, *, turn_finished: bool) -> None:
+    def save_info(self, **changes: Any) -> None:
         status = self.now
         self.info = replace(
             self.info,
             title=status.title,
             mode=status.mode,
             profile=status.profile,
-            turn_finished=turn_finished,
             context_tokens=status.context_tokens,
             cost=status.cost,
-            updated_ms=_now_ms(),
+            updated_ms=now_ms(),
             picked_prompt=self._model.picked_prompt,
+            **changes,
         )
         self._store.save_info(self.info)
-
-
-def _now_ms() -> int:
-    return time.time_ns() // 1_000_000

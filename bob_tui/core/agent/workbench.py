@@ -1,4 +1,4 @@
-"""What a session's tools leave behind between turns: terminals and tracked changes."""
+"""What a session's tools leave behind between turns: terminals, changes, memory and todos."""
 
 import asyncio
 from collections.abc import Callable
@@ -6,11 +6,19 @@ from typing import Any
 
 from bob_tui.core import events, queries
 from bob_tui.core.agent.conversation import Conversation
+from bob_tui.core.agent.status import StatusKeeper
 from bob_tui.core.bus import Publish
 from bob_tui.core.changes.journal import Journal
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
+from bob_tui.core.configuration.model_link import ModelLink
+from bob_tui.core.memory.folder import MemoryFolder
+from bob_tui.core.memory.keeper import Memory
+from bob_tui.core.permissions.approvals import Approvals
+from bob_tui.core.permissions.policy import Project
 from bob_tui.core.storage.store import SavedSession, SessionStore
+from bob_tui.core.todos.keeper import TodoList
+from bob_tui.core.tools.road import Caller, Road
 from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.terminals import Terminals
 
@@ -19,12 +27,15 @@ class Workbench:
     def __init__(
         self,
         workspace: Workspace,
+        model: ModelLink,
         store: SessionStore,
         saved: SavedSession,
         conversation: Conversation,
+        status: StatusKeeper,
         publish: Publish,
     ) -> None:
-        self.on_running: Callable[[int], None] = lambda _: None
+        self._model = model
+        self._status = status
         self._publish = publish
         self._loop = asyncio.get_running_loop()
         self.terminals = Terminals(
@@ -34,6 +45,44 @@ class Workbench:
         journal = Journal(store, saved.records)
         self.tracker = Tracker(workspace, journal, lambda: conversation.last_prompt_id)
         self.tracker.on_change = lambda: self._on_loop(self._show_changes)
+        folder = MemoryFolder(
+            workspace,
+            lambda: model.settings,
+            lambda: status.now.trusted,
+            lambda level, text: self._on_loop(lambda: conversation.notify(level, text)),
+        )
+        self.memory = Memory(folder)
+        self.todos = TodoList(
+            folder,
+            store,
+            saved,
+            publish=publish,
+            status=lambda: status.now,
+            prompt=lambda: conversation.last_prompt_id,
+            taken_back=lambda: conversation.taken_back,
+        )
+        self.todos.on_change = lambda: status.save_info(has_open_todos=self.todos.has_open)
+
+    def road(self, project: Callable[[], Project], approvals: Approvals) -> Road:
+        """Each agent takes a copy, with itself as the caller."""
+        return Road(
+            self.tracker.workspace,
+            self.terminals,
+            self.tracker,
+            self.watch,
+            settings=lambda: self._model.settings,
+            project=project,
+            approvals=approvals,
+            status=lambda: self._status.now,
+            publish=self._publish,
+            memory=self.memory,
+            todos=self.todos,
+            writing=asyncio.Lock(),
+            caller=Caller(lambda: self._model.window[0]),
+        )
+
+    def set_agent_socket(self, path: str) -> None:
+        raise NotImplementedError
 
     async def answer(self, request: queries.TerminalQuery[Any]) -> object:
         terminals = self.terminals
@@ -54,7 +103,8 @@ class Workbench:
             self._loop.call_soon_threadsafe(show)
 
     def _show_terminals(self) -> None:
-        self.on_running(sum(terminal.running for terminal in self.terminals.overview()))
+        running = sum(terminal.running for terminal in self.terminals.overview())
+        self._status.update(running_terminals=running)
 
     def _show_changes(self) -> None:
         self._publish(events.FilesChanged(self.tracker.files))

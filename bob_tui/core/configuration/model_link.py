@@ -65,8 +65,10 @@ class ModelLink:
 
     @property
     def window(self) -> tuple[int, bool]:
+        return self.window_of(self.profile)
+
+    def window_of(self, profile: Profile | None) -> tuple[int, bool]:
         """Its size, and whether that is known."""
-        profile = self.profile
         if profile and (client := self._clients.get(profile.name)) and client.profile == profile:
             return client.facts.window, client.facts.window_is_known
         configured = profile.context_window if profile else None

@@ -3,11 +3,15 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from bob_tui.core.bus import Publish
 from bob_tui.core.events import ApprovalRequested, ApprovalResolved, HandOverRequested
 from bob_tui.core.overviews import Permission
 from bob_tui.core.state import Approval, Choice
+
+# One count for all agents and sessions, so that a late answer cannot meet another approval.
+APPROVAL_IDS = count()
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Decision:
 class Approvals:
     def __init__(self, publish: Publish, auto_approve: Callable[[], bool]) -> None:
         self.grants: list[Permission] = []
+        self.was_rejected = False
+        """Whether the user has rejected something in this turn."""
         self._publish = publish
         self._auto_approve = auto_approve
         self._pending: dict[int, tuple[Approval, asyncio.Future[Decision]]] = {}
@@ -49,6 +55,7 @@ class Approvals:
         approval = self._find(approval_id)
         if approval is None or choice not in approval.choices:
             return
+        self.was_rejected |= choice == "reject" or bool(approval.left_out)
         if grant := _grants_for(approval).get(choice):
             self.grants.append(grant)
         self._answer(approval_id, Decision(choice, note.strip(), approval.left_out))

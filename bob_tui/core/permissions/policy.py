@@ -9,15 +9,9 @@ from bob_tui.core.permissions.command_paths import reason_to_ask
 from bob_tui.core.permissions.git_programs import git_programs_for
 from bob_tui.core.permissions.shell_words import plain_parts
 from bob_tui.core.settings.model import Settings, TerminalSettings
-from bob_tui.core.state import Group, Mode
+from bob_tui.core.state import Group
 from bob_tui.core.wording import listed
 from bob_tui.core.workspace.paths import Place, Workspace
-
-MODE_GROUPS: dict[Mode, tuple[Group, ...]] = {
-    "agent": ("read", "edit", "execute"),
-    "plan": ("read",),
-    "ask": ("read",),
-}
 
 
 @dataclass(frozen=True)
@@ -49,6 +43,8 @@ class Ruling:
 
 def rule_on(group: Group, reach: Reach, settings: Settings, project: Project) -> Ruling:
     place = reach.place
+    if group in ("todo", "subagent"):
+        return Ruling("runs")
     if place.hidden:
         return Ruling("refused", f"{place.shown} is hidden by .bobignore.")
     if reach.command:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 LINGER_SECONDS = 0.1
 TRAILER_SECONDS = 10
+_SIGN_OF_LIFE_SECONDS = 0.2
 TOOLS_AS_TEXT = "{} does not take tools, so BOB describes them in the prompt."
 
 _PROTOCOLS: dict[ApiType, tuple[Callable[[ModelRequest, Manner], Json], type[Reader]]] = {
@@ -128,13 +130,18 @@ class ModelClient:
         # llama-server calls a response completed even when the limit cut it.
         silent_limit = self.quirks.output_tokens if api == "responses" else None
         answer = Answer(_PROTOCOLS[api][1](), self.profile, request.tools, native_tools=native)
-        has_begun = False
+        has_begun, noted_at = False, time.monotonic()
         async with aclosing(connection.events(api, body)) as events:
             while event := await _next_event(events, answer.reader):
                 items = self._take(answer, event)
                 if not has_begun and (items or answer.reader.has_calls):
                     has_begun = True
                     yield Waiting()
+                elif (
+                    has_begun and not items and time.monotonic() > noted_at + _SIGN_OF_LIFE_SECONDS
+                ):
+                    noted_at = time.monotonic()
+                    yield Waiting()  # a long call is progress, though nothing of it is shown
                 for item in items:
                     yield item
                 if answer.reader.is_over:

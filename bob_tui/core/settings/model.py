@@ -16,6 +16,7 @@ from bob_tui.core.settings.values import (
     NAMES_PROMPT,
     NOT_SHOWN,
     Endpoint,
+    FolderName,
     HeaderText,
     OptionalEndpoint,
     Price,
@@ -120,6 +121,51 @@ class ToolSettings(Section):
 
 class SessionSettings(Section):
     enabled: bool = setting(True, "Save chats; counts from the next chat on")
+    max_age_days: int = setting(30, "Delete chats unused for this long; 0 keeps them", ge=0)
+    detach_on_hangup: Literal["ssh", "always", "never"] = setting(
+        "ssh", "When work goes on in the background after the terminal is lost"
+    )
+
+
+class ContextSettings(Section):
+    auto_summarize_threshold: Annotated[float, between(0, 1)] = setting(
+        0.7, "The share of the window at which older turns are summarised; 0 is off"
+    )
+    prune_tool_results: bool = setting(True, "Shorten old tool results as the window fills")
+    prune_keep_recent_pairs: int = setting(3, "The most recent tool rounds to leave whole", ge=0)
+    prune_max_chars_per_result: int = setting(4000, "The most that stays of an old result", ge=0)
+
+
+class AgentSettings(Section):
+    timeout_seconds: float = setting(
+        300, "Stop a turn after this long without progress; 0 never does", ge=0, allow_inf_nan=False
+    )
+    max_todo_continuations: int = setting(3, "How often a turn goes on for open todos", ge=0)
+
+
+class SubAgentSettings(Section):
+    enabled: bool = setting(True, "Let the model hand tasks to sub-agents")
+    max_concurrent: Annotated[int, between(1, 5)] = setting(3, "How many work at once, 1 to 5")
+    max_depth: int = setting(2, "How deep they nest; at 1 they start none themselves", ge=1)
+    timeout_seconds: float = setting(
+        120, "Stop one after this long without progress; 0 never does", ge=0, allow_inf_nan=False
+    )
+    tools: list[Annotated[Text, AfterValidator(str.lower)]] = setting(
+        ["read"], "The tools or groups that one gets unless the model names others"
+    )
+    model: Annotated[str, NAMES_PROFILE] = setting("", "Their profile; the chat's when empty")
+
+
+class MemorySettings(Section):
+    enabled: bool = setting(True, "Keep notes on the project in its memory folder")
+    folder_name: FolderName = setting(".bob", "The folder for memory, tasks and plans")
+    auto_inject: bool = setting(True, "Put the memory in the prompt when a chat starts")
+    max_chars_per_file: int = setting(8000, "The most of one file in the prompt", ge=0)
+    max_total_chars: int = setting(24000, "The most of all files in the prompt", ge=0)
+    daily_logs: bool = setting(True, "Keep a log for each day")
+    daily_log_retention_days: int = setting(30, "Delete older logs; 0 keeps them", ge=0)
+    gitignore: bool = setting(True, "Add the memory to .gitignore at the first write")
+    confirm_writes: bool = setting(False, "Ask before the model writes to the memory")
 
 
 class ProxySettings(Section):
@@ -162,6 +208,10 @@ class Settings(BaseSettings):
     workspace: WorkspaceSettings = Field(default_factory=WorkspaceSettings)
     tools: ToolSettings = Field(default_factory=ToolSettings)
     sessions: SessionSettings = Field(default_factory=SessionSettings)
+    context_window: ContextSettings = Field(default_factory=ContextSettings)
+    agent: AgentSettings = Field(default_factory=AgentSettings)
+    sub_agent: SubAgentSettings = Field(default_factory=SubAgentSettings)
+    memory: MemorySettings = Field(default_factory=MemorySettings)
     proxy: ProxySettings = Field(default_factory=ProxySettings)
     setup: SetupSettings = Field(default_factory=SetupSettings)
 

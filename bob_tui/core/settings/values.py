@@ -64,7 +64,7 @@ def _proxy_url(text: str) -> str:
 
 
 def between(least: int, most: int) -> AfterValidator:
-    def check(number: int) -> int:
+    def check(number: float) -> float:
         if not least <= number <= most:
             raise ValueError(f"should be from {least} to {most}")
         return number
@@ -90,7 +90,15 @@ def _header_text(text: str) -> str:
     return text
 
 
+def _folder_name(text: str) -> str:
+    name = text.removeprefix("./").rstrip("/")
+    if "/" in name or not name.isprintable() or name.lower() in ("", ".", "..", ".git"):
+        raise ValueError("should be the name of one folder in the workspace, such as .bob")
+    return name
+
+
 Text = Annotated[str, Field(min_length=1)]
+FolderName = Annotated[str, AfterValidator(_folder_name)]
 Endpoint = Annotated[Text, AfterValidator(_endpoint)]
 OptionalEndpoint = Annotated[str, AfterValidator(lambda text: text and _endpoint(text))]
 ProxyUrl = Annotated[str, AfterValidator(_proxy_url)]

@@ -1,8 +1,9 @@
-"""What a session saves so that its turns can be taken back. Each record has a `key`."""
+"""What a session saves beside its messages and its transcript. Each record has a `key`."""
 
 from dataclasses import field
 
 from bob_tui.core.overviews import ChangedFile
+from bob_tui.core.progress import SubAgent, Todo
 from bob_tui.core.wire import record
 
 
@@ -88,4 +89,31 @@ class Reversal:
     cut: int | None = None
 
 
-Keyed = Checkpoint | Cut | Step | Gap | TrackedFile | Reversal
+@record
+class SavedTodos:
+    """The list as a prompt left it. Its key is that prompt's."""
+
+    key: int
+    todos: tuple[Todo, ...]
+
+
+@record
+class Compaction:
+    """How the stored messages are shortened for the model. Only the newest one counts.
+
+    Its key is the id of the entry that shows it. The other numbers count stored messages.
+    """
+
+    key: int = -1
+    first_message: int = 0
+    opening: str = ""
+    """Stands for the messages before the first: the requests, the summary and the todos."""
+    summary: str = ""
+    pruned_end: int = 0
+    pruned_chars: int = 0
+    squeezed_end: int = 0
+    """Results from `pruned_end` to here are recent, but were too large to stay whole."""
+    squeezed_chars: int = 0
+
+
+Keyed = Checkpoint | Cut | Step | Gap | TrackedFile | Reversal | SavedTodos | Compaction | SubAgent

@@ -20,6 +20,11 @@ MIGRATIONS = (
     CREATE TABLE records (key TEXT PRIMARY KEY, body TEXT NOT NULL);
     CREATE TABLE contents (digest TEXT PRIMARY KEY, zlib BLOB NOT NULL);
     """,
+    """
+    CREATE TABLE sub_entries (
+        agent INTEGER, id INTEGER, body TEXT NOT NULL, detail TEXT, PRIMARY KEY (agent, id)
+    );
+    """,
 )
 
 
@@ -35,6 +40,7 @@ class SessionInfo:
     cost: float | None = None
     updated_ms: int = 0
     picked_prompt: str = ""
+    has_open_todos: bool = False
 
 
 def connect(path: Path | str, *, migrate: bool = True) -> sqlite3.Connection:

@@ -23,6 +23,7 @@ from bob_tui.core.wire import decode, encode
 T = TypeVar("T")
 
 PAGE_SIZE = 200
+PAST_NEWEST = 2**62
 _PUT_CONTENT = "INSERT OR IGNORE INTO contents VALUES (?, ?)"
 
 
@@ -69,8 +70,12 @@ class SessionStore:
         self._in_use = True
         self._enqueue("INSERT INTO messages (body) VALUES (?)", message)
 
-    def save_entry(self, entry: Entry, detail: ToolDetail | None = None) -> None:
-        self._enqueue("REPLACE INTO entries VALUES (?, ?, ?)", entry.id, entry, detail)
+    def save_entry(self, entry: Entry, detail: ToolDetail | None = None, agent: int = 0) -> None:
+        if agent:
+            sql = "REPLACE INTO sub_entries VALUES (?, ?, ?, ?)"
+            self._enqueue(sql, agent, entry.id, entry, detail)
+        else:
+            self._enqueue("REPLACE INTO entries VALUES (?, ?, ?)", entry.id, entry, detail)
 
     # These five may be called from any thread. Their writes go with the next, or with `commit`.
 
@@ -92,11 +97,11 @@ class SessionStore:
         if self._in_use:
             self._thread.submit(self._write_pending).result()
 
-    async def entries_before(self, entry_id: int) -> tuple[Entry, ...]:
-        return await self._read(lambda: self._page(entry_id)) or ()
+    async def entries_before(self, entry_id: int, agent: int = 0) -> tuple[Entry, ...]:
+        return await self._read(lambda: self._page(entry_id, agent)) or ()
 
-    async def tool_detail(self, entry_id: int) -> ToolDetail | None:
-        return await self._read(lambda: self._detail(entry_id))
+    async def tool_detail(self, entry_id: int, agent: int = 0) -> ToolDetail | None:
+        return await self._read(lambda: self._detail(entry_id, agent))
 
     async def flush(self) -> None:
         if self._in_use:
@@ -170,7 +175,7 @@ class SessionStore:
         rows = database.execute("SELECT body FROM messages ORDER BY id")
         messages = tuple(decode(body) for (body,) in rows)
         records = tuple(decode(body) for (body,) in database.execute("SELECT body FROM records"))
-        return SavedSession(read_info(database), messages, self._page(2**62), records)
+        return SavedSession(read_info(database), messages, self._page(PAST_NEWEST, 0), records)
 
     def _content(self, digest: str) -> bytes:
         sql = "SELECT zlib FROM contents WHERE digest = ?"
@@ -180,15 +185,19 @@ class SessionStore:
         unwritten = (values for sql, values in self._pending.copy() if sql == _PUT_CONTENT)
         return next((cast(bytes, data) for name, data in unwritten if name == digest), b"")
 
-    def _detail(self, entry_id: int) -> ToolDetail | None:
-        sql = "SELECT detail FROM entries WHERE id = ?"
+    def _detail(self, entry_id: int, agent: int) -> ToolDetail | None:
+        sql = f"SELECT detail FROM {_entries_of(agent)} id = ?"
         row = self._database().execute(sql, (entry_id,)).fetchone()
         return decode(row[0]) if row and row[0] else None
 
-    def _page(self, before_id: int) -> tuple[Entry, ...]:
-        sql = "SELECT body FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"
+    def _page(self, before_id: int, agent: int) -> tuple[Entry, ...]:
+        sql = f"SELECT body FROM {_entries_of(agent)} id < ? ORDER BY id DESC LIMIT ?"
         rows = self._database().execute(sql, (before_id, PAGE_SIZE)).fetchall()
         return tuple(decode(body) for (body,) in reversed(rows))
+
+
+def _entries_of(agent: int) -> str:
+    return f"sub_entries WHERE agent = {agent:d} AND" if agent else "entries WHERE"
 
 
 def _key_of(item: Keyed) -> str:

@@ -5,15 +5,17 @@ import threading
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from bob_tui.core.bus import Publish
 from bob_tui.core.changes.tracker import Tracker
+from bob_tui.core.memory.keeper import Memory
 from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import FileChange, Group, ToolDetail, ToolStatus
+from bob_tui.core.todos.keeper import TodoList
 from bob_tui.core.workspace.paths import Place, Workspace
 from bob_tui.core.workspace.terminals import Terminals
 
@@ -28,6 +30,15 @@ class Arguments(BaseModel):
 
     def reach(self, workspace: Workspace, terminals: Terminals) -> Reach:
         return Reach(workspace.locate(getattr(self, "path", ".")))
+
+    def in_terminal(self, name: str) -> Self:
+        """The same call by an agent whose default terminal is that one."""
+        return self
+
+    @property
+    def has_own_timeout(self) -> bool:
+        """Whether the call says how long it may stay silent."""
+        return False
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,9 @@ class Context:
     show_output: Callable[[str], None]
     """Both callbacks are safe to call from any thread."""
     publish: Publish
+    memory: Memory
+    todos: TodoList
+    spawn: "Spawn"
 
 
 @dataclass(frozen=True)
@@ -55,6 +69,9 @@ class Outcome:
     detail: ToolDetail | None = None
     """What the user sees on expanding the call, where that is not `text`."""
 
+
+Spawn = Callable[[str, Sequence[str], float | None], Awaitable[Outcome]]
+"""Runs a sub-agent with a task, tools and a timeout."""
 
 HandOver = Callable[[Sequence[str]], Awaitable[tuple[int, str]]]
 """Runs a program in the user's own terminal, and gives its exit code and output."""
@@ -83,16 +100,34 @@ class Tool(Generic[A]):
     arguments: type[A]
     propose: Callable[[A, Context], Proposal]
     """Runs in a thread, before any approval. It must change nothing."""
+    reads: bool = False
+    """It only reads, though others of its group write."""
+
+    @property
+    def only_reads(self) -> bool:
+        return self.reads or self.group == "read"
+
+    @property
+    def writes_files(self) -> bool:
+        return not self.only_reads and self.group not in ("todo", "subagent")
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
         """The JSON schema, less what only costs tokens or trips strict servers."""
         schema = self.arguments.model_json_schema()
-        properties = {}
-        for name, field in schema["properties"].items():
-            field = {**field, **field.get("anyOf", [{}])[0]}
-            properties[name] = {k: field[k] for k in ("type", "enum", "description") if k in field}
+        return _plain(schema, schema.get("$defs", {}))
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    schema = {**schema, **schema.get("anyOf", [{}])[0]}
+    if "$ref" in schema:
+        schema = {**definitions[schema["$ref"].rpartition("/")[2]], **schema}
+    if "properties" in schema:
+        properties = {name: _plain(p, definitions) for name, p in schema["properties"].items()}
         return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+    kept: Sequence[str] = ("type", "enum", "description")
+    plain = {key: schema[key] for key in kept if key in schema}
+    return plain | {"items": _plain(schema["items"], definitions)} if "items" in schema else plain
 
 
 Work = Callable[[threading.Event], Outcome]
@@ -120,4 +155,4 @@ def acts(
     return lambda arguments, context: in_thread(lambda stop: function(arguments, context, stop))
 
 
-INTERRUPTED = Outcome("The user interrupted this call.", "interrupted", "interrupted")
+INTERRUPTED = Outcome("This call was interrupted.", "interrupted", "interrupted")

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from bob_tui.core.permissions.policy import MODE_GROUPS
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import Mode
-from bob_tui.core.tools import edit, execute, git_read, read
+from bob_tui.core.tools import edit, execute, git_read, memory, read, subagent, todo
 from bob_tui.core.tools.base import Tool
 
 _FAMILIES: tuple[tuple[Tool[Any], ...], ...] = (
@@ -13,18 +12,24 @@ _FAMILIES: tuple[tuple[Tool[Any], ...], ...] = (
     git_read.TOOLS,
     edit.TOOLS,
     execute.TOOLS,
+    memory.TOOLS,
+    todo.TOOLS,
+    subagent.TOOLS,
 )
 TOOLS = {tool.name: tool for family in _FAMILIES for tool in family}
 
 
 def unavailable(tool: Tool[Any], mode: Mode, settings: Settings) -> str:
     """Why the tool cannot be used, or an empty string."""
-    if tool.name in settings.tools.disabled_tools:
+    switches = {"memory": settings.memory.enabled, "subagent": settings.sub_agent.enabled}
+    if tool.name in settings.tools.disabled_tools or not switches.get(tool.group, True):
         return f"The user has turned {tool.name} off."
-    if tool.group not in MODE_GROUPS[mode]:
+    if tool.writes_files and mode != "agent":
         return f"{tool.name} is not available in {mode} mode, which only reads."
     return ""
 
 
-def offered(mode: Mode, settings: Settings) -> list[Tool[Any]]:
-    return [tool for tool in TOOLS.values() if not unavailable(tool, mode, settings)]
+def named(name: str) -> list[str]:
+    """The tool of that name, or the tools of that group."""
+    wanted = name.strip().lower()
+    return [tool.name for tool in TOOLS.values() if wanted in (tool.name, tool.group)]

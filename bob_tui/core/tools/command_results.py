@@ -25,7 +25,7 @@ def outcome_of(report: Report, terminal: str, notes: Sequence[str] = (), took: s
         return output + "\n".join(f"[{line}]" for line in (*notes, *endings))
 
     if report.cut == "interrupt":
-        return Outcome(told("The user interrupted the command."), "interrupted", "interrupted")
+        return Outcome(told("The command was interrupted."), "interrupted", "interrupted")
     if report.cut == "stopped":
         return Outcome(told("The user stopped the command."), "stopped", "interrupted")
     if report.cut:

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 from pydantic import Field
 
@@ -44,6 +45,13 @@ class RunCommand(Arguments):
     def reach(self, workspace: Workspace, terminals: Terminals) -> Reach:
         place = workspace.locate(str(terminals.folder(self.terminal)))
         return Reach(place, self.command, self.background, self.interactive)
+
+    def in_terminal(self, name: str) -> Self:
+        return self if self.terminal.strip() else self.model_copy(update={"terminal": name})
+
+    @property
+    def has_own_timeout(self) -> bool:
+        return "timeout" in self.model_fields_set
 
 
 class OpenTerminal(Arguments):

@@ -5,7 +5,8 @@ No tool decides its own permission, and no failure of a tool escapes as an excep
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -16,16 +17,19 @@ from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.errors import BobError
 from bob_tui.core.hunks import without_hunks
 from bob_tui.core.limits import tool_result_chars
-from bob_tui.core.permissions.approvals import Approvals, Decision
+from bob_tui.core.memory.keeper import Memory
+from bob_tui.core.permissions.approvals import APPROVAL_IDS, Approvals, Decision
 from bob_tui.core.permissions.policy import Project, Reach, rule_on
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import Approval, Status, ToolState
+from bob_tui.core.todos.keeper import TodoList
 from bob_tui.core.tools.asking import approval_for
-from bob_tui.core.tools.base import Context, Outcome, Proposal, Tool
-from bob_tui.core.tools.catalogue import offered, unavailable
+from bob_tui.core.tools.base import Context, Outcome, Proposal, Spawn, Tool
+from bob_tui.core.tools.catalogue import TOOLS, unavailable
 from bob_tui.core.tools.validation import ValidCall
-from bob_tui.core.tools.watched import watched
+from bob_tui.core.tools.watched import is_harmless, watched
+from bob_tui.core.watchdog import Watchdog
 from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.terminals import Terminals
 
@@ -42,6 +46,24 @@ class _Refused(Exception):
     pass
 
 
+async def _no_spawn(*_: object) -> Outcome:
+    raise _Refused("This agent cannot start sub-agents.")
+
+
+@dataclass(frozen=True)
+class Caller:
+    """What differs from one agent to another."""
+
+    window: Callable[[], int]
+    watchdog: Watchdog = field(default_factory=Watchdog)
+    spawn: Spawn = _no_spawn
+    tools: frozenset[str] | None = None
+    """All that a sub-agent may use. The mode and the settings can withhold those too."""
+    name: str = ""
+    """A sub-agent's, and that of its default terminal."""
+    title: str = ""
+
+
 @dataclass(frozen=True)
 class Road:
     workspace: Workspace
@@ -53,12 +75,18 @@ class Road:
     approvals: Approvals
     status: Callable[[], Status]
     publish: Publish
+    memory: Memory
+    todos: TodoList
+    writing: asyncio.Lock
+    """Agents write one at a time, or a command's survey would take another's edit for its own."""
+    caller: Caller
 
     def offered(self) -> list[Tool[Any]]:
-        return offered(self.status().mode, self.settings())
+        return [tool for tool in TOOLS.values() if not self._unavailable(tool)]
 
-    async def take(self, call: ValidCall, call_number: int, progress: Progress) -> Outcome:
-        decision = Decision()
+    async def take(self, call: ValidCall, progress: Progress) -> Outcome:
+        decision, call_number = Decision(), next(APPROVAL_IDS)
+        call = replace(call, arguments=call.arguments.in_terminal(self.caller.name))
         try:
             self._require_available(call)
             loop = asyncio.get_running_loop()
@@ -66,12 +94,13 @@ class Road:
             reach, proposal, approval = await asyncio.to_thread(prepare)
             if approval and not self.approvals.is_granted(approval):
                 progress("asking")
-                decision, proposal = await self._ask(approval, proposal)
+                with self.caller.watchdog.paused():
+                    approval = replace(approval, asker=self.caller.title)
+                    decision, proposal = await self._ask(approval, proposal)
             outcome = _REJECTED
             if decision.choice != "reject":
-                self._require_available(call)  # the mode may have changed meanwhile
                 progress("running")
-                outcome = await self._apply(proposal, reach, call_number, decision)
+                outcome = await self._apply(call, proposal, reach, call_number, decision)
         except _Refused as refusal:
             outcome = Outcome(f"Refused: {refusal}", "refused", "rejected")
         except (BobError, OSError, ValueError) as error:
@@ -81,8 +110,13 @@ class Road:
         note = f"\n\nNote from the user: {decision.note}" if decision.note else ""
         return replace(outcome, text=well_formed(outcome.text + note))
 
+    def _unavailable(self, tool: Tool[Any]) -> str:
+        is_given = self.caller.tools is None or tool.name in self.caller.tools
+        reason = unavailable(tool, self.status().mode, self.settings())
+        return reason or ("" if is_given else f"This sub-agent was not given {tool.name}.")
+
     def _require_available(self, call: ValidCall) -> None:
-        if reason := unavailable(call.tool, self.status().mode, self.settings()):
+        if reason := self._unavailable(call.tool):
             raise _Refused(reason)
 
     def _prepare(
@@ -104,9 +138,12 @@ class Road:
             settings,
             reach.place,
             may_quote=rule_on("read", Reach(reach.place), settings, project).verdict == "runs",
-            result_chars=tool_result_chars(self.status().context_window),
+            result_chars=tool_result_chars(self.caller.window()),
             show_output=lambda tail: on_loop(progress, "running", tail),
             publish=lambda event: on_loop(self.publish, event),
+            memory=self.memory,
+            todos=self.todos,
+            spawn=self.caller.spawn,
         )
         proposal = call.tool.propose(call.arguments, context)
         if ruling.verdict == "runs":
@@ -135,15 +172,23 @@ class Road:
             approval = replace(approval, change=proposal.change, is_edited=True)
 
     async def _apply(
-        self, proposal: Proposal, reach: Reach, number: int, decision: Decision
+        self, call: ValidCall, proposal: Proposal, reach: Reach, number: int, decision: Decision
     ) -> Outcome:
-        run = proposal.apply
-        if decision.choice == "terminal" and proposal.attended:
+        run, watchdog, writes = proposal.apply, self.caller.watchdog, call.tool.writes_files
+        is_attended = decision.choice == "terminal"
+        if is_attended and proposal.attended:
             run = partial(
                 proposal.attended, partial(self.approvals.hand_over, number, reach.command)
             )
-        return await (
-            watched(run, reach, self.terminals, self.watch, self.tracker)
-            if reach.command
-            else run()
-        )
+        if call.tool.group == "execute":
+            writes = not await asyncio.to_thread(is_harmless, reach.command, self.terminals)
+        if writes and reach.command:
+            run = partial(watched, run, reach, self.watch, self.tracker)
+        async with AsyncExitStack() as held:
+            if writes:
+                with watchdog.paused():
+                    await held.enter_async_context(self.writing)
+            self._require_available(call)  # the mode may have changed meanwhile
+            if is_attended or call.arguments.has_own_timeout:
+                held.enter_context(watchdog.paused())
+            return await run()

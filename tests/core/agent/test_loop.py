@@ -171,8 +171,8 @@ async def test_an_interrupt_ends_the_command_and_later_calls_never_run(bob, mode
     await until(lambda: is_gone(child))
     assert (await bob.turn(text="hi")).ending == "completed"
     assert model.sent("tool") == [
-        "begun\n[The user interrupted the command.]",
-        "Not run: the user interrupted the turn.",
+        "begun\n[The command was interrupted.]",
+        "Not run: the turn was interrupted.",
     ]
     assert not (bob.workspace / "late").exists()
 

@@ -166,7 +166,7 @@ async def test_a_timeout_or_interrupt_leaves_the_earlier_state(shells):
     call = asyncio.create_task(shells.run("a=3; echo $$ > pid; cd sub; sleep 300"))
     await until(lambda: pid_in(shells.root / "pid"))
     call.cancel()
-    assert (await call).endswith("[The user interrupted the command.]")
+    assert (await call).endswith("[The command was interrupted.]")
     assert await shells.output("echo $a $PWD") == f"1 {shells.root}"
 
 

@@ -1,0 +1,1 @@
+"""Keeps a history of any length within the model's window. What is stored stays whole."""

@@ -1,0 +1,83 @@
+"""How full the window is: the server's last count, and an estimate for what has changed since."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from bob_tui.core.agent.context.shortening import byte_size, shortened, size_of
+from bob_tui.core.agent.conversation import Conversation
+from bob_tui.core.history import Message
+from bob_tui.core.limits import CHARS_PER_TOKEN
+from bob_tui.core.providers.base import ModelRequest, ToolSpec
+from bob_tui.core.state import Usage
+
+USUAL_RATE = 1 / CHARS_PER_TOKEN
+# A count below this leaves out what the server had cached, or silently dropped.
+_LEAST_RATE = 1 / 8
+_MOST_RATE = 1 / 2
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What surrounds the history. The user can change each part at any time."""
+
+    window: Callable[[], tuple[int, bool]]
+    """Its size, and whether that is known."""
+    rules: Callable[[], str]
+    memory: Callable[[], str]
+    tools: Callable[[], Sequence[ToolSpec]]
+
+    def system_prompt(self) -> str:
+        return "\n\n".join(filter(None, (self.rules(), self.memory())))
+
+
+class Gauge:
+    def __init__(self, conversation: Conversation, frame: Frame, saved_count: int = 0) -> None:
+        self.rate = USUAL_RATE
+        """Tokens a byte."""
+        self._conversation = conversation
+        self._frame = frame
+        self._count = saved_count
+        self._counted_size = size_of(self.history()) if saved_count else 0
+
+    @property
+    def is_counted(self) -> bool:
+        return self._count > 0
+
+    def history(self) -> list[Message]:
+        return shortened(self._conversation.unsummarised(), self._conversation.compaction)
+
+    def frame_size(self) -> int:
+        return byte_size(self._frame.system_prompt()) + tools_size(self._frame.tools())
+
+    def size(self) -> int:
+        return self.frame_size() + size_of(self.history())
+
+    def tokens(self) -> int:
+        """For people: the server's word, even where that seems too low."""
+        return self._from_count() if self._count else round(self.size() * self.rate)
+
+    def cautious_tokens(self) -> int:
+        return max(self._from_count(), round(self.size() * self.rate))
+
+    def note_count(self, request: ModelRequest, usage: Usage) -> None:
+        """Call once the answer is in the history."""
+        sent = byte_size(request.system_prompt) + tools_size(request.tools)
+        rate = usage.input_tokens / (sent + size_of(request.messages))
+        self.rate = min(rate, _MOST_RATE) if rate >= _LEAST_RATE else USUAL_RATE
+        self._count, self._counted_size = usage.total_tokens, size_of(self.history())
+
+    def note_overflow(self) -> None:
+        window, _ = self._frame.window()
+        self.rate = min(max(self.rate, window / self.size()), _MOST_RATE)
+
+    def forget_count(self) -> None:
+        self._count = 0
+
+    def _from_count(self) -> int:
+        added = (size_of(self.history()) - self._counted_size) * self.rate
+        return max(round(self._count + added), 0) if self._count else 0
+
+
+def tools_size(tools: Sequence[ToolSpec]) -> int:
+    return len(json.dumps([vars(tool) for tool in tools]))

@@ -1,0 +1,101 @@
+"""The main agent: what it keeps between turns, and how it is set up for each."""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+
+from bob_tui.core.agent.context.gauge import Frame
+from bob_tui.core.agent.context.keeper import ContextKeeper
+from bob_tui.core.agent.conversation import Conversation
+from bob_tui.core.agent.delegation import Delegation, Parent, memory_for, tool_specs
+from bob_tui.core.agent.line import Budget, Line
+from bob_tui.core.agent.loop import Agent, Hooks, Limits
+from bob_tui.core.agent.prompts import open_todos, system_prompt
+from bob_tui.core.agent.queue import PromptQueue
+from bob_tui.core.agent.status import StatusKeeper
+from bob_tui.core.configuration.model_link import ModelLink
+from bob_tui.core.options import SessionOptions
+from bob_tui.core.tools.road import Road
+from bob_tui.core.watchdog import Watchdog
+
+
+class Lead:
+    def __init__(
+        self,
+        options: SessionOptions,
+        model: ModelLink,
+        road: Road,
+        conversation: Conversation,
+        status: StatusKeeper,
+        queue: PromptQueue,
+        delegation: Delegation,
+    ) -> None:
+        self._options = options
+        self._model = model
+        self._road = road
+        self._conversation = conversation
+        self._status = status
+        self._queue = queue
+        self._delegation = delegation
+        self._continuations = 0
+        frame = Frame(
+            lambda: model.window,
+            lambda: system_prompt(model.prompt[1], status.now.mode, road.workspace.root),
+            partial(memory_for, road),
+            partial(tool_specs, road),
+        )
+        self.context = ContextKeeper(
+            conversation,
+            frame,
+            lambda: model.settings.context_window,
+            road.todos.checklist,
+            status.now.context_tokens,
+        )
+        self.context.on_use = lambda tokens: status.show_model(context_tokens=tokens)
+
+    async def agent(self) -> Agent:
+        profile, line = await self._model.require_profile(), self._line()
+        limits = Limits(profile.max_tool_rounds)
+        if self._options.max_rounds:
+            limits = Limits(self._options.max_rounds, "--max-turns")
+        caller = replace(
+            self._road.caller,
+            watchdog=line.watchdog,
+            spawn=lambda *call: self._delegation.spawn(parent, *call),
+        )
+        slots = asyncio.Semaphore(self._model.settings.sub_agent.max_concurrent)
+        parent = Parent(replace(self._road, caller=caller), line.budget, slots)
+        self._continuations = 0
+        hooks = Hooks(self._take_prompts, self._todos_to_go_on_with)
+        return Agent(self._conversation, self.context, line, parent.road, limits, hooks)
+
+    async def compact(self, keep: str) -> None:
+        await self._model.require_profile()
+        line = self._line()
+        async with line.watchdog.watching():
+            await self.context.compact(line, keep)
+
+    def _line(self) -> Line:
+        watchdog = Watchdog(self._model.settings.agent.timeout_seconds, "agent.timeoutSeconds")
+        budget = Budget(self._options.max_cost, self._status.add_cost)
+        return Line(self._model.connect, self._status.show_progress, watchdog, budget)
+
+    async def _take_prompts(self) -> None:
+        for text in self._queue.take_for_next_step():
+            self._conversation.add_prompt(text)
+
+    def _todos_to_go_on_with(self) -> str:
+        todos, most = self._road.todos, self._model.settings.agent.max_todo_continuations
+        user_goes_first = any(not prompt.after_turn for prompt in self._queue.prompts)
+        if self._road.approvals.was_rejected or user_goes_first or todos.is_parked:
+            return ""
+        if not todos.has_open or self._status.now.mode != "agent":
+            return ""
+        if self._continuations >= most:
+            self._conversation.notify("info", "Todos are still open. /continue takes them up.")
+            return ""
+        self._continuations += 1
+        self._conversation.notify(
+            "info", f"Todos are still open, so BOB goes on ({self._continuations} of {most})."
+        )
+        return open_todos(todos.checklist())

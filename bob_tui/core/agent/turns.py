@@ -1,0 +1,181 @@
+"""One turn at a time: how it starts, goes on after a stop, and ends."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from logging import ERROR, INFO
+
+from bob_tui.core import crash_log, events
+from bob_tui.core.agent.conversation import Conversation
+from bob_tui.core.agent.lead import Lead
+from bob_tui.core.agent.loop import Agent
+from bob_tui.core.agent.queue import PromptQueue
+from bob_tui.core.agent.rewind import Rewinder
+from bob_tui.core.agent.status import StatusKeeper
+from bob_tui.core.configuration.model_link import ModelLink
+from bob_tui.core.errors import BobError, Stalled, UsageError
+from bob_tui.core.history import AssistantMessage, UserMessage
+from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
+from bob_tui.core.logs import log
+from bob_tui.core.state import Ending, TurnResult
+from bob_tui.core.tools.base import to_the_end
+from bob_tui.core.tools.road import Road
+from bob_tui.core.wording import abridged
+
+TITLE_CHARS = 80
+GO_ON = "Continue from where you stopped."
+INTERRUPTED = TurnResult("interrupted", "Interrupted.")
+
+
+class Turns:
+    def __init__(
+        self,
+        lead: Lead,
+        road: Road,
+        model: ModelLink,
+        conversation: Conversation,
+        status: StatusKeeper,
+        queue: PromptQueue,
+        rewinder: Rewinder,
+        *,
+        before: Callable[[], Awaitable[None]],
+        after: Callable[[], None],
+    ) -> None:
+        self.running: asyncio.Task[TurnResult] | None = None
+        self.last: TurnResult | None = None
+        self._lead = lead
+        self._road = road
+        self._model = model
+        self._conversation = conversation
+        self._status = status
+        self._queue = queue
+        self._rewinder = rewinder
+        self._before, self._after = before, after
+        self._agent: Agent | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self.running is not None or self._rewinder.is_writing
+
+    def submit(self, text: str, *, after_turn: bool) -> None:
+        if not prompt_fits(text):
+            self._conversation.notify("error", PROMPT_TOO_LARGE)
+        elif text.strip() and self.is_busy:
+            self._queue.add(text, after_turn=after_turn)
+        elif text.strip():
+            # Whatever was sent for the next step of a turn that stopped came first.
+            self._start([*self._queue.take_for_next_step(), text])
+
+    def go_on(self, tasks: str = "") -> None:
+        """`tasks` is a prompt to take the open ones up."""
+        if self.is_busy:
+            return
+        conversation, status, queue = self._conversation, self._status, self._queue
+        has_stopped = status.now.can_continue or not (status.info.turn_finished or queue.prompts)
+        if queue.prompts and not has_stopped:
+            self._start(queue.take_for_next_turn())
+        elif tasks:
+            self._start([tasks])
+        elif has_stopped:
+            # A chat of format 1 has no prompt that the new changes could be taken back to.
+            prompts = [] if conversation.checkpoints else [GO_ON]
+            if not prompts and isinstance(conversation.last_message, AssistantMessage):
+                conversation.remember(UserMessage(GO_ON))
+            self._start(prompts)
+        else:
+            conversation.notify("info", "There is nothing to continue.")
+
+    def compact(self, keep: str) -> None:
+        """It is no turn, so one that had stopped early can still go on afterwards."""
+
+        async def work() -> TurnResult:
+            await self._lead.compact(keep)
+            return TurnResult("completed")
+
+        self._run(work, self._end_compaction)
+
+    def interrupt(self) -> None:
+        # A second cancellation would cut short the clean-up after the first.
+        if self.running and not self.running.cancelling():
+            self.running.cancel()
+
+    def _start(self, prompts: list[str]) -> None:
+        for index, text in enumerate(prompts):
+            self._conversation.add_prompt(text, starts_turn=index == 0)
+        title = self._status.now.title or abridged(" ".join(prompts), TITLE_CHARS)
+        self._road.approvals.was_rejected = False
+        self._run(self._take_turn, self._end_turn, can_continue=False, title=title)
+        self._status.save_info(turn_finished=False)
+
+    def _run(
+        self,
+        work: Callable[[], Awaitable[TurnResult]],
+        end: Callable[[TurnResult], None],
+        **changes: object,
+    ) -> None:
+        self._agent = None
+        self._rewinder.forget_preview()
+        self._status.update(busy=True, remedy="", **changes)
+        self.running = asyncio.create_task(self._result_of(work))
+        self.running.add_done_callback(partial(self._ended, end))
+
+    async def _take_turn(self) -> TurnResult:
+        first_step = len(self._road.tracker.journal.steps)
+        self._agent = await self._lead.agent()
+        try:
+            return await self._agent.run()
+        finally:
+            if len(self._road.tracker.journal.steps) > first_step:
+                _, prompts = self._conversation.requests()
+                prompt = next(iter(prompts.values()), "")
+                await to_the_end(lambda _: self._log(prompt, first_step))
+
+    def _log(self, prompt: str, first_step: int) -> None:
+        steps = self._road.tracker.journal.steps
+        paths = dict.fromkeys(steps[key].path for key in range(first_step, len(steps)))
+        self._road.memory.log_turn(prompt, list(paths))
+
+    async def _result_of(self, work: Callable[[], Awaitable[TurnResult]]) -> TurnResult:
+        try:
+            await self._before()
+            return await work()
+        except asyncio.CancelledError:
+            return self._stopped("interrupted", INTERRUPTED.problem)
+        except Stalled as error:
+            return self._stopped("limit", str(error))
+        except BobError as error:
+            self._model.is_stale = True
+            ending: Ending = "misconfigured" if isinstance(error, UsageError) else "failed"
+            return replace(self._stopped(ending, str(error)), remedy=error.remedy)
+        except Exception as error:
+            return self._stopped("failed", crash_log.report(error))
+
+    def _stopped(self, ending: Ending, problem: str) -> TurnResult:
+        return self._agent.result(ending, problem) if self._agent else TurnResult(ending, problem)
+
+    def _ended(self, end: Callable[[TurnResult], None], task: asyncio.Task[TurnResult]) -> None:
+        result = INTERRUPTED if task.cancelled() else task.result()
+        self.running, self.last = None, result
+        if result.problem:
+            is_error = result.ending in ("failed", "misconfigured")
+            self._conversation.notify("error" if is_error else "warning", result.problem)
+        log.log(ERROR if result.problem else INFO, "turn %s. %s", result.ending, result.problem)
+        end(result)
+        self._road.publish(events.TurnEnded(result))
+        self._after()
+        if result.ending == "completed" and self._queue.prompts:
+            self._start(self._queue.take_for_next_turn())
+
+    def _end_turn(self, result: TurnResult) -> None:
+        completed, was_interrupted = result.ending == "completed", result.ending == "interrupted"
+        self._road.todos.is_parked |= was_interrupted or self._road.approvals.was_rejected
+        # After an interrupt, a stray Enter must not restart what the user has just stopped.
+        can_continue = not (completed or was_interrupted)
+        self._status.show_model(
+            busy=False, can_continue=can_continue, waiting="", remedy=result.remedy
+        )
+        self._status.save_info(turn_finished=completed)
+
+    def _end_compaction(self, result: TurnResult) -> None:
+        self._status.show_model(busy=False, waiting="", remedy=result.remedy)

@@ -1,0 +1,1 @@
+"""Sessions that run in a background process, behind a Unix socket."""

@@ -1,0 +1,1 @@
+"""The notes on a project that last from one session to the next."""

@@ -1,0 +1,1 @@
+"""The model's todo list, and the checklist that it shares with people."""
