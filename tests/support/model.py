@@ -47,7 +47,7 @@ def call(name, /, raw=None, **arguments):
     return {"id": f"call_{next(_call_ids)}", "type": "function", "function": function}
 
 
-def says(*items, reasoning="", finish="stop"):
+def says(*items, reasoning="", finish="stop", prompt_tokens=1200):
     """An answer made of text, calls and events to wait for."""
     parts, indexes = [delta(reasoning_content=reasoning)] * bool(reasoning), itertools.count()
     for item in items:
@@ -57,7 +57,7 @@ def says(*items, reasoning="", finish="stop"):
             parts.append(delta(tool_calls=[{"index": next(indexes), **item}]))
         else:
             parts.append(item)
-    return Reply(parts + ending(finish), meaning=(reasoning, items, finish))
+    return Reply(parts + ending(finish, prompt_tokens), meaning=(reasoning, items, finish))
 
 
 def fails(status, body, **headers):
@@ -109,6 +109,14 @@ class ScriptedModel(ThreadingHTTPServer):
     def script(self, *replies):
         self.replies.extend(replies)
 
+    def respond(self, request):
+        """A test replaces this where the reply depends on the request."""
+        return (
+            self.replies.popleft()
+            if self.replies
+            else fails(400, {"error": "the script has ended"})
+        )
+
     def hold(self):
         self._holds.append(threading.Event())
         return self._holds[-1]
@@ -143,8 +151,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         other = PROTOCOLS.get(urlsplit(self.path).path.rpartition("/")[2])
         fault = other.fault(body) if other else history_fault(body["messages"])
-        fault = fault or (not model.replies and "the script has ended")
-        reply = fails(400, {"error": fault}) if fault else model.replies.popleft()
+        reply = fails(400, {"error": fault}) if fault else model.respond(body)
         if other and reply.meaning:
             said = other.events(*reply.meaning)
             reply = Reply([event(part) if isinstance(part, dict) else part for part in said])
