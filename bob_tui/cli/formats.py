@@ -27,6 +27,8 @@ class Format:
                 self.call(entry, arguments)
             case events.ToolFinished(entry, output):
                 self.call_result(entry, output)
+            case events.ToolProgressed(ToolEntry(call_id="") as step):
+                self.step(step)
             case events.Retrying():
                 self.retry(event)
             case events.TextDiscarded():
@@ -42,6 +44,8 @@ class Format:
     def call(self, entry: ToolEntry, arguments: str) -> None: ...
 
     def call_result(self, entry: ToolEntry, output: str) -> None: ...
+
+    def step(self, entry: ToolEntry) -> None: ...
 
     def result(self, result: TurnResult, status: Status) -> None: ...
 
@@ -64,6 +68,9 @@ class Pretty(Format):
     def call_result(self, entry: ToolEntry, output: str) -> None:
         symbol = "✓" if entry.state == "success" else "✗"
         say(f"{symbol} {name_call(entry.label, entry.subject)} ({entry.summary})")
+
+    def step(self, entry: ToolEntry) -> None:
+        self.call_result(entry, "")
 
     def result(self, result: TurnResult, status: Status) -> None:
         if result.ending != "completed":

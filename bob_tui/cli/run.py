@@ -82,5 +82,6 @@ def _reject(client: Client, approval: Approval) -> None:
         advice = f"{approval.reason} That always asks, so do it in bob chat."
     else:
         advice = "To allow it, run with --trust --auto-approve."
-    console.say(f"Rejected: {console.name_call(approval.label, approval.subject)}. {advice}")
+    call = console.name_call(approval.label, approval.subject)
+    console.say(f"Rejected{' for a sub-agent' * bool(approval.asker)}: {call}. {advice}")
     client.send(ResolveApproval(approval.id, "reject", UNATTENDED_NOTE))

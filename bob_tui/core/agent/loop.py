@@ -88,6 +88,7 @@ class Agent:
         return await self._ask()
 
     async def _ask(self) -> Completion:
+        await self._conversation.saved()  # a crash may lose only the answer that streams
         request = self._context.request()
         pieces: dict[str, list[str]] = {"answer": [], "reasoning": []}
         end = None

@@ -51,8 +51,8 @@ class Session:
         self._model = model
         self._store = store
         info = saved.info
-        self._bus = Bus(self._snapshot)
-        publish = self._bus.publish
+        self.bus = Bus(self.snapshot)
+        publish = self.bus.publish
         conversation = self.conversation = Conversation(store, publish, saved)
         self._queue = PromptQueue(publish)
         self._approvals = Approvals(publish, lambda: self._status.now.auto_approve)
@@ -102,10 +102,10 @@ class Session:
         return self._turns.is_busy
 
     def rename(self, title: str) -> None:
-        self._status.update(title=title)
+        self._status.rename(title)
 
     def subscribe(self) -> AsyncGenerator[events.Event, None]:
-        return self._bus.subscribe()
+        return self.bus.subscribe()
 
     def send(self, command: commands.Command) -> None:
         match command:
@@ -290,7 +290,7 @@ class Session:
         self._chores.add(task)
         task.add_done_callback(self._chores.discard)
 
-    def _snapshot(self) -> events.Snapshot:
+    def snapshot(self) -> events.Snapshot:
         return events.Snapshot(
             self._status.now,
             self.conversation.newest_page(),

@@ -12,7 +12,7 @@ from bob_tui.core.storage.schema import SessionInfo
 from bob_tui.core.storage.store import SessionStore
 from bob_tui.core.wording import now_ms
 
-_SAVED = ("title", "mode", "profile", "prompt", "context_tokens", "cost")
+_SAVED = ("mode", "profile", "prompt", "context_tokens", "cost")
 
 
 class StatusKeeper:
@@ -37,6 +37,12 @@ class StatusKeeper:
                 self.update(waiting=text, wait_ends_ms=ends_ms)
             case Retry(attempt, seconds, reason):
                 self._publish(events.Retrying(attempt, round(seconds * 1000), reason))
+
+    def rename(self, title: str) -> None:
+        """It is no work in the chat, so the chat keeps its place in the list."""
+        self.update(title=title)
+        self.info = replace(self.info, title=title)
+        self._store.save_info(self.info)
 
     def add_cost(self, cost: float) -> None:
         self.update(cost=(self.now.cost or 0) + cost)

@@ -54,7 +54,7 @@ _SENTENCES: dict[Kind, tuple[str, str]] = {
     "key": ("refused the credentials of {profile}", "{key_advice}"),
     "credit": ("says that the account has no credit", "add some, or pick another profile"),
     "filter": ("blocked the request with its content filter", "reword it"),
-    "overflow": ("found the chat too long", "start a new chat, or use a larger context window"),
+    "overflow": ("found the chat too long", "use /compact or /new, or a larger context window"),
     "missing": ("has no such path or model", "check the endpoint and model of {profile}"),
     "refused": ("refused the request", "check the settings of {profile}"),
 }

@@ -8,6 +8,7 @@ from bob_tui.core.settings.model import Profile, Settings
 
 LOCAL = Owner(PROFILES, "Local")
 SAMPLES = {
+    "autoSummarizeThreshold": "0.5",
     "endpoint": "https://models.example/v1?api-version=1",
     "url": "http://localhost:3128",
     "localServers": "http://localhost:1\nhttp://localhost:2",

@@ -5,7 +5,10 @@ import pytest
 from bob_tui.core import commands, events
 from tests.support.model import call, says
 
-READ_TOOLS = ["read_file", "list_directory", "search_files", "open_file", "git_read"]
+READ_TOOLS = [
+    *("read_file", "list_directory", "search_files", "open_file", "git_read"),
+    *("memory_read", "memory_list", "manage_todo_list", "spawn_subagent"),
+]
 
 
 @pytest.fixture
@@ -156,7 +159,7 @@ async def test_read_only_modes_neither_offer_nor_run_other_tools(bob, model, mod
     await bob.start(trust=True, auto_approve=True, mode=mode)
     assert f"in {mode} mode" in await bob.use("write_file", path="a", content="x")
     assert f"in {mode} mode" in await bob.use("run_command", command="touch a")
-    assert model.offered() == READ_TOOLS
+    assert set(model.offered()) == set(READ_TOOLS)
     assert f"{mode} mode" in model.sent("system")[0]
     assert os.listdir(bob.workspace) == []
 

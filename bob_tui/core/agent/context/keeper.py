@@ -31,7 +31,7 @@ from bob_tui.core.wording import count, token_figure
 # Shares of the window.
 FULL = 7 / 8  # the rest is for the answer
 ROOMY = 0.7
-EARLY_PRUNE, EARLY_BATCH, LEAST_BATCH = 0.5, 0.2, 0.1
+EARLY_PRUNE, EARLY_BATCH, LEAST_BATCH = 0.5, 0.3, 0.1
 WHOLE_RESULTS = 0.3
 KEPT_AFTER_SUMMARY = 0.2
 GROWTH_BETWEEN_SUMMARIES = 0.2
@@ -217,6 +217,7 @@ class ContextKeeper:
         size = round(min(self._bytes(SUMMARY), MOST_SUMMARY_TOKENS / self._gauge.rate))
         entry, room = conversation.add_step("Compact", subject), self._bytes(SUMMARY_REQUEST)
         try:
+            await conversation.saved()
             summary = await summarise(
                 line, state.summary, older, room=room, size=size, keep=keep or ""
             )
