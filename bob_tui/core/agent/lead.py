@@ -84,8 +84,10 @@ class Lead:
         for text in self._queue.take_for_next_step():
             self._conversation.add_prompt(text)
 
-    def _todos_to_go_on_with(self) -> str:
+    async def _todos_to_go_on_with(self) -> str:
         todos, most = self._road.todos, self._model.settings.agent.max_todo_continuations
+        if todos.has_open:
+            await todos.refresh()  # a person may have ticked the rest
         user_goes_first = any(not prompt.after_turn for prompt in self._queue.prompts)
         if self._road.approvals.was_rejected or user_goes_first or todos.is_parked:
             return ""

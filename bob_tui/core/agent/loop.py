@@ -26,10 +26,14 @@ class Limits:
     rounds_setting: str = "maxToolRounds"
 
 
+async def _no_reason() -> str:
+    return ""
+
+
 @dataclass(frozen=True)
 class Hooks:
     before_step: Callable[[], Awaitable[None]]
-    reason_to_go_on: Callable[[], str] = lambda: ""
+    reason_to_go_on: Callable[[], Awaitable[str]] = _no_reason
     """Asked when the model stops. The model is told any answer, and goes on."""
 
 
@@ -67,7 +71,7 @@ class Agent:
             if completion.calls:
                 rounds += 1
                 await self._calls.run(completion.calls, cut_off=completion.stop != "finished")
-            elif completion.stop == "finished" and (reason := self._hooks.reason_to_go_on()):
+            elif completion.stop == "finished" and (reason := await self._hooks.reason_to_go_on()):
                 self._conversation.remember(UserMessage(reason))
             else:
                 return self._conclude(completion)

@@ -99,7 +99,8 @@ class Rights:
         if self.trusted:
             return []
         root = self._workspace.root
-        names = files_that_need_trust(self._workspace.folders, root)
+        memory = self._model.settings.memory.folder_name
+        names = files_that_need_trust(self._workspace.folders, root, memory)
         return names + [f"git's {name}" for name in git_programs(root)]
 
     def _notices(self) -> Iterator[str]:

@@ -213,6 +213,7 @@ class Session:
             elif isinstance(command, commands.ClearConversation):
                 self._rewinder.forget_preview()
                 self.conversation.clear()
+                self._bench.todos.keep_ticks()
                 self._after_cut()
                 self.conversation.notify("info", CLEARED)
             elif self.status.mode != "agent":
@@ -230,6 +231,7 @@ class Session:
         if await self.rights.was_withdrawn():
             await self._set_trust(False)
         await asyncio.to_thread(self._bench.memory.load)
+        await self._bench.todos.refresh()
 
     def _set_auto_approve(self, enabled: bool) -> None:
         if enabled and not self._status.now.trusted:

@@ -51,6 +51,8 @@ class Workbench:
             lambda: status.now.trusted,
             lambda level, text: self._on_loop(lambda: conversation.notify(level, text)),
         )
+        self.tracker.memory_folder = lambda: folder.name
+        folder.on_own_write = self.tracker.backdate
         self.memory = Memory(folder)
         self.todos = TodoList(
             folder,

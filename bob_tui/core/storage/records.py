@@ -1,6 +1,7 @@
 """What a session saves beside its messages and its transcript. Each record has a `key`."""
 
 from dataclasses import field
+from typing import Literal
 
 from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.progress import SubAgent, Todo
@@ -97,6 +98,35 @@ class SavedTodos:
     todos: tuple[Todo, ...]
 
 
+Box = Literal["open", "ticked", "gone"]
+
+
+@record
+class TakenLine:
+    """A person's line of TASKS.md that /continue gave to the model."""
+
+    id: str
+    title: str
+    box: Box = "open"
+    """As BOB last left it."""
+    done_at: int | None = None
+    """The prompt in which it was completed, or -1 where no undo reopens it."""
+
+
+@record
+class TodoTies:
+    """What ties a session's todos to TASKS.md. There is one a session."""
+
+    key: int = 0
+    written: tuple[str, ...] = ()
+    """The open todos that the file was last given."""
+    ticked: tuple[str, ...] = ()
+    reopened: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    """These three are edits by hand that the model's list has not caught up with."""
+    taken: tuple[TakenLine, ...] = ()
+
+
 @record
 class Compaction:
     """How the stored messages are shortened for the model. Only the newest one counts.
@@ -116,4 +146,15 @@ class Compaction:
     squeezed_chars: int = 0
 
 
-Keyed = Checkpoint | Cut | Step | Gap | TrackedFile | Reversal | SavedTodos | Compaction | SubAgent
+Keyed = (
+    Checkpoint
+    | Cut
+    | Step
+    | Gap
+    | TrackedFile
+    | Reversal
+    | SavedTodos
+    | TodoTies
+    | Compaction
+    | SubAgent
+)
