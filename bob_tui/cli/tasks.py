@@ -18,7 +18,7 @@ def list_tasks(workspace: Path, limit: float) -> int:
     sessions = list(islice(found, None if limit == math.inf else int(limit)))
     if not sys.stdout.isatty():
         for info, status in sessions:
-            row = {"id": info.id, "title": info.title or info.id, "status": status}
+            row = {"id": info.id, "title": info.title, "status": status}
             print(json.dumps(row | {"workspace": info.workspace, "updatedAt": info.updated_ms}))
     elif not sessions:
         console.say("This folder has no saved sessions.")
@@ -26,5 +26,5 @@ def list_tasks(workspace: Path, limit: float) -> int:
         print(f"{'ID':36}  {'UPDATED':16}  {'STATUS':9}  TITLE")
         for info, status in sessions:
             updated = time.strftime("%Y-%m-%d %H:%M", time.localtime(info.updated_ms / 1000))
-            print(f"{info.id:36}  {updated}  {status:9}  {one_line(info.title or info.id)}")
+            print(f"{info.id:36}  {updated}  {status:9}  {one_line(info.title)}")
     return console.DONE

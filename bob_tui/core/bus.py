@@ -38,6 +38,13 @@ class Bus:
         self._snapshot = snapshot
         self._queue_limit = queue_limit
         self._subscribers: set[_Subscriber] = set()
+        self._has_ended = False
+
+    def end(self) -> None:
+        """End each stream at once, whatever it has yet to yield."""
+        self._has_ended = True
+        for subscriber in self._subscribers:
+            subscriber.wake.set()
 
     def publish(self, event: Event) -> None:
         for subscriber in self._subscribers:
@@ -52,7 +59,7 @@ class Bus:
         subscriber = _Subscriber()
         self._subscribers.add(subscriber)
         try:
-            while True:
+            while not self._has_ended:
                 if subscriber.needs_snapshot:
                     subscriber.needs_snapshot = False
                     yield self._snapshot()

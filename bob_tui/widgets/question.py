@@ -52,8 +52,8 @@ class Question:
     placeholder: str = ""
     typed: str = ""
     options: Sequence[Option[Any]] = ()
-    start: str = ""
-    """The label of the option that the cursor starts on."""
+    start: str | int = ""
+    """The label of the option that the cursor starts on, or its place where labels repeat."""
     from_typed: Callable[[str], list[Option[Any]]] | None = None
     """Makes more options of whatever is typed."""
     is_guarded: bool = False
@@ -90,6 +90,8 @@ class QuestionBox(VerticalGroup):
         self._label_width = max((len(option.label) for option in question.options), default=0)
         found = self._matching()
         start = next((at for at, option in enumerate(found) if option.label == question.start), 0)
+        if isinstance(question.start, int):
+            start = min(question.start, max(len(found) - 1, 0))
         self.choices.offer(found, start)
         if question.is_guarded:
             self.grace.start()

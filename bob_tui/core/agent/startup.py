@@ -2,13 +2,16 @@
 
 import asyncio
 import os
-import sqlite3
 import tempfile
+import threading
 import uuid
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from bob_tui.core.agent.host import Host, Opened
 from bob_tui.core.agent.line import NO_PRICES
 from bob_tui.core.agent.session import Session
 from bob_tui.core.bus import Client
@@ -26,7 +29,8 @@ from bob_tui.core.settings.loader import no_profile_help
 from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name
 from bob_tui.core.storage.catalogue import find_session, saved_info
-from bob_tui.core.storage.schema import SessionInfo
+from bob_tui.core.storage.removal import expire_sessions
+from bob_tui.core.storage.schema import OUTPUT_NAME, UNREADABLE, SessionInfo
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.tools.catalogue import TOOLS
 from bob_tui.core.workspace.paths import Workspace
@@ -37,39 +41,64 @@ async def open_session(
     options: SessionOptions, secrets: SecretStore | None = None
 ) -> AsyncIterator[Client]:
     """Raises `UsageError` when the options or the settings do not allow a start."""
+    folders = Folders.locate()
+    secrets = secrets or SecretStore(folders)
+    async with AsyncExitStack() as cleanup:
+        first = await _open(options, secrets)
+        host = Host(options.workspace, first, partial(_open_next, options, secrets))
+        cleanup.push_async_callback(host.close)
+        saving, stop = first.model.settings.sessions, threading.Event()
+        if saving.enabled and saving.max_age_days:
+            sweep = partial(expire_sessions, folders, saving.max_age_days, stop)
+            sweeping = asyncio.get_running_loop().run_in_executor(None, sweep)
+            cleanup.push_async_callback(asyncio.wait, [sweeping])
+            cleanup.callback(stop.set)
+        yield host
+
+
+async def _open_next(
+    first: SessionOptions, secrets: SecretStore, wanted: str, before: Opened
+) -> Opened:
+    """The flags were about the first session. What --trust decided is on record."""
+    options = replace(first, resume=wanted, model="", mode=None, trust=False, auto_approve=False)
+    opened = await _open(replace(options, instance=before.session.status.instance), secrets, before)
+    opened.model.was_picked = not wanted and before.model.was_picked
+    return opened
+
+
+async def _open(
+    options: SessionOptions, secrets: SecretStore, before: Opened | None = None
+) -> Opened:
     folders, root = Folders.locate(), options.workspace
     recorded = await asyncio.to_thread(recorded_trust, folders, root)
     trust = options.trust or recorded
     layers = await asyncio.to_thread(load_layers, folders.config_file, root if trust else None)
     settings, warnings = layers.settings, [*layers.warnings, *layers.project_warnings]
-    secrets = secrets or SecretStore(folders)
     with suppress(UsageError):  # told when a key is needed
         await asyncio.to_thread(secrets.entries)  # from here on, the file's keys are redacted
     async with AsyncExitStack() as cleanup:
         folder = await asyncio.to_thread(_session_folder, options, folders, settings)
         store = SessionStore(folder if settings.sessions.enabled else None)
         cleanup.push_async_callback(store.close)
-        new = SavedSession(SessionInfo(folder.name, root.as_uri()))
-        saved = await store.load() if options.resume else new
+        saved = await store.load() if options.resume else _blank(folder.name, root, before)
         name = _profile_name(options, settings, saved.info.profile)
         model = ModelLink(
             folders, layers, name, secrets, team_id=options.team_id, task_id=saved.info.id
         )
-        model.picked_prompt = saved.info.picked_prompt
+        model.picked_prompt, model.was_picked = saved.info.picked_prompt, bool(options.model)
         if model.profile is None and options.needs_profile:
             raise UsageError(no_profile_help(folders.config_file))
         if model.profile and options.max_cost is not None:
             await asyncio.to_thread(_require_prices, model.profile)
         if not settings.sessions.enabled:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bob-")))
-        workspace = Workspace(root, folders, folder.resolve() / "output")
+        workspace = Workspace(root, folders, folder.resolve() / OUTPUT_NAME)
         if trust and not recorded:
             await asyncio.to_thread(record_trust, folders, root, trusted=True)
-        before = saved.info.profile
-        if model.profile and before and not name:
+        if model.profile and saved.info.profile and not name:
             warnings.append(
-                f'This chat\'s profile "{before}" is no longer in the settings, so it goes on '
-                f'with "{model.profile.name}".'
+                f'This chat\'s profile "{saved.info.profile}" is no longer in the settings, so it '
+                f'goes on with "{model.profile.name}".'
             )
 
         session = Session(options, workspace, model, store, saved, trust=trust)
@@ -79,14 +108,23 @@ async def open_session(
             await asyncio.to_thread(session.rights.confirm_unanswered)
         for warning in (*warnings, *unknown_names(settings)):
             session.conversation.notify("warning", warning)
-        await session.look_around(will_ask=options.can_ask)
+        was_postponed = bool(before and before.session.status.question)
+        await session.look_around(will_ask=options.can_ask and not was_postponed)
         session.send(SetAutoApprove(options.auto_approve))
-        yield session
+        return Opened(session, model, store, cleanup.pop_all())
+
+
+def _blank(task_id: str, root: Path, before: Opened | None) -> SavedSession:
+    info = SessionInfo(task_id, root.as_uri())
+    if before:
+        status, prompt = before.session.status, before.model.picked_prompt
+        info = replace(info, mode=status.mode, profile=status.profile, picked_prompt=prompt)
+    return SavedSession(info)
 
 
 def uses_encrypted_key(options: SessionOptions, secrets: SecretStore) -> bool:
     """Whether the session would start with such a key. What is broken is left for it to tell."""
-    with suppress(UsageError, sqlite3.Error):
+    with suppress(UsageError, *UNREADABLE):
         if not secrets.has_passphrase():
             return False
         folders = Folders.locate()

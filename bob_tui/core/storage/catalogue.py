@@ -1,48 +1,152 @@
-"""Finds a workspace's saved sessions."""
+"""Finds, lists, searches and renames a workspace's saved sessions. It blocks, and never migrates.
 
+A session may be open in an older BOB, which must still be able to read it.
+"""
+
+import heapq
+import json
+import os
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.overviews import SessionRow
+from bob_tui.core.redaction import redact
 from bob_tui.core.storage import lock
-from bob_tui.core.storage.schema import DATABASE_NAME, SessionInfo, connect, read_info
+from bob_tui.core.storage.schema import (
+    DATABASE_NAME,
+    UNREADABLE,
+    NothingSaved,
+    SessionInfo,
+    connect,
+    read_info,
+)
+from bob_tui.core.storage.transcript import what_was_said
+from bob_tui.core.wire import decode
+from bob_tui.core.wording import abridged, listed
 
 SessionStatus = Literal["active", "completed", "paused"]
 
+TITLE_CHARS = 80
+
+
+@dataclass(frozen=True)
+class _Found:
+    folder: Path
+    info: SessionInfo
+    problem: str = ""
+    """Why it cannot be read. Its info is then made up from its folder."""
+
+    @property
+    def status(self) -> SessionStatus:
+        if lock.is_held(self.folder):
+            return "active"
+        return "completed" if self.info.turn_finished and not self.info.has_open_todos else "paused"
+
 
 def find_session(sessions: Path, wanted: str) -> Path:
-    """The folder of the session with this id, or of the newest for `latest`."""
+    """The folder of the session whose id starts so, or of the newest for `latest`."""
     wanted = wanted.strip().lower()
-    for folder in _newest_first(sessions):
-        if wanted in ("latest", folder.name):
-            return folder
     if wanted == "latest":
+        for found in _newest_first(sessions):
+            return found.folder
         raise UsageError("This folder has no saved session yet; start without --resume.")
-    raise UsageError(f'This folder has no session "{wanted}"; bob --list-tasks shows the ids.')
+    folders = [f for _, f in _by_last_write(sessions) if wanted and f.name.startswith(wanted)]
+    if not folders:
+        raise UsageError(f'This folder has no session "{wanted}"; bob --list-tasks shows the ids.')
+    if len(folders) > 1:
+        ids = listed([folder.name for folder in folders], 3)
+        raise UsageError(f'Several ids start with "{wanted}": {ids}. Give more of it.')
+    return folders[0]
 
 
 def list_sessions(
     sessions: Path, warn: Callable[[str], None]
 ) -> Iterator[tuple[SessionInfo, SessionStatus]]:
-    for folder in _newest_first(sessions):
-        try:
-            info = saved_info(folder)
-        except (sqlite3.Error, UsageError) as error:
-            warn(f"Skipped session {folder.name}: {error}")
-            continue
-        resting: SessionStatus = "completed" if info.turn_finished else "paused"
-        yield info, "active" if lock.is_held(folder) else resting
+    for found in _newest_first(sessions):
+        if found.problem:
+            warn(f"Skipped session {found.folder.name}: {found.problem}")
+        else:
+            yield found.info, found.status
+
+
+def search_sessions(sessions: Path, words: str, own: Path | None) -> tuple[SessionRow, ...]:
+    """Those that cannot be read are listed too, so that they can be deleted."""
+    rows, wanted = [], words.casefold().split()
+    for found in _newest_first(sessions):
+        if _mentions(found, wanted):
+            folder, info, status = found.folder, found.info, found.status
+            place = lock.holder(folder) if status == "active" and folder != own else ""
+            rows.append(SessionRow(folder.name, info.title, status, info.updated_ms, place))
+    return tuple(rows)
 
 
 def saved_info(folder: Path) -> SessionInfo:
-    """Writes nothing: the session may be open in an older BOB, and its time sets the order."""
-    with closing(connect(folder / DATABASE_NAME, migrate=False)) as connection:
-        return read_info(connection)
+    with closing(_peek(folder)) as connection:
+        info = read_info(connection)
+        return info if info.title else replace(info, title=_first_words(connection) or info.id)
 
 
-def _newest_first(sessions: Path) -> list[Path]:
-    databases = sessions.glob(f"*/{DATABASE_NAME}")
-    return [path.parent for path in sorted(databases, key=lambda path: -path.stat().st_mtime_ns)]
+def rename_session(folder: Path, title: str) -> None:
+    try:
+        with lock.acquire(folder), closing(_peek(folder)) as connection, connection:
+            read_info(connection)
+            # As plain JSON, because a record would bring fields that its format lacks.
+            fields = json.loads(connection.execute("SELECT body FROM info").fetchone()[0])
+            connection.execute(
+                "UPDATE info SET body = ?", (redact(json.dumps(fields | {"title": title})),)
+            )
+    except UNREADABLE as error:
+        raise UsageError(f"Cannot rename the session in {folder} ({error}).") from None
+
+
+def _peek(folder: Path) -> sqlite3.Connection:
+    return connect(folder / DATABASE_NAME, create=False, migrate=False)
+
+
+def _first_words(connection: sqlite3.Connection) -> str:
+    row = connection.execute("SELECT body FROM messages ORDER BY id LIMIT 1").fetchone()
+    return abridged(decode(row[0]).text, TITLE_CHARS) if row else ""
+
+
+def _mentions(found: _Found, words: Sequence[str]) -> bool:
+    missing = [word for word in words if word not in found.info.title.casefold()]
+    if missing:
+        with suppress(UsageError, *UNREADABLE), closing(_peek(found.folder)) as connection:
+            for text in map(str.casefold, what_was_said(connection)):
+                if not (missing := [word for word in missing if word not in text]):
+                    break
+    return not missing
+
+
+def _newest_first(sessions: Path) -> Iterator[_Found]:
+    """Opens no more databases than it must: none was updated later than its file was written."""
+    read: list[tuple[int, Path, _Found]] = []
+    for written_ms, folder in _by_last_write(sessions):
+        while read and -read[0][0] >= written_ms:
+            yield heapq.heappop(read)[-1]
+        if found := _read(folder, written_ms):
+            heapq.heappush(read, (-found.info.updated_ms, folder, found))
+    yield from (found for *_, found in sorted(read))
+
+
+def _read(folder: Path, written_ms: int) -> _Found | None:
+    try:
+        return _Found(folder, saved_info(folder))
+    except NothingSaved:
+        return None
+    except (UsageError, *UNREADABLE) as error:
+        info = SessionInfo(folder.name, "", f"Cannot be read: {folder.name}", updated_ms=written_ms)
+        return _Found(folder, info, str(error)) if os.path.lexists(folder / DATABASE_NAME) else None
+
+
+def _by_last_write(sessions: Path) -> list[tuple[int, Path]]:
+    found = []
+    for folder in sessions.glob("*"):
+        with suppress(OSError):  # another BOB may be creating or deleting it
+            found.append(((folder / DATABASE_NAME).stat().st_mtime_ns // 1_000_000, folder))
+    return sorted(found, reverse=True)

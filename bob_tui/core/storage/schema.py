@@ -8,6 +8,9 @@ from bob_tui.core.state import Mode
 from bob_tui.core.wire import decode, record
 
 DATABASE_NAME = "session.db"
+OUTPUT_NAME = "output"
+UNREADABLE = (sqlite3.Error, OSError, ValueError, LookupError, TypeError)
+"""What reading a damaged database raises. The last three come from a row that is no record."""
 
 # A database at version N has had the first N of these applied. Append; never edit.
 MIGRATIONS = (
@@ -43,9 +46,17 @@ class SessionInfo:
     has_open_todos: bool = False
 
 
-def connect(path: Path | str, *, migrate: bool = True) -> sqlite3.Connection:
-    """Open a database at the current version. It keeps the rollback journal: WAL fails on NFS."""
-    connection = sqlite3.connect(path)
+class NothingSaved(sqlite3.DatabaseError):
+    """Its BOB is about to write to it for the first time, or died just then."""
+
+
+def connect(path: Path | None, *, create: bool = True, migrate: bool = True) -> sqlite3.Connection:
+    """Open a database at the current version. It keeps the rollback journal: WAL fails on NFS.
+
+    Even a reader needs to write, to roll back what a killed BOB left half done.
+    """
+    address = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}" if path else ":memory:"
+    connection = sqlite3.connect(address, uri=True)
     try:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > len(MIGRATIONS):
@@ -59,8 +70,9 @@ def connect(path: Path | str, *, migrate: bool = True) -> sqlite3.Connection:
 
 
 def read_info(connection: sqlite3.Connection) -> SessionInfo:
-    row = connection.execute("SELECT body FROM info").fetchone()
-    if row is None:
-        raise sqlite3.DatabaseError("nothing was saved in it")
+    has_tables = connection.execute("SELECT 1 FROM sqlite_master").fetchone()
+    row = has_tables and connection.execute("SELECT body FROM info").fetchone()
+    if not row:
+        raise NothingSaved("nothing was saved in it")
     info: SessionInfo = decode(row[0])
     return info

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -14,10 +14,11 @@ from bob_tui.core.errors import UsageError
 from bob_tui.core.history import Message
 from bob_tui.core.redaction import redact
 from bob_tui.core.settings.folders import make_private
-from bob_tui.core.state import Entry, ToolDetail
+from bob_tui.core.state import Entry, EntryRange, ToolDetail
 from bob_tui.core.storage import lock
 from bob_tui.core.storage.records import Keyed
-from bob_tui.core.storage.schema import DATABASE_NAME, SessionInfo, connect, read_info
+from bob_tui.core.storage.schema import DATABASE_NAME, UNREADABLE, SessionInfo, connect, read_info
+from bob_tui.core.storage.transcript import Row, Shown, shown_entries
 from bob_tui.core.wire import decode, encode
 
 T = TypeVar("T")
@@ -25,6 +26,8 @@ T = TypeVar("T")
 PAGE_SIZE = 200
 PAST_NEWEST = 2**62
 _PUT_CONTENT = "INSERT OR IGNORE INTO contents VALUES (?, ?)"
+_PUT_ENTRY = "REPLACE INTO entries VALUES (?, ?, ?)"
+_BATCH_END = ("", ())
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class SessionStore:
 
     def __init__(self, folder: Path | None) -> None:
         self.on_failure: Callable[[str], object] = lambda _: None
-        self._folder = folder
+        self.folder = folder
         self._thread = ThreadPoolExecutor(1, "store")
         self._resources = ExitStack()
         self._connection: sqlite3.Connection | None = None
@@ -52,22 +55,28 @@ class SessionStore:
         self._in_use = False
         self._write_scheduled = False
         self._failing = False
+        self._is_closed = False
 
     async def load(self) -> SavedSession:
         try:
             saved = await self._run(self._load)
-        except (sqlite3.Error, OSError) as error:
+        except UNREADABLE as error:
             raise UsageError(
-                f"Cannot open the session in {self._folder} ({error}); start without --resume."
+                f"Cannot open the session in {self.folder} ({error}); pick another chat, or "
+                "start a new one."
             ) from None
         self._in_use = True
         return saved
+
+    def begin(self) -> None:
+        """From the next write on, the session is worth keeping."""
+        self._in_use = True
 
     def save_info(self, info: SessionInfo) -> None:
         self._enqueue("REPLACE INTO info VALUES (0, ?)", info)
 
     def add_message(self, message: Message) -> None:
-        self._in_use = True
+        self.begin()
         self._enqueue("INSERT INTO messages (body) VALUES (?)", message)
 
     def save_entry(self, entry: Entry, detail: ToolDetail | None = None, agent: int = 0) -> None:
@@ -75,7 +84,7 @@ class SessionStore:
             sql = "REPLACE INTO sub_entries VALUES (?, ?, ?, ?)"
             self._enqueue(sql, agent, entry.id, entry, detail)
         else:
-            self._enqueue("REPLACE INTO entries VALUES (?, ?, ?)", entry.id, entry, detail)
+            self._enqueue(_PUT_ENTRY, entry.id, entry, detail)
 
     # These five may be called from any thread. Their writes go with the next, or with `commit`.
 
@@ -95,6 +104,7 @@ class SessionStore:
     def commit(self) -> None:
         """Blocks. A failure is reported with the next write of the chat."""
         if self._in_use:
+            self._pending.append(_BATCH_END)
             self._thread.submit(self._write_pending).result()
 
     async def entries_before(self, entry_id: int, agent: int = 0) -> tuple[Entry, ...]:
@@ -103,18 +113,31 @@ class SessionStore:
     async def tool_detail(self, entry_id: int, agent: int = 0) -> ToolDetail | None:
         return await self._read(lambda: self._detail(entry_id, agent))
 
+    async def read_transcript(
+        self, taken_back: Sequence[EntryRange], use: Callable[[Iterator[Shown]], T]
+    ) -> T:
+        """`use` runs on the store's thread, so it sees one state, and writes wait for it."""
+        await self.flush()
+        try:
+            return await self._run(lambda: use(shown_entries(self._all_entries(), taken_back)))
+        except (sqlite3.Error, OSError) as error:
+            raise UsageError(f"The chat could not be copied ({error}); try again.") from None
+
     async def flush(self) -> None:
-        if self._in_use:
+        if self._in_use and not self._is_closed:
             await self._write()
 
     async def close(self) -> None:
         await self.flush()
+        self._is_closed = True
         await self._run(self._resources.close)
         self._thread.shutdown(wait=False)
 
     async def _read(self, work: Callable[[], T]) -> T | None:
         """None where the database is failing, which the writes have already reported."""
         await self.flush()
+        if self._is_closed or not self._in_use:
+            return None
         try:
             return await self._run(work)
         except (sqlite3.Error, OSError):
@@ -125,10 +148,15 @@ class SessionStore:
         if self._in_use and not self._write_scheduled:
             # What happens in one step of the event loop is saved in one transaction.
             self._write_scheduled = True
-            asyncio.get_running_loop().call_soon(self._write)
+            asyncio.get_running_loop().call_soon(self._write_step)
+
+    def _write_step(self) -> None:
+        self._write_scheduled = False
+        if not self._is_closed:
+            self._write()
 
     def _write(self) -> asyncio.Future[str]:
-        self._write_scheduled = False
+        self._pending.append(_BATCH_END)  # the thread may get to it in the middle of a later step
         written = self._run(self._write_pending)
         written.add_done_callback(self._report)
         return written
@@ -140,7 +168,7 @@ class SessionStore:
         self._failing = bool(problem)
         if problem and not was_failing:
             self.on_failure(
-                f"This chat is not being saved to {self._folder} ({problem}). "
+                f"This chat is not being saved to {self.folder} ({problem}). "
                 "Free some space or make the folder writable, and BOB will catch up."
             )
 
@@ -149,18 +177,19 @@ class SessionStore:
 
     # The rest runs on the store's thread.
 
-    def _database(self) -> sqlite3.Connection:
+    def _database(self, *, create: bool = True) -> sqlite3.Connection:
         if self._connection is None:
             with ExitStack() as opened:
-                if self._folder:
-                    opened.enter_context(lock.acquire(make_private(self._folder)))
-                connection = connect(self._folder / DATABASE_NAME if self._folder else ":memory:")
+                if folder := self.folder:
+                    opened.enter_context(lock.acquire(make_private(folder) if create else folder))
+                connection = connect(folder and folder / DATABASE_NAME, create=create)
                 opened.callback(connection.close)
                 self._connection, self._resources = connection, opened.pop_all()
         return self._connection
 
     def _write_pending(self) -> str:
-        batch = [self._pending.popleft() for _ in range(len(self._pending))]
+        ends = self._pending.copy().count(_BATCH_END)
+        batch = [write for _ in range(ends) for write in iter(self._pending.popleft, _BATCH_END)]
         try:
             with self._database() as database:
                 for sql, values in batch:
@@ -171,7 +200,7 @@ class SessionStore:
         return ""
 
     def _load(self) -> SavedSession:
-        database = self._database()
+        database = self._database(create=False)  # it may have been deleted since it was found
         rows = database.execute("SELECT body FROM messages ORDER BY id")
         messages = tuple(decode(body) for (body,) in rows)
         records = tuple(decode(body) for (body,) in database.execute("SELECT body FROM records"))
@@ -184,6 +213,14 @@ class SessionStore:
                 return bytes(data)
         unwritten = (values for sql, values in self._pending.copy() if sql == _PUT_CONTENT)
         return next((cast(bytes, data) for name, data in unwritten if name == digest), b"")
+
+    def _all_entries(self) -> Iterator[Row]:
+        """Also those that cannot be saved, which is when a copy matters most."""
+        unwritten = {row[0]: row for sql, row in self._pending.copy() if sql == _PUT_ENTRY}
+        if self._connection:
+            for row in self._connection.execute("SELECT * FROM entries ORDER BY id"):
+                yield tuple(map(_column, unwritten.pop(row[0], row)))
+        yield from (tuple(map(_column, row)) for row in unwritten.values())
 
     def _detail(self, entry_id: int, agent: int) -> ToolDetail | None:
         sql = f"SELECT detail FROM {_entries_of(agent)} id = ?"

@@ -1,0 +1,66 @@
+"""Deleting sessions, on request or by age. It holds the lock, so none is taken from its user."""
+
+import shutil
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from bob_tui.core.errors import UsageError
+from bob_tui.core.settings.folders import Folders
+from bob_tui.core.storage import lock
+from bob_tui.core.storage.schema import DATABASE_NAME, OUTPUT_NAME
+
+_DAY_SECONDS = 24 * 60 * 60
+
+
+def delete_session(folder: Path) -> None:
+    try:
+        with suppress(FileNotFoundError), lock.acquire(folder):  # an unused one has no folder
+            _empty(folder)
+    except OSError as error:
+        raise UsageError(f"Cannot delete {folder} ({error.strerror}); remove it by hand.") from None
+    _remove_rest(folder)
+
+
+def expire_sessions(folders: Folders, days: int, stop: threading.Event) -> None:
+    """In all workspaces, as some are never visited again. What fails waits for the next start."""
+    with suppress(OSError):
+        for folder in (folders.data / "sessions").glob("*/*"):
+            if stop.is_set():
+                return
+            with suppress(UsageError, OSError):
+                _expire(folder, days)
+
+
+def _expire(folder: Path, days: int) -> None:
+    database = folder / DATABASE_NAME
+    if database.exists():
+        dated = database
+    elif {path.name for path in folder.iterdir()} <= {"lock", OUTPUT_NAME}:  # left by a crash
+        dated = folder / "lock"
+    else:
+        return
+    # Taking the lock writes to its file, so that one is not looked at again.
+    if _is_older(dated, days) and not folder.is_symlink():
+        with lock.acquire(folder):
+            if database.exists() and not _is_older(database, days):
+                return
+            _empty(folder)
+        _remove_rest(folder)
+
+
+def _is_older(path: Path, days: int) -> bool:
+    return time.time() - path.stat().st_mtime > days * _DAY_SECONDS
+
+
+def _empty(folder: Path) -> None:
+    """The database goes last, so that a session stays listed while any of its output is left."""
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder / OUTPUT_NAME)
+    (folder / DATABASE_NAME).unlink(missing_ok=True)
+
+
+def _remove_rest(folder: Path) -> None:
+    """Once the lock is closed: NFS keeps a folder that holds an open file."""
+    shutil.rmtree(folder, ignore_errors=True)
