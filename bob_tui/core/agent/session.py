@@ -160,6 +160,10 @@ class Session:
         except Exception as error:
             raise BobError(crash_log.report(error)) from None
 
+    async def recover(self) -> None:
+        """Call before the first prompt of a resumed session."""
+        await asyncio.to_thread(self._bench.tracker.recover)
+
     async def look_around(self, *, will_ask: bool) -> None:
         for text in await self.rights.look_around(will_ask=will_ask):
             self.conversation.notify("warning", text)

@@ -103,6 +103,8 @@ async def _open(
 
         session = Session(options, workspace, model, store, saved, trust=trust)
         cleanup.push_async_callback(session.close)
+        if options.resume:
+            await session.recover()
         if trust and not recorded and layers.project_commands:
             # Scripts pass --trust every time, so it covers only the commands that it first finds.
             await asyncio.to_thread(session.rights.confirm_unanswered)

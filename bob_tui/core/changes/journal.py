@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterable
 
 from bob_tui.core.changes.content import Content, Unreadable
-from bob_tui.core.storage.records import Gap, Keyed, Reversal, Step, TrackedFile, Version
+from bob_tui.core.storage.records import Gap, Intent, Keyed, Reversal, Step, TrackedFile, Version
 from bob_tui.core.storage.store import SessionStore
 
 
@@ -23,12 +23,13 @@ class Journal:
         self.gaps: dict[str, Gap] = {}
         self.tracked: dict[str, TrackedFile] = {}
         self.reversals: dict[int, Reversal] = {}
+        self.intended: Step | None = None
         self._store = store
         self._kept: set[str] = set()
         for item in saved:
             self._index(item)
 
-    def put(self, item: Step | Gap | TrackedFile | Reversal) -> None:
+    def put(self, item: Step | Intent | Gap | TrackedFile | Reversal) -> None:
         self._index(item)
         self._store.put_record(item)
 
@@ -71,6 +72,8 @@ class Journal:
         match item:
             case Step():
                 self.steps[item.key] = item
+            case Intent():
+                self.intended = item.step
             case Gap():
                 self.gaps[item.key] = item
             case TrackedFile():

@@ -3,11 +3,12 @@
 What the user does to a file is carried into that base, so it is never listed or reverted as BOB's.
 """
 
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from pathlib import Path
 
 from bob_tui.core.changes.content import Content, Unreadable, read_content
@@ -19,15 +20,15 @@ from bob_tui.core.changes.versions import (
     read_in_place,
     write_content,
 )
-from bob_tui.core.changes.watch import Seen
+from bob_tui.core.changes.watch import Changed, Seen
 from bob_tui.core.errors import BobError
 from bob_tui.core.hunks import without_hunks
 from bob_tui.core.overviews import ONLY_COPY, ChangedFile, FileDiff
-from bob_tui.core.storage.records import Gap, Step, TrackedFile
+from bob_tui.core.storage.records import Gap, Intent, Step, TrackedFile, Version
 from bob_tui.core.workspace.files import to_bytes
 from bob_tui.core.workspace.paths import Workspace
 
-UNLISTED_FOLDER = ".bob/"
+_BOOKKEEPING = re.compile(r"TASKS\.md|memory/\d{4}-\d\d-\d\d\.md")
 _MIXED = "It includes later edits that are not BOB's."
 
 
@@ -36,6 +37,7 @@ class Tracker:
         self.workspace = workspace
         self.journal = journal
         self.on_change: Callable[[], None] = lambda: None
+        self.memory_folder: Callable[[], str] = lambda: ".bob"
         self.files = self._summaries()
         self._prompt = prompt
         self._lock = threading.RLock()
@@ -56,12 +58,25 @@ class Tracker:
     def editing(self, path: Path, before: Content | None, data: bytes | None) -> Iterator[None]:
         """Goes round a tool's write. The original is stored first."""
         with self.working():
-            self.journal.keep(before)
-            self.journal.commit()
+            journal, shown = self.journal, self.workspace.show(path)
             new_folders = len(list(takewhile(lambda folder: not folder.exists(), path.parents)))
+            versions = journal.keep(before), version_of(None if data is None else Content(data))
+            step = Step(len(journal.steps), 0, shown, *versions, new_folders=new_folders)
+            journal.put(Intent(step))
+            journal.commit()
             yield
             after = None if data is None else Content(data, path.stat().st_mode & 0o7777)
-            self.record(self.workspace.show(path), before, after, new_folders=new_folders)
+            self.record(shown, before, after, new_folders=new_folders)
+
+    def recover(self) -> None:
+        """Record a write that BOB made just before it died."""
+        step = self.journal.intended
+        if step and step.key == len(self.journal.steps):
+            with self.working(), suppress(Unreadable):
+                now = read_content(self.workspace.root / step.path)
+                if version_of(now and Content(now.data)) == step.after:
+                    before = self.journal.load(step.before)
+                    self.record(step.path, before, now, new_folders=step.new_folders)
 
     def begin_command(self, command: str) -> Gap:
         """The gap stays if BOB dies before it can record the command."""
@@ -70,11 +85,36 @@ class Tracker:
 
     def record_command(self, begun: Gap, seen: Seen, more_gaps: Iterable[str]) -> None:
         with self.working():
-            for c in seen.changes:
+            for c in filterfalse(self._is_bookkeeping, seen.changes):
                 self.record(c.path, c.before, c.after, by_command=True, moved_in=c.moved_in)
             self.journal.forget(begun)
             for text in (*seen.gaps, *more_gaps):
                 self._add_gap(text)
+
+    def backdate(self, path: str, amend: Callable[[bytes], bytes]) -> None:
+        """Put what BOB has added for itself into each stored version, so no undo meets it."""
+        journal = self.journal
+
+        def amended(version: Version | None) -> Version | None:
+            content = journal.load(version) or Content(b"", mode)
+            is_file = not content.is_link
+            return journal.keep(replace(content, data=amend(content.data)) if is_file else content)
+
+        def moved(step: Step) -> Step:
+            if step.path != path:
+                return step
+            return replace(step, before=amended(step.before), after=amended(step.after))
+
+        with self.working(), suppress(Unreadable):
+            mode = (self.workspace.root / path).stat().st_mode & 0o7777
+            for step in [step for step in journal.steps.values() if step.path == path]:
+                journal.put(moved(step))
+            for undone in list(journal.reversals.values()):
+                if (writes := tuple(map(moved, undone.writes))) != undone.writes:
+                    journal.put(replace(undone, writes=writes))
+            if tracked := journal.tracked.get(path):
+                base, head = (journal.load(amended(v)) for v in (tracked.base, tracked.head))
+                self._track(tracked, base, head)
 
     def refresh(self) -> tuple[ChangedFile, ...]:
         with self.working():
@@ -176,6 +216,13 @@ class Tracker:
         journal.put(Step(key, self._prompt(), path, *versions, by_command, moved_in, new_folders))
         self.add(journal.steps[key], before, after)
 
+    def _is_bookkeeping(self, change: Changed) -> bool:
+        """Any BOB writes its log and its tasks while commands run, but none deletes them."""
+        folder, _, name = change.path.partition("/")
+        return bool(
+            folder == self.memory_folder() and change.after and _BOOKKEEPING.fullmatch(name)
+        )
+
     def _add_gap(self, text: str) -> Gap:
         self.journal.put(gap := Gap(f"{self._prompt()} {text}", self._prompt(), text))
         return gap
@@ -187,7 +234,7 @@ class Tracker:
 
     def _track(self, tracked: TrackedFile, base: Content | None, head: Content | None) -> None:
         path, keep = tracked.key, self.journal.keep
-        if base == head or path.startswith(UNLISTED_FOLDER):
+        if base == head or path.startswith((".bob/", f"{self.memory_folder()}/")):
             self.journal.untrack(path)
             return
         change = compare(path, base, head)

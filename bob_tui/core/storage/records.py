@@ -54,6 +54,14 @@ class Step:
 
 
 @record
+class Intent:
+    """The newest write, saved before it is made. There is one a session."""
+
+    step: Step
+    key: int = 0
+
+
+@record
 class Gap:
     """Something that a prompt caused and that no step covers."""
 
@@ -150,6 +158,7 @@ Keyed = (
     Checkpoint
     | Cut
     | Step
+    | Intent
     | Gap
     | TrackedFile
     | Reversal
