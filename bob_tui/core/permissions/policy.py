@@ -23,6 +23,8 @@ class Reach:
     """With a command, the place is the folder that it starts in."""
     background: bool = False
     needs_input: bool = False
+    only_reads: bool = False
+    """For a group whose other tools write."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,12 @@ def rule_on(group: Group, reach: Reach, settings: Settings, project: Project) ->
         return Ruling("asks" if settings.workspace.confirm_reads else "runs")
     if not place.inside:
         return Ruling("always asks", "This is outside the workspace.")
-    if place.protected:
+    if place.protected and not reach.only_reads:
         return Ruling("always asks", "This file configures git or BOB.")
+    if group == "memory":
+        if not project.trusted:
+            return Ruling("asks", "This folder is not trusted.")
+        return Ruling("asks" if settings.memory.confirm_writes and not reach.only_reads else "runs")
     return Ruling("asks" if settings.workspace.confirm_file_changes else "runs")
 
 

@@ -13,8 +13,6 @@ from bob_tui.core.settings.project import PROJECT_FILE
 _NEEDS_TRUST = (
     *(PROJECT_FILE, ".mcp.json", ".bob/mcp.json", ".env", "AGENTS.md", "CLAUDE.md"),
     *(".bob/commands", ".bob/skills", ".agents/skills", ".claude/commands", ".claude/skills"),
-    *(".bob/MEMORY.md", ".bob/CONVENTIONS.md", ".bob/ARCHITECTURE.md", ".bob/TOOLS.md"),
-    *(".bob/SOUL.md", ".bob/IDENTITY.md", ".bob/memory"),
 )
 
 
@@ -43,9 +41,11 @@ def record_trust(folders: Folders, workspace: Path, *, trusted: bool) -> None:
         ) from None
 
 
-def files_that_need_trust(folders: Folders, workspace: Path) -> list[str]:
+def files_that_need_trust(folders: Folders, workspace: Path, memory: str = ".bob") -> list[str]:
+    """`memory` is the name of the memory folder."""
+    notes = sorted(f"{memory}/{path.name}" for path in (workspace / memory).glob("*.[mM][dD]"))
     return [
         name
-        for name in _NEEDS_TRUST
+        for name in (*_NEEDS_TRUST, *notes, f"{memory}/memory")
         if os.path.lexists(workspace / name) and (workspace / name).parent != folders.config
     ]

@@ -40,6 +40,9 @@ class Folders:
     def rules_file(self, workspace: Path) -> Path:
         return self.data / "rules" / f"{_key(workspace)}.json"
 
+    def gitignore_mark(self, memory_folder: Path) -> Path:
+        return self.data / "gitignore" / _key(memory_folder)
+
 
 def make_private(folder: Path) -> Path:
     """Create the folder, and any missing parent, for this user alone."""

@@ -19,13 +19,13 @@ def approval_for(
 ) -> Approval:
     always_asks = ruling.verdict == "always asks"
     choices: list[Choice] = ["once"]
-    # Opening a terminal must not be a way to be granted every command.
-    if not always_asks and (reach.command or call.tool.group != "execute"):
+    # Opening a terminal must not be a way to be granted every command, nor a read every write.
+    if not (always_asks or reach.only_reads) and (reach.command or call.tool.group != "execute"):
         choices += ("group", "command") if reach.command else ("group",)
     if proposal.attended:
         choices.append("terminal")
     subject, path = call.arguments.subject(), reach.place.shown
-    if proposal.change:
+    if proposal.change or call.tool.group == "memory":
         subject = path
     elif not reach.command and path != "." and path not in subject:
         subject += f" → {path}"  # the user judges where a link leads, not its name

@@ -2,7 +2,8 @@
 
 import os
 import threading
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 
 from pydantic import Field
@@ -23,6 +24,9 @@ from bob_tui.core.workspace.terminals import Terminals
 _DONE = {"create": "Created", "edit": "Edited", "delete": "Deleted"}
 _ROOM_FOR_NOTES = 600
 
+Guard = Callable[[], AbstractContextManager[object]]
+"""Goes round the check that the file is as it was, and the write."""
+
 
 class WriteFile(Arguments):
     path: str
@@ -31,9 +35,9 @@ class WriteFile(Arguments):
 
 def write_file(arguments: WriteFile, context: Context) -> Proposal:
     if not context.place.path.exists():
-        return _propose_write(context, None, edits.rewrite("", arguments.content))
+        return propose_write(context, None, edits.rewrite("", arguments.content))
     before = files.read_text(context.place)
-    return _propose_write(context, before, edits.rewrite(before, arguments.content))
+    return propose_write(context, before, edits.rewrite(before, arguments.content))
 
 
 class EditFile(Arguments):
@@ -52,7 +56,7 @@ def edit_file(arguments: EditFile, context: Context) -> Proposal:
         everywhere=arguments.replace_all,
         may_quote=context.may_quote,
     )
-    return _propose_write(context, before, edited.text, edited.note)
+    return propose_write(context, before, edited.text, edited.note)
 
 
 class DeleteFile(Arguments):
@@ -71,7 +75,9 @@ def delete_file(_: DeleteFile, context: Context) -> Proposal:
     return _propose(context, found, None, compare(place.shown, found, None))
 
 
-def _propose_write(context: Context, before: str | None, after: str, note: str = "") -> Proposal:
+def propose_write(
+    context: Context, before: str | None, after: str, note: str = "", guard: Guard = nullcontext
+) -> Proposal:
     place = context.place
     if before == after:
         raise ToolError(f"That would leave {place.shown} as it is, so nothing was written.")
@@ -86,7 +92,9 @@ def _propose_write(context: Context, before: str | None, after: str, note: str =
         files.require_editable_size(place, len(data))
         change = describe_change(place.shown, kind, before or "", text)
         remarks = (note, _account(context, change, after) if text != after else "")
-        proposal = _propose(context, expected, data, change, "\n".join(filter(None, remarks)))
+        proposal = _propose(
+            context, expected, data, change, "\n".join(filter(None, remarks)), guard
+        )
         return replace(proposal, amend=propose)
 
     return propose(after)
@@ -116,6 +124,7 @@ def _propose(
     data: bytes | None,
     change: FileChange,
     remarks: str = "",
+    guard: Guard = nullcontext,
 ) -> Proposal:
     place = context.place
 
@@ -128,20 +137,24 @@ def _propose(
         )
 
     def apply(_: threading.Event) -> Outcome:
-        with context.tracker.editing(place.path, require_unchanged(), data):
+        with guard(), context.tracker.editing(place.path, require_unchanged(), data):
             require_unchanged()  # storing the original took a moment
             if data is None:
                 place.path.unlink()
             else:
                 write_bytes(place.path, data)
-        done = f"{_DONE[change.kind]} {place.shown} (+{change.added} -{change.removed} lines)."
-        return Outcome(
-            f"{done}\n{remarks}".rstrip("\n"),
-            line_changes(change.added, change.removed),
-            detail=ToolDetail(unified(change), is_diff=True),
-        )
+        return outcome_of(change, remarks)
 
     return in_thread(apply, change)
+
+
+def outcome_of(change: FileChange, remarks: str) -> Outcome:
+    done = f"{_DONE[change.kind]} {change.path} (+{change.added} -{change.removed} lines)."
+    return Outcome(
+        f"{done}\n{remarks}".rstrip("\n"),
+        line_changes(change.added, change.removed),
+        detail=ToolDetail(unified(change), is_diff=True),
+    )
 
 
 def _content(place: Place) -> Content | None:

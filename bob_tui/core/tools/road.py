@@ -27,6 +27,7 @@ from bob_tui.core.todos.keeper import TodoList
 from bob_tui.core.tools.asking import approval_for
 from bob_tui.core.tools.base import Context, Outcome, Proposal, Spawn, Tool
 from bob_tui.core.tools.catalogue import TOOLS, unavailable
+from bob_tui.core.tools.memory import InMemory
 from bob_tui.core.tools.validation import ValidCall
 from bob_tui.core.tools.watched import is_harmless, watched
 from bob_tui.core.watchdog import Watchdog
@@ -119,11 +120,18 @@ class Road:
         if reason := self._unavailable(call.tool):
             raise _Refused(reason)
 
+    def _reach(self, call: ValidCall) -> Reach:
+        if isinstance(call.arguments, InMemory):
+            return Reach(call.arguments.place_in(self.memory.folder), only_reads=call.tool.reads)
+        return call.arguments.reach(self.workspace, self.terminals)
+
     def _prepare(
         self, call: ValidCall, number: int, loop: asyncio.AbstractEventLoop, progress: Progress
     ) -> tuple[Reach, Proposal, Approval | None]:
-        reach, settings = call.arguments.reach(self.workspace, self.terminals), self.settings()
-        project = self.project() if reach.command else Project(self.workspace)
+        reach, settings = self._reach(call), self.settings()
+        project = (
+            self.project() if reach.command else Project(self.workspace, self.status().trusted)
+        )
         ruling = rule_on(call.tool.group, reach, settings, project)
         if ruling.verdict == "refused":
             raise _Refused(ruling.reason)
