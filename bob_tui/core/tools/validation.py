@@ -51,12 +51,24 @@ def validate(
         try:
             return ValidCall(tool, tool.arguments.model_validate(given))
         except ValidationError as error:
-            faults = [f"{'.'.join(map(str, f['loc']))[:64]}: {f['msg']}" for f in error.errors()]
+            faults = [_fault(fault["loc"], fault["msg"]) for fault in error.errors()]
     problem = f"Bad arguments. {'; '.join(faults[:8])}. {_usage(tool)}"
     return InvalidCall(tool.label, "bad arguments", problem)
 
 
+def _fault(place: Sequence[int | str], problem: str) -> str:
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+    return f"{path[1:65]}: {problem.removeprefix('Value error, ')}"
+
+
 def _usage(tool: Tool[Any]) -> str:
-    schema = tool.parameters
-    names = (n if n in schema["required"] else f"{n} (optional)" for n in schema["properties"])
-    return f"{tool.name} takes: {', '.join(names)}."
+    return f"{tool.name} takes: {_fields(tool.parameters)}."
+
+
+def _fields(schema: dict[str, Any]) -> str:
+    fields = []
+    for name, part in schema["properties"].items():
+        field = name if name in schema["required"] else f"{name} (optional)"
+        has_objects = "properties" in part.get("items", ())
+        fields.append(f"{field}, a list of {{{_fields(part['items'])}}}" if has_objects else field)
+    return ", ".join(fields)

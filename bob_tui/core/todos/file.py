@@ -1,0 +1,86 @@
+"""TASKS.md on the disk. It blocks. A failure is told once, and is never raised."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+
+from bob_tui.core.atomic import write_bytes
+from bob_tui.core.errors import ToolError
+from bob_tui.core.limits import MB
+from bob_tui.core.memory.folder import MemoryFolder
+from bob_tui.core.todos.board import Board
+
+NAME = "TASKS.md"
+
+
+class TasksFile:
+    def __init__(self, folder: MemoryFolder) -> None:
+        self._folder = folder
+        self._has_warned = False
+        self.parse = lru_cache(1)(Board)
+        """The file is read several times a turn, and seldom differs."""
+
+    @property
+    def shown(self) -> str:
+        return f"{self._folder.name}/{NAME}"
+
+    @property
+    def is_on(self) -> bool:
+        """What .bobignore hides must not reach the model through /continue."""
+        folder = self._folder
+        is_hidden = folder.workspace.ignore_rules().hides(self.shown)
+        return folder.settings().memory.enabled and not is_hidden
+
+    def exists(self) -> bool:
+        return os.path.lexists(self._folder.path / NAME)
+
+    def read(self) -> Board | None:
+        """None where it is missing or cannot be used."""
+        with self._warning():
+            if self.exists() and self.is_on:
+                path = self._folder.locate(NAME)
+                self._require_size(path.stat().st_size)
+                if b"\0" in (data := path.read_bytes()):
+                    raise UnicodeError
+                return self.parse(data.decode())
+        return None
+
+    @contextmanager
+    def held(self) -> Iterator[bool]:
+        """Keep other BOBs from writing. Gives whether this one may."""
+        with ExitStack() as opened:
+            is_held = False
+            with self._warning():
+                if self.is_on:
+                    opened.enter_context(self._folder.writing(NAME))
+                    is_held = True
+            yield is_held
+
+    def write(self, text: str) -> bool:
+        with self._warning():
+            self._require_size(len(data := text.encode()))
+            write_bytes(self._folder.locate(NAME), data)
+            self._has_warned = False
+            return True
+        return False
+
+    def _require_size(self, size: int) -> None:
+        if size > MB:
+            raise ToolError(f"{self.shown} does not fit its limit of 1 MB. Shorten it.")
+
+    @contextmanager
+    def _warning(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            self._warn(f"{self.shown} is not UTF-8 text. Save it as that.")
+        except OSError as error:
+            self._warn(f"BOB cannot use {self.shown} ({error.strerror}). Check it and its folder.")
+        except ToolError as error:
+            self._warn(str(error))
+
+    def _warn(self, problem: str) -> None:
+        if not self._has_warned:
+            self._folder.notify("warning", f"{problem} Meanwhile, todos are kept in this chat.")
+        self._has_warned = True
