@@ -1,13 +1,16 @@
 """Puts the chat screen up and connects it to a session."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
 from textual import events
 from textual.app import App
+from textual.driver import Driver
 
 from bob_tui.actions import QUIT
 from bob_tui.core.bus import Client
+from bob_tui.core.errors import BobError
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.chat import ChatScreen
 from bob_tui.widgets.editor import Input, key_of
@@ -21,13 +24,22 @@ class BobApp(App[object]):
     CSS_PATH = "styles.tcss"
     ENABLE_COMMAND_PALETTE = False  # BOB has its own, fed by the table of actions
 
-    def __init__(self, client: Client) -> None:
-        super().__init__()
+    def __init__(
+        self,
+        client: Client,
+        driver: type[Driver] | None = None,
+        *,
+        before_detach: Callable[[], Awaitable[None]] | None = None,
+        notice: str = "",
+    ) -> None:
+        super().__init__(driver)
         self.register_theme(THEME)
         self.theme = THEME.name
         self.painted = asyncio.Event()
         self.chat = ChatScreen(client)
         self._client = client
+        self._before_detach = before_detach
+        self._notice = notice
 
     def get_default_screen(self) -> ChatScreen:
         return self.chat
@@ -44,8 +56,18 @@ class BobApp(App[object]):
     def on_ready(self) -> None:
         self.painted.set()
         self.run_worker(self._follow_session())
+        if self._notice:
+            self.notify(self._notice, severity="warning", markup=False)
+
+    async def action_detach(self) -> None:
+        if self._before_detach:
+            await self._before_detach()
+        self.exit()
 
     async def _follow_session(self) -> None:
-        async with aclosing(self._client.subscribe()) as stream:
-            async for event in stream:
-                self.chat.apply(event)
+        try:
+            async with aclosing(self._client.subscribe()) as stream:
+                async for event in stream:
+                    self.chat.apply(event)
+        except BobError as error:  # the instance has gone
+            self.exit(error)

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 
 from bob_tui import __version__
 from bob_tui.core.state import MODES
@@ -28,14 +29,16 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--limit", type=_whole_number, metavar="N", help="list at most N sessions")
     _add_session_options(parser)
+    _add_instance_option(parser, default=None)
 
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     # Without SUPPRESS a command's defaults would overwrite options given before its name.
     shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     _add_session_options(shared)
-    commands.add_parser(
+    chat = commands.add_parser(
         "chat", parents=[shared], allow_abbrev=False, help="open the full-screen app (the default)"
     )
+    _add_instance_option(chat, default=argparse.SUPPRESS)
     run = commands.add_parser(
         "run", parents=[shared], allow_abbrev=False, help="do one task without a screen"
     )
@@ -47,6 +50,8 @@ def build_parser() -> argparse.ArgumentParser:
         "--max-turns", type=_whole_number, metavar="N", help="stop after N tool rounds"
     )
     run.add_argument("--max-cost", type=_amount, metavar="USD", help="stop once this is spent")
+    about = "list and stop the chats that run in the background"
+    _add_instances(commands.add_parser("instances", allow_abbrev=False, help=about))
     _add_secret(commands.add_parser("secret", allow_abbrev=False, help="store and remove keys"))
     about = "run a model on this machine, with no account and no server"
     _add_local(commands.add_parser("local", parents=[shared], allow_abbrev=False, help=about))
@@ -68,7 +73,16 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if arguments.limit and not arguments.list_tasks:
         parser.error("--limit goes with --list-tasks")
+    if arguments.instance_id and arguments.command not in (None, "chat"):
+        parser.error("--instance-id goes with bob chat")
     return arguments
+
+
+def starting_flags(arguments: argparse.Namespace) -> list[str]:
+    """Those given that count only when a session starts."""
+    names = ("model", "mode", "resume", "trust", "auto_approve", "team_id", "log_level")
+    given = {f"--{name.replace('_', '-')}": getattr(arguments, name) for name in names}
+    return [flag if value is True else f"{flag} {value}" for flag, value in given.items() if value]
 
 
 def _add_session_options(parser: argparse.ArgumentParser) -> None:
@@ -89,6 +103,21 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--log-level", type=str.lower, choices=LOG_LEVELS, help="write a log")
 
 
+def _add_instance_option(parser: argparse.ArgumentParser, default: str | None) -> None:
+    parser.add_argument(
+        "--instance-id",
+        type=_instance_name,
+        default=default,
+        metavar="ID",
+        help="attach to this background instance, or start it",
+    )
+
+
+def _add_instances(parser: argparse.ArgumentParser) -> None:
+    stop = parser.add_subparsers(dest="action").add_parser("stop", help="end one; its chat is kept")
+    stop.add_argument("name", type=_instance_name, metavar="ID")
+
+
 def _add_secret(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True)
     store = actions.add_parser("set", help="store a key, typed at a prompt or piped in")
@@ -107,6 +136,16 @@ def _add_local(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--yes", action="store_true", help="install and download without asking")
     parser.add_argument("--no-chat", action="store_true", help="set up only; do not open the chat")
+
+
+def _instance_name(text: str) -> str:
+    """It names files, and some disks do not tell letter case apart."""
+    if not re.fullmatch(r"\w[\w.-]{0,39}", text.strip(), re.ASCII):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a name of 1 to 40 letters (a-z), digits, dots, dashes and "
+            "underscores, with no dot or dash first"
+        )
+    return text.strip().lower()
 
 
 def _team_id(text: str) -> str:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from bob_tui.cli import console
-from bob_tui.cli.arguments import parse
+from bob_tui.cli.arguments import parse, starting_flags
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.options import SessionOptions
 
@@ -51,11 +51,21 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         from bob_tui.cli.tasks import list_tasks
 
         return list_tasks(_workspace(), arguments.limit or arguments.list_tasks)
+    if arguments.command == "instances":
+        from bob_tui.cli.instances import list_instances, stop_instance
+
+        return stop_instance(arguments.name) if arguments.action else list_instances()
     if arguments.log_level:
         from bob_tui.core.logs import start_log
 
         start_log(arguments.log_level)
+    waiter = None
     if arguments.command == "local":
+        from bob_tui.cli.chat import has_terminal
+        from bob_tui.cli.waiter import Waiter
+
+        if has_terminal() and not arguments.no_chat:
+            waiter = Waiter()  # the set-up may start threads
         from bob_tui.cli.local import prepare
 
         arguments.model = prepare(arguments.source, assume_yes=arguments.yes)
@@ -76,6 +86,7 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         max_rounds=getattr(arguments, "max_turns", None),
         max_cost=getattr(arguments, "max_cost", None),
         team_id=arguments.team_id or "",
+        instance=arguments.instance_id or "",
     )
     if arguments.command == "run":
         from bob_tui.cli.run import run
@@ -87,7 +98,7 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         return doctor(options)
     from bob_tui.cli.chat import chat
 
-    return chat(options)
+    return chat(options, starting_flags(arguments), waiter)
 
 
 def _workspace() -> Path:

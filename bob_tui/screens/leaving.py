@@ -6,4 +6,5 @@ from textual.app import App
 
 
 async def detach(app: App[Any]) -> None:
-    raise NotImplementedError
+    """Raises `BobError`, and stays, if the session cannot move to the background."""
+    await app.run_action("detach")

@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import tempfile
+import termios
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import Any
@@ -70,5 +71,5 @@ async def _run(app: App[Any], argv: Sequence[str], banner: str = "") -> tuple[in
             if banner:
                 print(banner, flush=True)
             return await asyncio.to_thread(run_attended, argv, lambda: app.return_code is not None)
-        except OSError as error:  # Textual would not come back after an exception
+        except (OSError, termios.error) as error:  # Textual would not come back after an exception
             return _CANNOT_RUN, str(error)

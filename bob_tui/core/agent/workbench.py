@@ -1,6 +1,7 @@
 """What a session's tools leave behind between turns: terminals, changes, memory and todos."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +21,7 @@ from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.todos.keeper import TodoList
 from bob_tui.core.tools.road import Caller, Road
 from bob_tui.core.workspace.paths import Workspace
+from bob_tui.core.workspace.shell_state import AGENT_SOCKET
 from bob_tui.core.workspace.terminals import Terminals
 
 
@@ -84,7 +86,8 @@ class Workbench:
         )
 
     def set_agent_socket(self, path: str) -> None:
-        raise NotImplementedError
+        """Terminals that are open take it up with their next command."""
+        os.environ[AGENT_SOCKET] = path
 
     async def answer(self, request: queries.TerminalQuery[Any]) -> object:
         terminals = self.terminals

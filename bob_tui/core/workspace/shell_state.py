@@ -18,6 +18,7 @@ from bob_tui.core.limits import MB
 from bob_tui.core.workspace.shell_scripts import END_MARK, OWN_PREFIX, Script, script_for
 
 STATE_BYTES = MB
+AGENT_SOCKET = "SSH_AUTH_SOCK"
 
 # No one can answer a pager, an editor or a prompt. A failing editor aborts `git commit`.
 UNATTENDED = {
@@ -99,9 +100,9 @@ class Launch:
                 yield argv, lambda: self._read(saved, [*_NOT_CARRIED, *usual])
 
     def _script(self, source: str, target: str) -> Script:
-        definitions = self.state.definitions
+        definitions, skip = self.state.definitions, [*UNATTENDED, AGENT_SOCKET]
         return script_for(
-            self.shell, self.command, definitions, source=source, target=target, skip=UNATTENDED
+            self.shell, self.command, definitions, source=source, target=target, skip=skip
         )
 
     def _environment(self) -> dict[str, str]:

@@ -6,14 +6,14 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bob_tui.core.errors import ToolError
 from bob_tui.core.state import TerminalInfo
 from bob_tui.core.wording import home_relative
 from bob_tui.core.workspace.jobs import Job, Record, Report
-from bob_tui.core.workspace.shell_state import UNATTENDED, Launch, Saved, ShellState
+from bob_tui.core.workspace.shell_state import AGENT_SOCKET, UNATTENDED, Launch, Saved, ShellState
 
 MAIN = "main"
 MAX_TERMINALS = 16
@@ -25,6 +25,14 @@ class Terminal:
     name: str
     state: ShellState
     records: tuple[Record, ...] = ()
+    logins: set[str | None] = field(default_factory=set)
+    """The ssh agents that it was given, as against one that a command has chosen."""
+
+    def follow_login(self, environment: Mapping[str, str]) -> None:
+        newest, own = environment.get(AGENT_SOCKET), self.state.environment
+        if newest and own.get(AGENT_SOCKET) in self.logins:
+            self.state = replace(self.state, environment={**own, AGENT_SOCKET: newest})
+        self.logins.add(newest)
 
     def info(self) -> TerminalInfo:
         folder, records = home_relative(self.state.folder), self.records
@@ -95,6 +103,7 @@ class Terminals:
     def ensure(self, name: str, environment: Mapping[str, str]) -> Terminal:
         with self._lock:
             if terminal := self._open.get(_key(name)):
+                terminal.follow_login(environment)
                 return terminal
             terminal = self._add(name.strip() or MAIN, self._root, environment)
         self._on_change()
@@ -153,6 +162,7 @@ class Terminals:
         if _key(name) != MAIN and len(self._open.keys() - {MAIN}) >= MAX_TERMINALS:
             raise ToolError(f"The limit is {MAX_TERMINALS} terminals beside {MAIN}. Close one.")
         terminal = Terminal(name, ShellState(folder, {**environment, **UNATTENDED}))
+        terminal.follow_login(environment)
         self._open = {**self._open, _key(name): terminal}
         return terminal
 

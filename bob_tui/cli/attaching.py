@@ -1,0 +1,103 @@
+"""A chat whose core runs in an instance: finds or starts that, and shows it."""
+
+import asyncio
+import gc
+import importlib
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bob_tui.cli import background, console
+from bob_tui.core import commands, queries
+from bob_tui.core.errors import BobError, UsageError
+from bob_tui.core.forms import PROFILES
+from bob_tui.core.instance import calling, registry
+from bob_tui.core.instance.registry import Card
+from bob_tui.core.instance.remote import remote_client
+from bob_tui.core.options import SessionOptions
+from bob_tui.core.sanitise import one_line
+from bob_tui.core.settings.folders import Folders
+from bob_tui.core.wording import home_relative
+
+if TYPE_CHECKING:
+    from bob_tui.app import BobApp
+
+
+def attach(options: SessionOptions, flags: list[str]) -> int | None:
+    """The exit code, or None if the session to resume is in no instance."""
+    holder = _holder(options)
+    name, notice = options.instance or holder, ""
+    if not (reached := name and calling.attach(name)):
+        if not options.instance:
+            return None
+        if stale := registry.read_card(name):
+            notice = f"This is a new instance. {stale.obituary}"
+        background.start(options, flags, lambda: importlib.import_module("bob_tui.cli.on_screen"))
+        if not (reached := calling.attach(name)):
+            raise BobError(f'Instance "{name}" ended as soon as it had started; try again.')
+    card, link = reached
+    fitting = [*card.flags, *[f"--resume {options.resume}"] * (holder == name)]
+    if unfit := [flag for flag in flags if flag not in fitting]:
+        link.close()
+        raise UsageError(
+            f'Instance "{name}" is running already, so {", ".join(unfit)} cannot apply. Leave '
+            f"that out and change it in the chat, or first run bob instances stop {name}."
+        )
+    if Path(card.workspace) != options.workspace:
+        notice = f'Instance "{name}" works in {home_relative(Path(card.workspace))}, not here.'
+    if notice:
+        console.say(notice)
+    return _show(card, link, notice)
+
+
+def _holder(options: SessionOptions) -> str:
+    """The instance that has the session to resume. A whole id is found from any folder."""
+    if not options.resume:
+        return ""
+    names = {card.task_id: card.name for card in registry.running()}
+    wanted = options.resume.strip().lower()
+    if names and wanted not in names:
+        from bob_tui.core.storage.catalogue import find_session
+
+        with suppress(UsageError):  # told when the session is opened
+            wanted = find_session(Folders.locate().sessions(options.workspace), wanted).name
+    return names.get(wanted, "")
+
+
+def _show(card: Card, link: socket.socket, notice: str) -> int:
+    from bob_tui.cli import on_screen
+    from bob_tui.screens.flows.setup import WantsEmbedded
+
+    app = asyncio.run(_follow(card, link, notice))
+    while isinstance(app.return_value, WantsEmbedded):
+        profile = on_screen.embedded_profile()
+        if not (reached := calling.attach(card.name)):
+            on_screen.tell_how_to_resume(app.chat.status)
+            raise BobError(f'Instance "{card.name}" has ended meanwhile.')
+        app = asyncio.run(_follow(*reached, draft=app.chat.composer.draft, profile=profile))
+    if isinstance(app.return_value, Exception):
+        on_screen.tell_how_to_resume(app.chat.status)
+        raise app.return_value
+    on_screen.tell_how_to_return(card.name, app.chat.status, ends_when_idle=card.ends_when_idle)
+    return app.return_code or console.DONE
+
+
+async def _follow(
+    card: Card, link: socket.socket, notice: str = "", draft: str = "", profile: str = ""
+) -> "BobApp":
+    from bob_tui.app import BobApp
+    from bob_tui.cli import on_screen
+    from bob_tui.cli.display import Display
+
+    async with remote_client(link, card.name) as client:
+        if agent_socket := os.environ.get("SSH_AUTH_SOCK"):
+            client.send(commands.SetAgentSocket(agent_socket))
+        if profile:
+            await client.query(queries.ListEntries(PROFILES))  # which reads the settings again
+            client.send(commands.PickModel(profile))
+        app = BobApp(client, Display, notice=one_line(notice))
+        gc.freeze()
+        await on_screen.show(app, draft)
+    return app

@@ -1,0 +1,3 @@
+from tests.support.instances import chat
+
+__all__ = ["chat"]
