@@ -44,6 +44,8 @@ def _size(file: MemoryFile) -> str:
 async def _edit(dialog: Dialog, file: MemoryFile, *, is_outside: bool) -> None:
     """Once a save has failed, only a choice to drop the text gives it up."""
     before = text = await dialog.client.query(queries.ReadMemory(file.name))
+    if not is_outside:
+        _require_typeable(file, text)
     while True:
         try:
             if is_outside:
@@ -68,11 +70,15 @@ async def _edit(dialog: Dialog, file: MemoryFile, *, is_outside: bool) -> None:
                 return
 
 
-async def _type(dialog: Dialog, file: MemoryFile, text: str) -> str:
+def _require_typeable(file: MemoryFile, text: str) -> None:
     if len(text) > _MOST_CHARS or _OTHER_BREAKS.search(text):
         why = "is over 200,000 characters" if len(text) > _MOST_CHARS else "has unusual line breaks"
         raise BobError(f"{file.path} {why}. Tab in /memory opens it in your editor.")
-    await dialog.ask(file.path, file.purpose.capitalize(), text, "lines")
+
+
+async def _type(dialog: Dialog, file: MemoryFile, text: str) -> str:
+    about = filter(None, (file.purpose.capitalize(), count(len(text.splitlines()), "line")))
+    await dialog.ask(file.path, " · ".join(about), text, "lines")
     return dialog.box.editor.text  # the answer itself is stripped
 
 
@@ -84,6 +90,8 @@ async def _catch_up(dialog: Dialog, file: MemoryFile, before: str, text: str) ->
         return before, text
     known = {*before.split("\n"), *text.split("\n")}
     if gained := [line for line in now.split("\n") if line not in known]:
-        dialog.remark("info", f"Your text now ends with its {count(len(gained), 'new line')}.")
+        dialog.remark(
+            "info", f"It gained {count(len(gained), 'line')}, now at the end of your text."
+        )
         text = "\n".join((text.removesuffix("\n"), *gained)) + "\n"
     return now, text
