@@ -134,7 +134,7 @@ def test_trust_and_auto_approve_allow_all_but_what_always_asks(cli, model, works
     secret = call("write_file", path=".env", content="x")
     model.script(says(call("run_command", command="touch a"), secret), says("Done."))
     done = cli("--trust", "run", "--auto-approve", "go")
-    assert os.listdir(workspace) == ["a"]
+    assert sorted(os.listdir(workspace)) == [".bob", ".gitignore", "a"]
     assert "always asks" in done.stderr
 
 

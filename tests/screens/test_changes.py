@@ -44,6 +44,7 @@ def edited(start, model, file):
         terminal = start("--trust", "--auto-approve", size=size)
         terminal.press("fix it", ENTER)
         terminal.see("Finished.", "F2 changes")
+        terminal.see_no("Esc interrupt")
         return terminal
 
     return edited

@@ -32,7 +32,7 @@ async def test_the_last_call_before_the_limit(bob, model, start, api, last):
     await start(api)
     model.script(says(write("whole"), last, finish="length"), says("Again."))
     assert (await bob.turn()).answer == "Again."
-    assert os.listdir(bob.workspace) == ["whole"]
+    assert sorted(os.listdir(bob.workspace)) == [".bob", ".gitignore", "whole"]
     assert "cut this call off" in str(model.requests[1])
 
 
