@@ -24,7 +24,7 @@ async def test_read_file_gives_the_lines_without_bom_or_cr(bob, arguments, told)
 
 
 async def test_a_long_file_is_read_whole_in_parts_that_fit_the_window(bob, configure):
-    configure("contextWindow = 4096")
+    configure("contextWindow = 4096\n[contextWindow]\nautoSummarizeThreshold = 0")
     content = "".join(f"line {number}\n" for number in range(1000))
     (bob.workspace / "f").write_text(content)
     gathered, start = "", 1

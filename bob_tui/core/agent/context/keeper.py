@@ -34,7 +34,7 @@ ROOMY = 0.7
 EARLY_PRUNE, EARLY_BATCH, LEAST_BATCH = 0.5, 0.3, 0.1
 WHOLE_RESULTS = 0.3
 KEPT_AFTER_SUMMARY = 0.2
-GROWTH_BETWEEN_SUMMARIES = 0.2
+GROWTH_BETWEEN_SUMMARIES = 0.3  # more than one tool result can take
 SUMMARY, SUMMARY_REQUEST = 0.1, 0.6
 
 WELL_BELOW = 0.8
@@ -85,11 +85,12 @@ class ContextKeeper:
             if used >= window * EARLY_PRUNE:
                 self._prune(EARLY_BATCH)
             return
+        has_grown = used - self._after_summary >= window * GROWTH_BETWEEN_SUMMARIES
         self._prune(LEAST_BATCH)
         used = gauge.cautious_tokens()
         if not self._settings().auto_summarize_threshold or used < threshold * WELL_BELOW:
             return
-        if used - self._after_summary >= window * GROWTH_BETWEEN_SUMMARIES or used > window * FULL:
+        if has_grown or used > window * FULL:
             await self._summarise(line, self._tail_start(KEPT_AFTER_SUMMARY), "older turns")
         if not self._frame.window()[1] or gauge.cautious_tokens() <= window * FULL:
             return
