@@ -1,6 +1,7 @@
 """The main screen. It mirrors the session's state from events, and sends it commands."""
 
 import time
+from collections.abc import Sequence
 from functools import partial
 
 from rich.text import Text
@@ -12,18 +13,21 @@ from bob_tui import actions
 from bob_tui.core import commands, events
 from bob_tui.core.bus import Client
 from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
-from bob_tui.core.state import Approval, QueuedPrompt, Status, TextEntry
+from bob_tui.core.state import Status
 from bob_tui.screens import outside
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.chat_actions import ChatActions
 from bob_tui.screens.dialogs import Dialogs
 from bob_tui.screens.reader import FileViewer
+from bob_tui.screens.switching import close_old_screens
 from bob_tui.widgets.activity import Activity
 from bob_tui.widgets.approval import ApprovalPanel
-from bob_tui.widgets.bars import Bar, key_hints, queue_line, status_line, title_line
-from bob_tui.widgets.changes_pane import PANE_COLUMNS, ChangesPane
+from bob_tui.widgets.bars import BROWSING_KEYS, Bar, key_hints, queue_line, status_line, title_line
 from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.editor import Editor, Input, is_text, key_of
+from bob_tui.widgets.grace import KEY_REPEAT_SECONDS
+from bob_tui.widgets.panes import Pane, panes
+from bob_tui.widgets.side_column import PANE_COLUMNS, SideColumn
 from bob_tui.widgets.transcript import Transcript
 
 TYPING_PAUSE_SECONDS = 1.0
@@ -34,19 +38,19 @@ class ChatScreen(KeyboardScreen):
 
     def __init__(self, client: Client) -> None:
         super().__init__()
-        self.status = Status()
         self.transcript = Transcript(client.query)
         self.composer = Composer()
         self.panel: ApprovalPanel | None = None
         self._client, self._send = client, client.send
-        self._pane = ChangesPane()
+        self._side = SideColumn()
+        self._panes: Sequence[Pane] = ()
+        self._in_panes: object = None
         self.dialogs = Dialogs(client, lambda: self.status, self.composer.take_input)
         self._title_bar, self._queue_bar, self._status_bar = Bar(), Bar("queue"), Bar("status")
         self._activity = Activity()
-        self._queue: tuple[QueuedPrompt, ...] = ()
-        self._approvals: dict[int, Approval] = {}
+        self._panel_closed_at = -KEY_REPEAT_SECONDS
+        self._to_run_here: set[int] = set()
         self._file_to_show: events.FileOpened | None = None
-        self._doing = "Working"
         self._pause_timer: Timer | None = None
         self._actions = ChatActions(
             self,
@@ -58,8 +62,12 @@ class ChatScreen(KeyboardScreen):
             self._toggle_details,
         )
 
+    @property
+    def status(self) -> Status:
+        return self.mirror.status
+
     def compose(self) -> ComposeResult:
-        yield from (self._title_bar, Horizontal(self.transcript, self._pane, id="middle"))
+        yield from (self._title_bar, Horizontal(self.transcript, self._side, id="middle"))
         yield from (self._activity, self._queue_bar, self.composer, self._status_bar)
 
     def on_mount(self) -> None:
@@ -67,90 +75,99 @@ class ChatScreen(KeyboardScreen):
 
     def apply(self, event: events.Event) -> None:
         self.transcript.apply(event)
+        if isinstance(event, events.TextDelta):
+            return
+        task_id = self.status.task_id
+        self.mirror.apply(event)
         match event:
-            case events.TextDelta():
-                return
-            case events.Snapshot(status, _, approvals, queue):
-                self.status, self._queue = status, queue
-                self._approvals = {approval.id: approval for approval in approvals}
-                self._pane.show(event.changes)
-            case events.FilesChanged(changes):
-                self._pane.show(changes)
-            case events.HandOverRequested():
+            case events.Snapshot() if task_id:
+                self._start_over(is_same_session=task_id == self.status.task_id)
+            case events.EntriesTakenBack() if self.transcript.browsing:
+                self._set_browsing(False)
+            # Of several attached terminals, only the one that offered itself runs the command.
+            case events.HandOverRequested(approval_id) if approval_id in self._to_run_here:
                 self.app.call_later(outside.hand_over, self.app, self._client, event)
-            case events.StatusChanged(status):
-                self.status = status
-            case events.QueueChanged(queue):
-                self._queue = queue
-            case events.ApprovalRequested(approval):
-                self._approvals[approval.id] = approval
-            case events.ApprovalResolved(approval_id):
-                self._approvals.pop(approval_id, None)
             case events.FileOpened():
                 self._file_to_show = event
-            case events.EntryAdded(TextEntry(_, kind)):
-                self._doing = "Thinking" if kind == "reasoning" else "Writing"
-            case events.ToolProgressed():
-                self._doing = "Running"
-            case events.TextFinished() | events.ToolFinished():
-                self._doing = "Working"
         self.dialogs.apply(event)
         self._show_state()
 
+    def _start_over(self, *, is_same_session: bool) -> None:
+        self.clear_selection()
+        if self.transcript.browsing:
+            self._set_browsing(False)
+        if not is_same_session:
+            self._file_to_show = None
+            old_screens = self.app.screen_stack[1:]
+            self.app.call_later(close_old_screens, self.app, old_screens, self.status)
+
     def _show_state(self) -> None:
+        queue = self.mirror.queue
         self._title_bar.show(partial(title_line, self.status))
-        changes = len(self._pane.files)
-        has_pane = changes > 0 and self.app.size.width >= PANE_COLUMNS
-        self._pane.display = has_pane
-        self._status_bar.show(partial(status_line, self.status, 0 if has_pane else changes))
-        if self._queue:
-            self._queue_bar.show(partial(queue_line, self._queue))
+        self._show_panes()
+        if queue:
+            self._queue_bar.show(partial(queue_line, queue))
+        self._close_answered_panel()
         self._present()
+        if self.panel:
+            self.panel.show_others(len(self.mirror.approvals) - 1)
         self._tell_screens_above()
-        self._queue_bar.display = bool(self._queue) and not self.panel
+        self._queue_bar.display = bool(queue) and not self.panel
         self._activity.display = self.transcript.browsing or not self.panel
         self.composer.display = not self.panel
         self._show_activity()
 
+    def _show_panes(self) -> None:
+        mirror, is_wide = self.mirror, self.app.size.width >= PANE_COLUMNS
+        content = mirror.fresh_sub_agents, mirror.fresh_todos, mirror.changes
+        if (content, is_wide) != self._in_panes:
+            self._in_panes, self._panes = (content, is_wide), panes(*content)
+            self._side.show(self._panes if is_wide else ())
+        counts = [(pane.folded, pane.action) for pane in self._panes if not is_wide]
+        self._status_bar.show(partial(status_line, self.status, counts))
+
     def _tell_screens_above(self) -> None:
-        for screen in self.app.screen_stack:
+        for screen in self.app.screen_stack[1:]:
             if isinstance(screen, KeyboardScreen):
-                screen.show_waiting(bool(self._approvals))
+                screen.follow(self.mirror)
 
     def _show_activity(self) -> None:
-        busy, can_continue = self.status.busy, self.status.can_continue
-        if busy and not self._approvals:
-            self._activity.set_doing(self.status.waiting or self._doing, self.status.wait_ends_ms)
-        else:
-            self._activity.set_doing("")
-        left, right = Text(), Text()
-        if self.transcript.browsing:
-            left = key_hints(("↑ ↓", "choose"), ("Enter", "open or close"), ("Esc", "back"))
-        elif self._approvals:
+        mirror, status, transcript = self.mirror, self.status, self.transcript
+        is_working = status.busy and not mirror.approvals
+        self._activity.set_doing(mirror.doing * is_working, status.wait_ends_ms * is_working)
+        left, right = Text(), []
+        if transcript.browsing:
+            left = key_hints(*BROWSING_KEYS)
+        elif mirror.approvals:
             left = key_hints(("?", "An approval opens when you pause typing"))
-        elif busy:
+        elif status.busy:
             left = key_hints(("Esc", "interrupt"))
         elif remedy := self.dialogs.remedy:
-            left = key_hints(("Enter", remedy), *[("/continue", "try again")] * can_continue)
-        elif can_continue or self._queue:
-            left = key_hints(("Enter", "go on" if can_continue else "send the queue"))
-        if not self.transcript.browsing:
-            if self.transcript.frame.more_below:
-                right = key_hints(("↓ Ctrl+End", "newest"))
-            else:
-                hints = [("F2", "changes")] * bool(self._pane.files and not self._approvals)
-                hints += [("Ctrl+O", "details")] * self.transcript.has_folds
-                right = key_hints(*hints, enabled=False)
+            left = key_hints(("Enter", remedy), *[("/continue", "try again")] * status.can_continue)
+        elif status.can_continue or mirror.queue:
+            left = key_hints(("Enter", "go on" if status.can_continue else "send the queue"))
+        if transcript.frame.more_below and not transcript.browsing:
+            right = [key_hints(("↓ Ctrl+End", "newest"))]
+        elif not transcript.browsing:
+            names = [pane.action for pane in self._panes if not mirror.approvals]
+            names += ["details"] * transcript.has_folds
+            offered = filter(None, map(actions.find, names))
+            right = [key_hints((each.key_label, each.name), enabled=False) for each in offered]
         self._activity.set_hints(left, right)
+
+    def _close_answered_panel(self) -> None:
+        if (panel := self.panel) and not panel.asks(self.mirror.approvals.get(panel.approval.id)):
+            if panel.answer == "terminal":
+                self._to_run_here.add(panel.approval.id)
+            panel.display, self.composer.display = False, True
+            panel.remove()
+            self.panel, self._panel_closed_at = None, time.monotonic()
+            self._set_browsing(False)
 
     def _present(self) -> None:
         """Open what needs the user's keys, but never in the middle of their typing."""
-        if self.panel and self.panel.approval.id not in self._approvals:
-            self.panel.display, self.composer.display = False, True
-            self.panel.remove()
-            self.panel = None
-            self._set_browsing(False)
-        is_due = self._approvals or self._file_to_show or self.dialogs.is_due
+        approvals = self.mirror.approvals
+        is_due = approvals or self._file_to_show or self.dialogs.is_due
         if self.panel or not self.is_active or not is_due:
             return
         editor = self.composer.editor
@@ -163,13 +180,17 @@ class ChatScreen(KeyboardScreen):
         elif opened := self._file_to_show:
             self._file_to_show = None
             self.app.push_screen(FileViewer(opened, self.status.workspace))
-        elif not self._approvals:
+        elif not approvals:
             self.call_later(self.dialogs.open_due)
         else:
             self._set_browsing(False)
             self.set_focus(None)
-            approval = self._approvals[min(self._approvals)]
-            self.panel = ApprovalPanel(approval, self._client, partial(outside.edit_text, self.app))
+            self.panel = ApprovalPanel(
+                approvals[min(approvals)],
+                self._client,
+                partial(outside.edit_text, self.app),
+                is_next=time.monotonic() - self._panel_closed_at < KEY_REPEAT_SECONDS,
+            )
             self.mount(self.panel, before=self._status_bar)
 
     def _set_browsing(self, browsing: bool) -> None:
@@ -199,12 +220,12 @@ class ChatScreen(KeyboardScreen):
             await self._take_draft_input(event)
 
     async def _take_draft_input(self, event: Input) -> None:
-        key, composer = key_of(event), self.composer
+        key, composer, queue = key_of(event), self.composer, self.mirror.queue
         if key in ("pageup", "pagedown"):
             self.transcript.scroll_by_key(key)
-        elif key == "up" and self._queue and not composer.draft:
-            composer.set_draft(self._queue[-1].text)
-            self._send(commands.WithdrawPrompt(self._queue[-1].id))
+        elif key == "up" and queue and not composer.draft:
+            composer.set_draft(queue[-1].text)
+            self._send(commands.WithdrawPrompt(queue[-1].id))
         elif await composer.take_input(event):
             pass
         elif key in ("enter", "tab"):
@@ -232,7 +253,7 @@ class ChatScreen(KeyboardScreen):
             self._send(commands.SubmitPrompt(text, after_turn))
         elif not after_turn and self.dialogs.remedy:
             await self.dialogs.open_remedy()
-        elif not after_turn and (self.status.can_continue or self._queue):
+        elif not after_turn and (self.status.can_continue or self.mirror.queue):
             self._send(commands.Continue())
         self.composer.set_draft("")
         self._actions.action_newest()

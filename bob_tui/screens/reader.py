@@ -48,10 +48,16 @@ _KEYS = {
         ("Space", "Leave the hunk out, or take it again"),
         ("e", "Edit the proposal in your editor"),
     ),
+    "Among the sub-agents": (
+        ("Enter", "Open its transcript; Ctrl+O opens tool output there"),
+        ("x", "Cancel it, with those that it started"),
+    ),
 }
 
 
 class Reader(KeyboardScreen):
+    closing_key = "f1"
+
     def __init__(self, title: str, blocks: Callable[[], Sequence[Block]], start: int = 0) -> None:
         super().__init__()
         self.pager = Pager()
@@ -81,7 +87,7 @@ class Reader(KeyboardScreen):
         key = key_of(event)
         if key == "ctrl+c" and (selected := self.get_selected_text()):
             self.app.copy_to_clipboard(selected)
-        elif key in ("escape", "f1", "ctrl+c"):
+        elif key in ("escape", "ctrl+c", self.closing_key):
             await self.app.pop_screen()
         else:
             self.pager.scroll_by_key(key)

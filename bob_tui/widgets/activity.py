@@ -1,6 +1,7 @@
 """The line above the composer: what BOB is doing, and the keys that matter now."""
 
 import time
+from collections.abc import Sequence
 from functools import partial
 
 from rich.text import Text
@@ -23,7 +24,8 @@ class Activity(Bar):
         self._doing = ""
         self._since = 0.0
         self._ends_ms = 0
-        self._left = self._right = Text()
+        self._left = Text()
+        self._right: Sequence[Text] = ()
         self._flash = ""
         self._ticker: Timer | None = None
         self._flash_timer: Timer | None = None
@@ -38,7 +40,8 @@ class Activity(Bar):
         self._ticker = self.set_interval(1, self._redraw) if doing else None
         self._redraw()
 
-    def set_hints(self, left: Text, right: Text) -> None:
+    def set_hints(self, left: Text, right: Sequence[Text]) -> None:
+        """Those on the right give way, from the last."""
         self._left, self._right = left, right
         self._redraw()
 
@@ -55,16 +58,22 @@ class Activity(Bar):
     def _redraw(self) -> None:
         left, right = self._left, self._right
         if self._flash:
-            left, right = Text(one_line(self._flash), theme.warning), Text()
+            left, right = Text(one_line(self._flash), theme.warning), ()
         elif self._doing:
             if self._ends_ms:
                 seconds = max(round(self._ends_ms / 1000 - time.time()), 0)
                 style, clock = theme.warning, f" · retry in {duration(seconds)}"
-                right = Text()
+                right = ()
             else:
                 seconds = round(time.monotonic() - self._since)
                 style, clock = theme.accent, f" {duration(seconds)}" if seconds else ""
             left = Text.assemble((clock, theme.faint), "   ", left)
             doing = Text(f"● {one_line(self._doing)}", style)
             left = Text.assemble(shorten(doing, self.size.width - left.cell_len), left)
-        self.show(partial(spread, left, right))
+        self.show(partial(_fit, left, right))
+
+
+def _fit(left: Text, hints: Sequence[Text], width: int) -> Text:
+    rights = (Text("   ").join(hints[:kept]) for kept in range(len(hints), 0, -1))
+    fitting = (right for right in rights if left.cell_len + right.cell_len + 2 <= width)
+    return spread(left, next(fitting, Text()), width)

@@ -1,6 +1,7 @@
 """Asks for one approval. It takes the composer's place, so the chat stays in view above it."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 from rich.text import Text
@@ -16,11 +17,11 @@ from bob_tui.core.queries import SaveRules
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.state import Approval, Choice
 from bob_tui.widgets import theme
-from bob_tui.widgets.approval_text import answer_keys, heading, more_keys
+from bob_tui.widgets.approval_text import answer_keys, asker_line, heading, more_keys
 from bob_tui.widgets.bars import SEPARATOR, Bar, hint_gap, key_hints
 from bob_tui.widgets.diff_view import DiffView
 from bob_tui.widgets.editor import Editor, Input, is_text, key_of
-from bob_tui.widgets.grace import Grace
+from bob_tui.widgets.grace import GRACE_SECONDS, KEY_REPEAT_SECONDS, Grace
 from bob_tui.widgets.pager import LazySection
 from bob_tui.widgets.render.layout import spread
 from bob_tui.widgets.render.source import command_blocks
@@ -55,12 +56,20 @@ class _Body(DiffView):
 
 
 class ApprovalPanel(VerticalGroup):
-    """Answers count only once the change has been on screen for a moment."""
+    """Answers count only once the change has been on screen for a moment.
 
-    def __init__(self, approval: Approval, client: Client, edit_text: EditText) -> None:
+    One that `is_next`, straight after another, waits until no answer key is held or tapped.
+    """
+
+    def __init__(
+        self, approval: Approval, client: Client, edit_text: EditText, *, is_next: bool
+    ) -> None:
         super().__init__()
         self.approval = approval
-        self.grace = Grace(self, self._show_keys)
+        self.answer: Choice | None = None
+        self.grace = Grace(self, self._show_keys, KEY_REPEAT_SECONDS if is_next else GRACE_SECONDS)
+        self._is_next = is_next
+        self._asker = Bar()
         self.body = _Body(self._room_for_body, self._body_shown)
         self._client = client
         self._edit_text = edit_text
@@ -75,7 +84,7 @@ class ApprovalPanel(VerticalGroup):
         return change is not None and len(change.hunks) > 1
 
     def compose(self) -> ComposeResult:
-        yield Static(heading(self.approval))
+        yield from (self._asker, Static(heading(self.approval)))
         yield from (self.body, self._position, self._note, self._rules, self._problem, self._keys)
 
     def on_mount(self) -> None:
@@ -92,6 +101,15 @@ class ApprovalPanel(VerticalGroup):
     def on_resize(self) -> None:
         self.body.change()
 
+    def asks(self, approval: Approval | None) -> bool:
+        return approval is not None and self.approval == replace(
+            approval, left_out=self.approval.left_out
+        )
+
+    def show_others(self, waiting: int) -> None:
+        self._asker.display = bool(waiting or self.approval.asker)
+        self._asker.show(partial(asker_line, self.approval.asker, waiting))
+
     async def take_input(self, event: Input) -> None:
         key = key_of(event)
         choice = _CHOICE_KEYS.get(key)
@@ -101,6 +119,8 @@ class ApprovalPanel(VerticalGroup):
             elif choice and choice in self.approval.choices:
                 if self.grace.is_over:
                     self._answer(choice)
+                elif self._is_next and self.grace.has_begun:
+                    self.grace.start()
             elif not is_text(event):
                 self.body.scroll_by_key(key)
             elif not (self.grace.is_over and await self._act(key)) and self.grace.has_begun:
@@ -149,6 +169,9 @@ class ApprovalPanel(VerticalGroup):
         self._write_in(None)
 
     def _answer(self, choice: Choice) -> None:
+        self.answer = self.answer or choice
+        if self._has_ticks:  # a second terminal may have ticked others than those shown here
+            self._client.send(ChooseHunks(self.approval.id, tuple(self.body.left_out)))
         self._client.send(ResolveApproval(self.approval.id, choice, self._note.text))
 
     def _write_in(self, field: Editor | None) -> None:

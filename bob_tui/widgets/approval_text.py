@@ -7,8 +7,14 @@ from bob_tui.core.state import Approval
 from bob_tui.core.wording import GROUP_NOUNS
 from bob_tui.widgets import theme
 from bob_tui.widgets.render.files import line_counts
+from bob_tui.widgets.render.layout import spread
 
 Hints = list[tuple[str, str]]
+
+
+def asker_line(asker: str, waiting: int, width: int) -> Text:
+    who = Text(f"◆ Asked by {one_line(asker) or 'the main agent'}", theme.asker)
+    return spread(who, Text(f"{waiting} more waiting" * bool(waiting), theme.warning), width)
 
 
 def heading(approval: Approval) -> Text:

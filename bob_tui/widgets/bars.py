@@ -1,6 +1,6 @@
 """The single lines round the conversation: title, queue and status."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from rich.style import Style
 from rich.text import Text
@@ -18,7 +18,12 @@ from bob_tui.widgets.render.layout import shorten, spread, to_strip
 _METER_CELLS = 10
 _MODE_COLOURS: dict[Mode, str] = {"agent": theme.BLUE, "plan": theme.PURPLE, "ask": theme.CYAN}
 _ROUTES = {"proxy": Text("via proxy", theme.muted), "direct": Text("proxy bypassed", theme.warning)}
+_BY_IMPORTANCE = (
+    *("mode", "auto", "share", "agents", "todos", "changes", "terminals", "word"),
+    *("model", "cost", "route", "tokens", "prompt", "help", "meter"),
+)
 SEPARATOR = Text(" · ", theme.faint)
+BROWSING_KEYS = (("↑ ↓", "choose"), ("Enter", "open or close"), ("Esc", "back"))
 
 
 class Bar(Widget):
@@ -59,10 +64,17 @@ def title_line(status: Status, width: int) -> Text:
     folder, room = one_line(status.workspace), max(width // 3, 12)
     if len(folder) > room:
         folder = "…" + folder[1 - room :]
-    branch = shorten(Text(one_line(status.branch), theme.faint), 24)
-    left = Text.assemble((" BOB ", theme.badge), "  ", (folder, theme.muted), "  ", branch)
+    left = Text.assemble((" BOB ", theme.badge), "  ", (folder, theme.muted))
+    marks = Text()
+    if status.instance:
+        name = shorten(Text(one_line(status.instance)), 16)
+        marks.append(f"  instance {name}", theme.accent)
     if status.task_id and not status.trusted:
-        left.append("  " * bool(branch) + "not trusted", theme.warning)
+        marks.append("  not trusted", theme.warning)
+    if status.branch:
+        room = min(width - left.cell_len - marks.cell_len - 5, 24)
+        left += Text.assemble("  ", shorten(Text(one_line(status.branch), theme.faint), room))
+    left += marks
     title = shorten(Text(one_line(status.title), theme.muted), width - left.cell_len - 4)
     return spread(left, title, width)
 
@@ -79,44 +91,57 @@ def queue_line(queue: tuple[QueuedPrompt, ...], width: int) -> Text:
     return spread(left, Text(f"{when} · ↑ edits", theme.faint), width)
 
 
-def status_line(status: Status, changed_files: int, width: int) -> Text:
-    mode = Text.assemble(
-        (f"{status.mode.title()} Mode", Style(color=_MODE_COLOURS[status.mode], bold=True)),
-        (" (auto-approve)" if status.auto_approve else "", theme.bad + theme.strong),
-    )
-    pickers = (_picker(status.profile or "no model", "model"), _picker(status.prompt, "prompt"))
-    left = SEPARATOR.join([mode, *filter(None, pickers)]) if status.task_id else mode
-
+def status_line(status: Status, counts: Sequence[tuple[str, str]], width: int) -> Text:
+    """`counts` are the folded panes, each with its action. What matters least gives way."""
+    mode = Style(color=_MODE_COLOURS[status.mode], bold=True)
+    left = {
+        "mode": Text(status.mode.title(), mode),
+        "word": Text(" Mode", mode),
+        "auto": Text(" (auto-approve)" * status.auto_approve, theme.bad + theme.strong),
+        "model": _picker((status.profile or "no model") * bool(status.task_id), "model"),
+        "prompt": _picker(status.prompt * bool(status.task_id), "prompt"),
+    }
     share = status.context_tokens / status.context_window
     style = theme.bad if share >= 0.9 else theme.warning if share >= 0.7 else theme.muted
     window = ("" if status.window_is_known else "~") + token_figure(status.context_window)
-    parts = [Text(f"{token_figure(status.context_tokens)}/{window} {share:.0%}", style)]
-    if status.cost is not None:
-        parts.append(Text(f"${status.cost:.{4 if 0 < status.cost < 0.01 else 2}f}", theme.muted))
-    if status.route:
-        parts.insert(0, _ROUTES[status.route])
-    filled = min(round(share * _METER_CELLS), _METER_CELLS)
-    meter = Text.assemble(("█" * filled, style), ("░" * (_METER_CELLS - filled), theme.rule), " ")
-    figures = SEPARATOR.join(parts)
-    with_help = SEPARATOR.join([figures, Text("F1 help", theme.faint)])
-    counts = Text.assemble(
-        _count("Running", status.running_terminals, "terminals"),
-        _count("Changes", changed_files, "changes"),
-    )
-    choices = [Text.assemble(counts, right) for right in (meter + with_help, with_help, figures)]
-    fitting = (right for right in choices if left.cell_len + right.cell_len + 2 <= width)
-    return spread(left, next(fitting, choices[-1]), width)
+    filled, cost = min(round(share * _METER_CELLS), _METER_CELLS), status.cost
+    if status.running_terminals:
+        counts = [(f"Running {status.running_terminals}", "terminals"), *counts]
+    is_crowded = sum(len(label) + len(SEPARATOR) for label, _ in counts) > width * 2 // 3
+    gap = Text("  ") if is_crowded else SEPARATOR
+    right = {
+        **{action: Text.assemble(_count(label, action), gap) for label, action in counts},
+        "meter": Text.assemble(
+            ("█" * filled, style), ("░" * (_METER_CELLS - filled), theme.rule), " "
+        ),
+        "route": Text.assemble(_ROUTES[status.route], SEPARATOR) if status.route else Text(),
+        "tokens": Text(f"{token_figure(status.context_tokens)}/{window} ", style),
+        "share": Text(f"{share:.0%}", style),
+        "cost": Text() if cost is None else _aside(f"${cost:.{4 if 0 < cost < 0.01 else 2}f}"),
+        "help": _aside("F1 help", theme.faint),
+    }
+    parts, room = left | right, width - 2
+    for name in sorted(parts, key=_BY_IMPORTANCE.index):
+        if parts[name].cell_len > room:
+            del parts[name]
+        else:
+            room -= parts[name].cell_len
+    ends = (Text.assemble(*(parts.get(name, "") for name in end)) for end in (left, right))
+    return spread(next(ends), next(ends), width)
 
 
-def _count(label: str, number: int, action: str) -> Text:
-    style = theme.accent + Style(meta={"action": action})
-    return Text.assemble((f"{label} {number:,}", style), SEPARATOR) if number else Text()
+def _count(label: str, action: str) -> Text:
+    return Text(label, theme.accent + Style(meta={"action": action}))
+
+
+def _aside(words: str, style: Style = theme.muted) -> Text:
+    return Text.assemble(SEPARATOR, (words, style))
 
 
 def _picker(name: str, action: str) -> Text:
     label = Text.assemble(shorten(Text(one_line(name), theme.muted), 24), (" ▾", theme.faint))
     label.stylize(Style(meta={"action": action}))
-    return label if name else Text()
+    return Text.assemble(SEPARATOR, label) if name else Text()
 
 
 def hint_gap(columns: int) -> str:

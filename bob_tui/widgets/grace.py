@@ -6,13 +6,21 @@ from textual.message_pump import MessagePump
 from textual.timer import Timer
 
 GRACE_SECONDS = 0.5
+KEY_REPEAT_SECONDS = 0.8
+"""Longer than a held key usually takes to start repeating."""
 
 
 class Grace:
     """Its owner starts it again on a stray letter, so that a sentence being typed never answers."""
 
-    def __init__(self, owner: MessagePump, on_change: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        owner: MessagePump,
+        on_change: Callable[[], None] = lambda: None,
+        seconds: float = GRACE_SECONDS,
+    ) -> None:
         self.is_over = False
+        self._seconds = seconds
         self._owner = owner
         self._on_change = on_change
         self._timer: Timer | None = None
@@ -25,7 +33,7 @@ class Grace:
         if self._timer:
             self._timer.stop()
         self.is_over = False
-        self._timer = self._owner.set_timer(GRACE_SECONDS, self._end)
+        self._timer = self._owner.set_timer(self._seconds, self._end)
         self._on_change()
 
     def _end(self) -> None:

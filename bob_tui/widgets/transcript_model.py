@@ -11,52 +11,85 @@ from bob_tui.widgets.viewport import Viewport
 _WELCOME_KEY = -1
 
 
+def is_within(entry_id: int, ranges: Iterable[EntryRange]) -> bool:
+    return any(cut.start <= entry_id < cut.end for cut in ranges)
+
+
 class TranscriptModel:
+    """What was taken back is neither fetched nor drawn, however much of it there is."""
+
     def __init__(self, viewport: Viewport) -> None:
         self.views: dict[int, EntryView] = {}
         self.oldest_id = 0
         self._viewport = viewport
         self._cursor: EntryView | None = None
-        self._welcoming = False
         self._taken_back: tuple[EntryRange, ...] = ()
+        self._end = 0
+        self._whole_from = 0
+        """No entry from here on was skipped."""
 
-    def reset(self, entries: tuple[Entry, ...]) -> None:
-        self.views, self._cursor, self._welcoming = {}, None, False
+    @property
+    def older_end(self) -> int:
+        """Where the next older page ends. 0 if there is none."""
+        end = self.oldest_id
+        for cut in sorted(self._taken_back, key=lambda cut: -cut.end):
+            if cut.start < end <= cut.end:
+                end = cut.start
+        return end
+
+    def reset(self, entries: tuple[Entry, ...], taken_back: tuple[EntryRange, ...] = ()) -> None:
+        self.views, self._cursor, self._taken_back = {}, None, taken_back
         self._viewport.clear()
-        self.prepend(entries)
-        self._welcoming = self.oldest_id == 0 and all(isinstance(e, NoticeEntry) for e in entries)
-        if self._welcoming:
-            self._viewport.put(_WELCOME_KEY, LazySection(welcome))
-
-    def prepend(self, entries: tuple[Entry, ...]) -> None:
-        for entry in reversed(entries):
+        self.oldest_id = self._whole_from = self._end = entries[0].id if entries else 0
+        for entry in entries:
             self.put(entry)
+        self._greet()
+
+    def prepend(self, end: int, entries: tuple[Entry, ...]) -> None:
+        if end != self.older_end:
+            return  # the chat has changed since that page was asked for
+        for entry in reversed(entries):
+            self._add(entry)
         self.oldest_id = entries[0].id if entries else 0
+        if end == self._whole_from:
+            self._whole_from = self.oldest_id
+        self._greet()
 
     def put(self, entry: Entry) -> None:
+        """News of a call that is further back than what is loaded is dropped."""
         if view := self.views.get(entry.id):
             view.entry = entry
             view.changed()
-            return
-        neighbours = self.views.keys() & {entry.id - 1, entry.id + 1}
-        if self.views and not neighbours:
-            return  # news of a call that is further back than what is loaded
-        if self._welcoming and not isinstance(entry, NoticeEntry):
-            self._viewport.put(_WELCOME_KEY, LazySection(list))
-            self._welcoming = False
-        self.views[entry.id] = view = EntryView(entry)
-        view.is_taken_back = self._is_taken_back(entry.id)
-        self._viewport.put(entry.id, view)
-        for neighbour in neighbours:
-            upper, lower = (self.views[key] for key in sorted((entry.id, neighbour)))
-            _fit_together(upper, lower)
+        elif entry.id >= self._end:
+            self._end = entry.id + 1
+            self._add(entry)
+
+    def catch_up(self, page: tuple[Entry, ...]) -> None:
+        """Take the newest page in, keeping the place and what is open."""
+        if page[0].id > self._end:
+            self.reset(page)
+        for entry in page:
+            view = self.views.get(entry.id)
+            if view and view.entry == entry:
+                continue
+            if view and isinstance(entry, TextEntry):
+                if not entry.text.startswith(view.text):
+                    view.clear()
+                view.append(entry.text[len(view.text) :])
+            self.put(entry)
 
     def take_back(self, ranges: tuple[EntryRange, ...]) -> None:
+        if not set(self._taken_back) <= set(ranges):  # what was skipped may be due again
+            for key in range(self.oldest_id, self._whole_from):
+                self.views.pop(key, None)
+                self._viewport.remove(key)
+            self.oldest_id = self._whole_from
         self._taken_back = ranges
-        for key, view in self.views.items():
-            view.is_taken_back = self._is_taken_back(key)
+        for view in self.views.values():
+            self._place(view)
         for key in self.views.keys() & {key + 1 for key in self.views}:
             _fit_together(self.views[key - 1], self.views[key])
+        self._greet()
 
     def append_text(self, entry_id: int, text: str) -> None:
         if view := self.views.get(entry_id):
@@ -104,8 +137,29 @@ class TranscriptModel:
             view.changed()
             self._viewport.reveal(view.entry.id)
 
-    def _is_taken_back(self, entry_id: int) -> bool:
-        return any(cut.start <= entry_id < cut.end for cut in self._taken_back)
+    def _add(self, entry: Entry) -> None:
+        self.views[entry.id] = view = EntryView(entry)
+        self._place(view)
+        if not isinstance(entry, NoticeEntry):
+            self._viewport.remove(_WELCOME_KEY)
+        for neighbour in self.views.keys() & {entry.id - 1, entry.id + 1}:
+            upper, lower = (self.views[key] for key in sorted((entry.id, neighbour)))
+            _fit_together(upper, lower)
+
+    def _place(self, view: EntryView) -> None:
+        key = view.entry.id
+        view.is_taken_back = is_within(key, self._taken_back)
+        if view.is_taken_back:
+            self._viewport.remove(key)
+        else:
+            self._viewport.put(key, view)
+
+    def _greet(self) -> None:
+        shown = (view.entry for view in self.views.values() if not view.is_taken_back)
+        if not self.older_end and all(isinstance(entry, NoticeEntry) for entry in shown):
+            self._viewport.put(_WELCOME_KEY, LazySection(welcome))
+        else:
+            self._viewport.remove(_WELCOME_KEY)
 
     def _select_first(self, keys: Iterable[int]) -> None:
         if view := next((self.views[key] for key in keys if self.views[key].foldable), None):

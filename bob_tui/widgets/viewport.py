@@ -5,6 +5,7 @@ out of view needs a height, and neither a resize nor growth above or below moves
 """
 
 import textwrap
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -54,7 +55,7 @@ class Frame:
 
 
 class Viewport:
-    """Sections have consecutive keys. With `follows`, a window at the end stays at the end."""
+    """Keys order the sections. With `follows`, a window at the end stays at the end."""
 
     def __init__(self, *, follows: bool = False) -> None:
         self.width, self.height = 80, 24
@@ -64,14 +65,25 @@ class Viewport:
 
     def clear(self) -> None:
         self._sections: dict[int, Section] = {}
-        self._first = self._end = 0
+        self._keys: list[int] = []
         self.top: Position | None = None if self._follows else Position(0)
 
     def put(self, key: int, section: Section) -> None:
-        if not self._sections:
-            self._first = self._end = key
-        self._first, self._end = min(self._first, key), max(self._end, key + 1)
+        if key not in self._sections:
+            insort(self._keys, key)
         self._sections[key] = section
+
+    def remove(self, key: int) -> None:
+        if self._sections.pop(key, None):
+            del self._keys[bisect_left(self._keys, key)]
+
+    @property
+    def _first(self) -> int:
+        return self._keys[0] if self._keys else 0
+
+    @property
+    def _end(self) -> int:
+        return self._keys[-1] + 1 if self._keys else 0
 
     def frame(self) -> Frame:
         if self.top is not None:
@@ -123,7 +135,8 @@ class Viewport:
         return rows[0].position if rows else Position(self._first)
 
     def _from(self, start: Position) -> Iterator[Row]:
-        for key in range(max(start.section, self._first), self._end):
+        for at in range(bisect_left(self._keys, start.section), len(self._keys)):
+            key = self._keys[at]
             blocks = self._sections[key].blocks()
             for index in range(start.block if key == start.section else 0, len(blocks)):
                 skipped = start.line if (key, index) == start[:2] else 0
@@ -132,7 +145,8 @@ class Viewport:
                     yield Row(Position(key, index, line), strips[line])
 
     def _before(self, end: Position) -> Iterator[Row]:
-        for key in range(min(end.section, self._end - 1), self._first - 1, -1):
+        for at in reversed(range(bisect_right(self._keys, end.section))):
+            key = self._keys[at]
             blocks = self._sections[key].blocks()
             stop = min(end.block + 1, len(blocks)) if key == end.section else len(blocks)
             for index in reversed(range(stop)):

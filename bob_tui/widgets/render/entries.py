@@ -136,7 +136,7 @@ class EntryView:
         left = Text(f"{'▾' if self.expanded else '▸'} {label}", theme.faint)
         yield Block(partial(_draw_heading, left, Text(size, theme.faint), self.selected))
         if self.expanded:
-            yield from _output(clean(self.text), lambda piece: Text(piece, theme.muted), wrap)
+            yield from prose_blocks(self.text)
 
     def _call(self, entry: ToolEntry) -> Iterator[Block]:
         symbol, style = _STATES[entry.state]
@@ -149,16 +149,22 @@ class EntryView:
             if entry.tail.strip():
                 yield Block(partial(_draw_tail, entry.tail))
             return
+        is_prose = not entry.call_id or entry.name == "spawn_subagent"
         if len(entry.subject) > _SHORT_SUBJECT:
-            yield from _output(clean(entry.subject), Text)
+            yield from _output(clean(entry.subject), Text, wrap if is_prose else fold)
         if self.detail and self.detail.is_diff:
             yield from _output(clean(self.detail.text), _colour_diff)
         else:
-            yield from output_blocks(self.detail.text if self.detail else entry.tail)
+            blocks = prose_blocks if is_prose else output_blocks
+            yield from blocks(self.detail.text if self.detail else entry.tail)
 
 
 def output_blocks(output: str) -> Iterator[Block]:
     return _output(clean(output, keep_colour=True), _colour_output)
+
+
+def prose_blocks(prose: str) -> Iterator[Block]:
+    return _output(clean(prose), lambda piece: Text(piece, theme.muted), wrap)
 
 
 def welcome() -> list[Block]:

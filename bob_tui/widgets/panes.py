@@ -1,0 +1,122 @@
+"""What each side pane holds, and which of its rows matter most."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from rich.text import Text
+
+from bob_tui.core.overviews import ChangedFile
+from bob_tui.core.progress import SubAgent, Todo, Todos
+from bob_tui.widgets import theme
+from bob_tui.widgets.render import sub_agents as agent_text
+from bob_tui.widgets.render import todos as todo_text
+from bob_tui.widgets.render.files import file_line, totals
+from bob_tui.widgets.render.layout import shorten, spread
+
+URGENT, NEXT, LATER, LAST = range(4)
+
+_MOST_ROWS = 200
+_ROOMY_COLUMNS = 32
+_SIGNS = {"create": "new", "delete": "deleted", "edit": ""}
+
+
+class Row(NamedTuple):
+    draw: Callable[[int], Text]
+    rank: int = NEXT
+    is_item: bool = True
+    """Whether it counts in "and 3 more"."""
+
+
+@dataclass(frozen=True)
+class Pane:
+    action: str
+    """Opens it full screen."""
+    heading: Text
+    folded: str
+    """Its count in the status line."""
+    rows: Sequence[Row]
+    items: int
+    has_clock: bool = False
+
+    @property
+    def urgent_rows(self) -> int:
+        return sum(row.rank == URGENT for row in self.rows)
+
+    def lines(self, height: int, width: int) -> list[Text]:
+        """The rows that matter most, in their own order. Of the least, the newest stay."""
+        rows = self.rows
+        ranked = sorted(
+            range(len(rows)), key=lambda at: (rows[at].rank, -at * (rows[at].rank == LAST))
+        )
+        kept = ranked[:height]
+        is_cut = height > self.urgent_rows and self._left_out(kept) > 0
+        kept = sorted(kept[: height - is_cut])
+        more = [Text(f"and {self._left_out(kept):,} more", theme.faint)] * is_cut
+        return [rows[at].draw(width) for at in kept] + more
+
+    def _left_out(self, kept: Sequence[int]) -> int:
+        return self.items - sum(self.rows[at].is_item for at in kept)
+
+
+def panes(agents: Sequence[SubAgent], todos: Todos, files: Sequence[ChangedFile]) -> list[Pane]:
+    """Those that have something to show."""
+    every = (_sub_agents_pane(agents), _todos_pane(todos), _changes_pane(files))
+    return [pane for pane in every if pane.items]
+
+
+def _sub_agents_pane(agents: Sequence[SubAgent]) -> Pane:
+    done = agent_text.progress(agents)
+    heading = Text.assemble(("Sub-agents  ", theme.strong), (done, theme.muted))
+    rows = [row for pair in agent_text.tree(agents) for row in _agent_rows(*pair)]
+    return Pane("agents", heading, f"Agents {done}", rows, len(agents), agent_text.any_runs(agents))
+
+
+def _agent_rows(agent: SubAgent, depth: int) -> Iterator[Row]:
+    def draw_task(width: int) -> Text:
+        has_tokens = agent.finished and width >= _ROOMY_COLUMNS
+        figures = (agent_text.tokens(agent) * has_tokens, agent_text.clock(agent))
+        right = Text("  ".join(filter(None, figures)) or agent.state, theme.faint)
+        return spread(agent_text.branch(agent, depth), right, width)
+
+    def draw_work(width: int) -> Text:
+        is_calling = agent.state == "running" and agent.tool
+        work = agent_text.tool(agent) if is_calling else agent_text.state(agent)
+        spent = Text(agent_text.tokens(agent) * (not agent.finished), theme.faint)
+        return spread(Text.assemble("  " * (depth + 1), work), spent, width)
+
+    if agent.finished:
+        yield Row(draw_task, LAST if agent.state == "done" else LATER)
+    else:
+        yield Row(draw_task, URGENT if agent.started_ms else LATER)
+    if agent.started_ms and agent.state != "done":
+        yield Row(draw_work, LATER if agent.finished else NEXT, is_item=False)
+
+
+def _todos_pane(todos: Todos) -> Pane:
+    own, others = todos.own, todos.others
+    done = todo_text.progress(own) if own else f"{len(others):,} waiting"
+    ranks = {"in-progress": URGENT, "not-started": NEXT, "completed": LAST}
+    rows = [Row(partial(_draw_todo, todo), ranks[todo.status]) for todo in own]
+    if others:
+        label = Text(todo_text.WAITING, theme.faint)
+        rows.append(Row(partial(shorten, label), LATER, is_item=False))
+        rows += [Row(partial(_draw_todo, todo), LATER) for todo in others[:_MOST_ROWS]]
+    heading = Text.assemble(("Todos  ", theme.strong), (done, theme.muted))
+    return Pane("todos", heading, f"Todos {done}", rows, len(own) + len(others))
+
+
+def _draw_todo(todo: Todo, width: int) -> Text:
+    left = Text.assemble(todo_text.symbol(todo), todo_text.title(todo))
+    stands_out = todo.priority in ("high", "low") and todo.status != "completed"
+    return spread(left, todo_text.priority(todo) if stands_out else Text(), width)
+
+
+def _changes_pane(files: Sequence[ChangedFile]) -> Pane:
+    heading = Text.assemble(("Changes  ", theme.strong), totals(files))
+    rows = [
+        Row(partial(file_line, file, Text(_SIGNS[file.kind], theme.faint)))
+        for file in files[:_MOST_ROWS]
+    ]
+    return Pane("changes", heading, f"Changes {len(files):,}", rows, len(files))
