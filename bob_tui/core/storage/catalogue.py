@@ -41,9 +41,8 @@ class _Found:
     problem: str = ""
     """Why it cannot be read. Its info is then made up from its folder."""
 
-    @property
-    def status(self) -> SessionStatus:
-        if lock.is_held(self.folder):
+    def status(self, *, is_open: bool) -> SessionStatus:
+        if is_open:
             return "active"
         return "completed" if self.info.turn_finished and not self.info.has_open_todos else "paused"
 
@@ -71,7 +70,7 @@ def list_sessions(
         if found.problem:
             warn(f"Skipped session {found.folder.name}: {found.problem}")
         else:
-            yield found.info, found.status
+            yield found.info, found.status(is_open=lock.is_held(found.folder))
 
 
 def search_sessions(sessions: Path, words: str, own: Path | None) -> tuple[SessionRow, ...]:
@@ -79,8 +78,9 @@ def search_sessions(sessions: Path, words: str, own: Path | None) -> tuple[Sessi
     rows, wanted = [], words.casefold().split()
     for found in _newest_first(sessions):
         if _mentions(found, wanted):
-            folder, info, status = found.folder, found.info, found.status
-            place = lock.holder(folder) if status == "active" and folder != own else ""
+            folder, info = found.folder, found.info
+            place = "" if folder == own else lock.holder(folder)
+            status = found.status(is_open=bool(place) or folder == own)
             rows.append(SessionRow(folder.name, info.title, status, info.updated_ms, place))
     return tuple(rows)
 
@@ -127,7 +127,7 @@ def _newest_first(sessions: Path) -> Iterator[_Found]:
     """Opens no more databases than it must: none was updated later than its file was written."""
     read: list[tuple[int, Path, _Found]] = []
     for written_ms, folder in _by_last_write(sessions):
-        while read and -read[0][0] >= written_ms:
+        while read and -read[0][0] > written_ms:
             yield heapq.heappop(read)[-1]
         if found := _read(folder, written_ms):
             heapq.heappush(read, (-found.info.updated_ms, folder, found))
