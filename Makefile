@@ -28,6 +28,7 @@ eval: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.long_chat
+	$(BIN)/python -m benchmarks.sessions
 	$(BIN)/python -m benchmarks.large_diff
 	$(BIN)/python -m benchmarks.command_tracking
 
