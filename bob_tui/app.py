@@ -22,6 +22,7 @@ class BobApp(App[object]):
 
     TITLE = "BOB"
     CSS_PATH = "styles.tcss"
+    CSS = "ToastRack { dock: top; align: right top; }"  # clear of the draft and of approvals
     ENABLE_COMMAND_PALETTE = False  # BOB has its own, fed by the table of actions
 
     def __init__(

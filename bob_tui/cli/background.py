@@ -20,7 +20,6 @@ from bob_tui.core.instance.server import Server, abandoned, activity_in, snapsho
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.storage import lock
-from bob_tui.core.wire import decode
 
 
 def start(options: SessionOptions, flags: list[str], meanwhile: Callable[[], object]) -> None:
@@ -38,11 +37,11 @@ def start(options: SessionOptions, flags: list[str], meanwhile: Callable[[], obj
     far.close()
     os.waitpid(child, 0)
     meanwhile()
-    with near, near.makefile(encoding="utf-8") as report:
+    with near, near.makefile("rb") as report:
         line = report.readline()
     if not line:
         raise BobError(f'Instance "{options.instance}" was killed as it started; try again.')
-    if failure := decode(line):
+    if failure := protocol.message_in(line):
         raise failure.error()
 
 

@@ -43,6 +43,7 @@ class Display(LinuxDriver):
             if self._writer:  # it was stopped without warning, or not at all
                 self.suspend_application_mode()
             super().resume_application_mode()
+            self._shown.refresh(layout=True)
 
     def write(self, data: str) -> None:
         self._output.put(data)

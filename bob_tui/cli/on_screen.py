@@ -56,6 +56,9 @@ def tell_how_to_return(name: str, status: Status, *, ends_when_idle: bool) -> No
         console.say(f"To end it: bob instances stop {name}")
         return
     saved = saved_id(status)
+    if saved and not (status.busy or status.running_terminals):
+        tell_how_to_resume(status)  # which is right whether or not the instance ends now
+        return
     console.say(f'BOB goes on as instance "{name}" until nothing is running or waiting.')
     console.say(f"To come back: {f'bob --resume {saved}' if saved else by_name}")
     if not status.is_saved:

@@ -21,12 +21,16 @@ def record(cls: type[T]) -> type[T]:
     return cls
 
 
-def encode(value: object) -> str:
-    return json.dumps(value, default=lambda item: {"type": type(item).__name__, **vars(item)})
+def encode(value: object, *, as_ascii: bool = True) -> str:
+    return json.dumps(value, ensure_ascii=as_ascii, default=_fields_of)
 
 
 def decode(text: str) -> Any:
     return json.loads(text, object_hook=_revive)
+
+
+def _fields_of(item: object) -> dict[str, Any]:
+    return {"type": type(item).__name__, **vars(item)}
 
 
 def _revive(fields: dict[str, Any]) -> Any:

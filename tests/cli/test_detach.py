@@ -1,5 +1,7 @@
 import os
 import re
+import shlex
+import shutil
 import signal
 
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from bob_tui.core.instance import registry
 from tests.support.instances import card_with, command, hang_up, lines_of, told
 from tests.support.model import call, says
-from tests.support.terminal import ENTER, ctrl
+from tests.support.terminal import BOB, ENTER, ctrl
 from tests.support.waiting import is_gone, pid_in, wait_until
 
 SSH = {"SSH_CONNECTION": "127.0.0.1 50000 127.0.0.1 22"}
@@ -52,6 +54,7 @@ def test_a_detached_chat_is_resumed_live_and_ends_when_nothing_is_left(busy, cha
     second.see("Did.")
     card_with(activity="idle", attached=1)
     second.press(ctrl("q"))
+    assert f"To go on with this chat: bob --resume {card.task_id}" in told(second)
     wait_until(lambda: is_gone(card.pid))
     assert (workspace / "a").read_text() == "x"
     assert lines_of("--list-tasks", cwd=workspace)[0]["status"] == "completed"
@@ -124,6 +127,33 @@ def test_a_terminal_that_takes_no_output_does_not_hold_the_agent_up(chat, model)
     terminal.press("go", ENTER)
     wait_until(lambda: not model.replies)
     terminal.see("All done.")
+
+
+def test_a_shells_job_control_works_through_the_waiter(chat, monkeypatch):
+    monkeypatch.setattr("tests.support.terminal.BOB", [shutil.which("bash"), "--norc"])
+    shell = chat(ready="ready>", PS1="ready>")
+    shell.press(shlex.join(BOB), ENTER)
+    shell.see("· Local")
+    job = os.tcgetpgrp(shell.fd)
+    os.killpg(job, signal.SIGTSTP)
+    shell.see("Stopped")
+    shell.press("fg; echo code $?", ENTER)
+    shell.see_no("Stopped")
+    shell.press("a draft")
+    shell.see("› a draft")
+    os.kill(job, signal.SIGINT)
+    shell.see("code 0")
+    shell.press("exit", ENTER)
+    assert shell.exit_code() == 0
+
+
+def test_ctrl_c_reaches_bob_local_through_its_waiter(chat, model, home):
+    (home / "llama-server").touch(0o755)
+    variables = {"PATH": f"{home}:{os.environ['PATH']}", "HF_ENDPOINT": model.url}
+    terminal = chat("local", ready="Path of a GGUF file", **variables)
+    terminal.press(ctrl("c"))
+    assert "Traceback" not in told(terminal)
+    assert terminal.exit_code() == 130
 
 
 @pytest.mark.parametrize("target", ["waiter", "core"])

@@ -208,3 +208,17 @@ def test_a_command_runs_in_the_terminal_that_chose_it_and_ends_with_that(chat, m
     assert is_gone(pid_in(workspace / "pid"))  # a second line would not be a number
     assert b"will read what this shows" not in watcher.output
     assert chooser.exit_code() == 0
+
+
+def test_the_embedded_model_is_set_up_from_an_attached_terminal(chat, model, home):
+    (home / "llama-server").touch(0o755)
+    (home / "own.gguf").write_bytes(b"GGUF")
+    (home / "bob/config.toml").unlink()
+    variables = {"PATH": f"{home}:{os.environ['PATH']}", "HF_ENDPOINT": model.url}
+    terminal = chat(*WORK, ready="Embedded", **variables)
+    terminal.press(ctrl("c"), "/model", ENTER)
+    terminal.see("Embedded")
+    terminal.press("embedded", ENTER)
+    terminal.see("Path of a GGUF file")
+    terminal.press("~/own.gguf", ENTER)
+    terminal.see("· Embedded ▾", "instance work")

@@ -94,7 +94,12 @@ def version() -> str:
 
 
 def line_of(message: object) -> bytes:
-    return f"{encode(message)}\n".encode()
+    # Escapes would triple a text that is not English. Surrogates stand for bytes that are no text.
+    return encode(message, as_ascii=False).encode(errors="surrogatepass") + b"\n"
+
+
+def message_in(line: bytes) -> Any:
+    return decode(line.decode(errors="surrogatepass"))
 
 
 async def encoded(message: object) -> bytes:
@@ -107,9 +112,9 @@ async def receive(reader: asyncio.StreamReader) -> Any:
         line = await reader.readuntil()
     except (asyncio.IncompleteReadError, OSError):
         return None
-    if len(line) < _LIGHT_BYTES:
-        return decode(line.decode())
-    return await asyncio.to_thread(lambda: decode(line.decode()))
+    return (
+        message_in(line) if len(line) < _LIGHT_BYTES else await asyncio.to_thread(message_in, line)
+    )
 
 
 def _is_light(message: object) -> bool:

@@ -6,6 +6,8 @@ from contextlib import AsyncExitStack, aclosing, closing
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from bob_tui.core import commands, events, queries
 from bob_tui.core.bus import Bus
@@ -70,6 +72,13 @@ async def attach(serve):
 async def next_of(stream, kind):
     async with asyncio.timeout(30):
         return await anext(event async for event in stream if isinstance(event, kind))
+
+
+@given(st.text(st.characters(exclude_categories=())))
+@example("a\r\n\u2028\udcfc\ud83d\ude00😀")
+def test_any_text_crosses_unchanged_on_one_line(text):
+    line = protocol.line_of(message := protocol.Answered(1, (events.TextDelta(0, text),)))
+    assert (protocol.message_in(line), line.count(b"\n")) == (message, 1)
 
 
 async def test_an_approval_of_a_file_at_the_limit_crosses_whole(bob, serve, attach, workspace):

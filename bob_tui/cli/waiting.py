@@ -1,0 +1,48 @@
+"""The waiter's program. It passes signals down, and stops and ends as its child does.
+
+It runs as a script in a bare interpreter, for half the memory, with its signals still blocked.
+"""
+
+import os
+import signal
+import sys
+import termios
+from contextlib import suppress
+
+DISMISSAL = signal.SIGUSR1
+_FROM_KEYS = (signal.SIGINT, signal.SIGQUIT)
+_PASSED_ON = (signal.SIGHUP, signal.SIGTERM, *_FROM_KEYS)
+HANDLED = (DISMISSAL, signal.SIGTSTP, *_PASSED_ON)
+
+
+def wait(child: int) -> int:
+    def pass_on(number: int, _: object) -> None:
+        if not (number in _FROM_KEYS and _keys_send_signals()):  # or the child has it already
+            with suppress(ProcessLookupError):
+                os.kill(child, number)
+
+    for number in _PASSED_ON:
+        signal.signal(number, pass_on)
+    signal.signal(DISMISSAL, lambda *_: os._exit(0))
+    signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # the child must give the terminal back first
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, HANDLED)
+    while os.WIFSTOPPED(status := os.waitpid(child, os.WUNTRACED)[1]):
+        signal.raise_signal(signal.SIGSTOP)
+    if os.WIFEXITED(status):
+        return os.WEXITSTATUS(status)
+    fatal = os.WTERMSIG(status)
+    if fatal != signal.SIGKILL:
+        signal.signal(fatal, signal.SIG_DFL)
+    signal.raise_signal(fatal)
+    return 128 + fatal
+
+
+def _keys_send_signals() -> bool:
+    try:
+        return bool(termios.tcgetattr(0)[3] & termios.ISIG)
+    except termios.error:
+        return False
+
+
+if __name__ == "__main__":
+    os._exit(wait(int(sys.argv[1])))
