@@ -49,7 +49,6 @@ class ChatScreen(KeyboardScreen):
         self._title_bar, self._queue_bar, self._status_bar = Bar(), Bar("queue"), Bar("status")
         self._activity = Activity()
         self._panel_closed_at = -KEY_REPEAT_SECONDS
-        self._to_run_here: set[int] = set()
         self._file_to_show: events.FileOpened | None = None
         self._pause_timer: Timer | None = None
         self._actions = ChatActions(
@@ -84,8 +83,7 @@ class ChatScreen(KeyboardScreen):
                 self._start_over(is_same_session=task_id == self.status.task_id)
             case events.EntriesTakenBack() if self.transcript.browsing:
                 self._set_browsing(False)
-            # Of several attached terminals, only the one that offered itself runs the command.
-            case events.HandOverRequested(approval_id) if approval_id in self._to_run_here:
+            case events.HandOverRequested():
                 self.app.call_later(outside.hand_over, self.app, self._client, event)
             case events.FileOpened():
                 self._file_to_show = event
@@ -157,8 +155,6 @@ class ChatScreen(KeyboardScreen):
 
     def _close_answered_panel(self) -> None:
         if (panel := self.panel) and not panel.asks(self.mirror.approvals.get(panel.approval.id)):
-            if panel.answer == "terminal":
-                self._to_run_here.add(panel.approval.id)
             panel.display, self.composer.display = False, True
             panel.remove()
             self.panel, self._panel_closed_at = None, time.monotonic()

@@ -66,7 +66,6 @@ class ApprovalPanel(VerticalGroup):
     ) -> None:
         super().__init__()
         self.approval = approval
-        self.answer: Choice | None = None
         self.grace = Grace(self, self._show_keys, KEY_REPEAT_SECONDS if is_next else GRACE_SECONDS)
         self._is_next = is_next
         self._asker = Bar()
@@ -169,7 +168,6 @@ class ApprovalPanel(VerticalGroup):
         self._write_in(None)
 
     def _answer(self, choice: Choice) -> None:
-        self.answer = self.answer or choice
         if self._has_ticks:  # a second terminal may have ticked others than those shown here
             self._client.send(ChooseHunks(self.approval.id, tuple(self.body.left_out)))
         self._client.send(ResolveApproval(self.approval.id, choice, self._note.text))

@@ -11,7 +11,6 @@ from bob_tui.core import commands, events, queries
 from bob_tui.core.errors import BobError
 from bob_tui.core.progress import Todos
 from bob_tui.core.state import EntryRange, NoticeEntry, TextEntry, ToolDetail, TurnResult, UserEntry
-from bob_tui.screens import outside
 from bob_tui.widgets.bars import status_line, title_line
 from bob_tui.widgets.panes import panes
 from bob_tui.widgets.side_column import SideColumn, share_out
@@ -140,16 +139,6 @@ async def test_an_answer_takes_the_hunks_that_are_ticked_in_this_terminal():
         await stage.armed()
         await stage.play("y")
         assert stage.feed.sent == [commands.ChooseHunks(5, ()), commands.ResolveApproval(5, "once")]
-
-
-@pytest.mark.parametrize("keys", ["", "t"])
-async def test_only_the_terminal_that_offered_itself_runs_the_command(monkeypatch, keys):
-    handed = []
-    monkeypatch.setattr(outside, "hand_over", lambda *_: handed.append(1))
-    async with staged(events.Snapshot(BUSY, OPENING, (ASKS_RUN,))) as stage:
-        await stage.armed()
-        await stage.play(*keys, events.ApprovalResolved(6), events.HandOverRequested(6, "ls", ()))
-        assert len(handed) == len(keys)
 
 
 async def test_a_cleared_chat_is_not_paged_through():
