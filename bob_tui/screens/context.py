@@ -9,7 +9,7 @@ from rich.text import Text
 from bob_tui.core.progress import ContextUse
 from bob_tui.screens.reader import Reader
 from bob_tui.widgets import theme
-from bob_tui.widgets.render.entries import output_blocks
+from bob_tui.widgets.render.entries import prose_blocks
 from bob_tui.widgets.render.layout import BLANK, Block, shorten, wrap
 
 _BAR_CELLS = 20
@@ -30,7 +30,7 @@ def _blocks(use: ContextUse) -> Iterator[Block]:
         yield Block(partial(wrap, Text(sentence, theme.muted)))
     if use.summary:
         yield from (BLANK, Block(partial(wrap, Text("Summary", theme.strong))))
-        yield from output_blocks(use.summary)
+        yield from prose_blocks(use.summary)
 
 
 def _draw_row(

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from bob_tui.core.agent.conversation import Conversation
@@ -41,6 +42,7 @@ class CallRunner:
         self._conversation = conversation
         self._last_call: tuple[str, object] | None = None
         self._repeats = 0
+        self._starting = asyncio.Lock()
 
     async def run(self, calls: Sequence[ToolCall], *, cut_off: bool) -> None:
         jobs = deque(self._announce(call, cut_off) for call in calls)
@@ -74,14 +76,19 @@ class CallRunner:
     async def _outcome(self, job: _Job) -> Outcome:
         if isinstance(job.call, InvalidCall):
             return Outcome(f"Error: {job.call.problem}", job.call.summary, "error")
-        if not job.only_reads:
-            await self._conversation.saved()  # a resumed chat must know what may have happened
 
         def progress(state: ToolState, tail: str = "") -> None:
+            in_line.close()
             self._road.caller.watchdog.note_progress()
             self._conversation.show_progress(job.entry, state, tail)
 
-        return await self._road.take(job.call, progress)
+        with ExitStack() as in_line:
+            if job.delegates:  # they get their numbers and slots in the order of the calls
+                await self._starting.acquire()
+                in_line.callback(self._starting.release)
+            if not job.only_reads:
+                await self._conversation.saved()  # a resumed chat must know what may have happened
+            return await self._road.take(job.call, progress)
 
     def _finish(self, job: _Job) -> None:
         outcome = job.task.result() if job.task and not job.task.cancelled() else NOT_RUN

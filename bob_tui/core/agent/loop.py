@@ -10,7 +10,7 @@ from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.line import Line
 from bob_tui.core.errors import ProviderError
 from bob_tui.core.history import AssistantMessage, UserMessage
-from bob_tui.core.providers.base import Completion, Discard, Piece
+from bob_tui.core.providers.base import Completion, Discard, ModelRequest, Piece
 from bob_tui.core.providers.faults import Fault
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.state import Ending, TurnResult
@@ -83,17 +83,17 @@ class Agent:
     async def _ask_within_window(self) -> Completion:
         await self._context.make_room(self._line)
         for _ in range(OVERFLOWS_IN_A_ROW):
+            request = self._context.request()
             try:
-                return await self._ask()
+                return await self._ask(request)
             except Fault as fault:
                 if fault.kind != "overflow":
                     raise
-                await self._context.recover(self._line, fault)
-        return await self._ask()
+                await self._context.recover(self._line, request, fault)
+        return await self._ask(self._context.request())
 
-    async def _ask(self) -> Completion:
+    async def _ask(self, request: ModelRequest) -> Completion:
         await self._conversation.saved()  # a crash may lose only the answer that streams
-        request = self._context.request()
         pieces: dict[str, list[str]] = {"answer": [], "reasoning": []}
         end = None
         try:

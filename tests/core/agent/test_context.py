@@ -124,6 +124,16 @@ async def test_a_round_larger_than_the_window_is_cut(bob, model, window, workspa
     assert server.overflows == (not is_told)
 
 
+async def test_the_memory_shrinks_to_a_window_that_an_overflow_names(bob, window, workspace):
+    server = window(6000, is_told=False)
+    (workspace / ".bob").mkdir()
+    for name in ("MEMORY", "TOOLS", "CONVENTIONS"):
+        (workspace / f".bob/{name}.md").write_text("A lasting fact.\n" * 500)
+    await bob.start(trust=True)
+    assert (await bob.turn()).ending == "completed"
+    assert server.overflows == 1
+
+
 async def test_a_call_larger_than_the_window_is_summarised(bob, model, window):
     window(8192).steps.append([call("write_file", path="big", content="line\n" * 9000)])
     assert (await bob.turn("once", text=REQUEST)).ending == "completed"

@@ -67,7 +67,8 @@ async def test_some_run_at_once_and_the_rest_wait(bob, model, script, configure)
     hold, tasks = model.hold(), [f"t{number}" for number in range(10)]
     script(go=[says(*map(spawn, tasks)), says("Done.")], **{t: [says(t, hold)] for t in tasks})
     await bob.submit()
-    await states(bob, *["running"] * 2, *["queued"] * 8)
+    agents = await states(bob, *["running"] * 2, *["queued"] * 8)
+    assert [agent.task for agent in agents] == tasks
     await until(lambda: len(model.requests) == 3)
     hold.set()
     await bob.finish()

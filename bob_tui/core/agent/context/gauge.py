@@ -62,14 +62,13 @@ class Gauge:
 
     def note_count(self, request: ModelRequest, usage: Usage) -> None:
         """Call once the answer is in the history."""
-        sent = byte_size(request.system_prompt) + tools_size(request.tools)
-        rate = usage.input_tokens / (sent + size_of(request.messages))
+        rate = usage.input_tokens / request_size(request)
         self.rate = min(rate, _MOST_RATE) if rate >= _LEAST_RATE else USUAL_RATE
         self._count, self._counted_size = usage.total_tokens, size_of(self.history())
 
-    def note_overflow(self) -> None:
+    def note_overflow(self, refused_size: int) -> None:
         window, _ = self._frame.window()
-        self.rate = min(max(self.rate, window / self.size()), _MOST_RATE)
+        self.rate = min(max(self.rate, window / refused_size), _MOST_RATE)
 
     def forget_count(self) -> None:
         self._count = 0
@@ -77,6 +76,10 @@ class Gauge:
     def _from_count(self) -> int:
         added = (size_of(self.history()) - self._counted_size) * self.rate
         return max(round(self._count + added), 0) if self._count else 0
+
+
+def request_size(request: ModelRequest) -> int:
+    return byte_size(request.system_prompt) + tools_size(request.tools) + size_of(request.messages)
 
 
 def tools_size(tools: Sequence[ToolSpec]) -> int:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
-from bob_tui.core.agent.context.gauge import USUAL_RATE, Frame, Gauge
+from bob_tui.core.agent.context.gauge import USUAL_RATE, Frame, Gauge, request_size
 from bob_tui.core.agent.context.report import describe_use
 from bob_tui.core.agent.context.shortening import (
     Placed,
@@ -100,9 +100,11 @@ class ContextKeeper:
         if self._surely_overflows():  # some servers would silently drop the start instead
             raise self._nothing_left("")
 
-    async def recover(self, line: Line, fault: Fault) -> None:
+    async def recover(self, line: Line, refused: ModelRequest, fault: Fault) -> None:
         """After the server has refused the history. Each call goes further, until none can."""
-        self._gauge.note_overflow()
+        self._gauge.note_overflow(refused_size := request_size(refused))
+        if self._gauge.size() < min(refused_size, self._bytes(FULL)):
+            return  # the memory has shrunk to the window that the server named, and that is enough
         why = "after the server found the chat too long"
         freed = await self._summarise(line, self._tail_start(0), f"hard, {why}")
         room = self._room(ROOMY)
