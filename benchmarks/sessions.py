@@ -26,7 +26,7 @@ from tests.support.driver import Driver
 from tests.support.model import ScriptedModel, call, says
 from tests.support.terminal import Terminal
 
-SIZES = (100, 1_000, 10_000, 100_000)
+SIZES = (100, 1_000, 10_000, 50_000)
 UNSUMMARISED = 100
 CHATS = 1_000
 RUNS, TURNS = 3, 20
@@ -86,7 +86,9 @@ async def turn_and_export(bob: Driver) -> str:
     turns = []
     for _ in range(TURNS):
         bob.model.script(says(call("list_directory")), says("Done."))
-        turns.append(await seconds(bob.turn()))
+        started = time.process_time()  # with that of the scripted model, which is constant
+        await bob.turn()
+        turns.append(time.process_time() - started)
     assert not bob.model.replies, "a turn failed"
     export = await seconds(bob.ask(queries.ExportSession()))
     tracemalloc.start()
@@ -116,7 +118,7 @@ async def many_chats(bob: Driver) -> str:
 
 
 if __name__ == "__main__":
-    print("| Messages | Resume, s | A turn, ms | Export, s | Its peak memory, KiB |")
+    print("| Messages | Resume, s | CPU of a turn, ms | Export, s | Its peak memory, KiB |")
     print("|---|---|---|---|---|")
     for size in SIZES:
         print(long_chat(size), flush=True)
