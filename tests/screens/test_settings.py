@@ -55,7 +55,9 @@ def test_a_variable_that_wins_is_named_and_a_password_is_hidden(start, configure
     monkeypatch.setenv("BOB_TERMINAL__CONFIRM_COMMANDS", "true")
     terminal = start(size=(140, 40))
     terminal.press("/settings", ENTER, "confirmCommands", ENTER)
-    terminal.see("but BOB_TERMINAL__CONFIRM_COMMANDS wins", "me:•••@127.0.0.1")
+    terminal.see("but BOB_TERMINAL__CONFIRM_COMMANDS wins")
+    terminal.press("proxy.url")
+    terminal.see("me:•••@127.0.0.1")
     assert b"hunter2" not in terminal.output
 
 

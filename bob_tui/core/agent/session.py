@@ -175,7 +175,6 @@ class Session:
             await asyncio.wait([self._turns.running] if self._turns.running else self._chores)
         await self._rewinder.settled()
         await self._bench.close()
-        await self._model.close()
 
     async def _answer(self, request: queries.Query[Any]) -> object:
         match request:

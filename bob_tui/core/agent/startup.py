@@ -46,6 +46,7 @@ async def open_session(
     async with AsyncExitStack() as cleanup:
         first = await _open(options, secrets)
         host = Host(options.workspace, first, partial(_open_next, options, secrets))
+        cleanup.push_async_callback(first.model.close)
         cleanup.push_async_callback(host.close)
         saving, stop = first.model.settings.sessions, threading.Event()
         if saving.enabled and saving.max_age_days:
@@ -61,9 +62,7 @@ async def _open_next(
 ) -> Opened:
     """The flags were about the first session. What --trust decided is on record."""
     options = replace(first, resume=wanted, model="", mode=None, trust=False, auto_approve=False)
-    opened = await _open(replace(options, instance=before.session.status.instance), secrets, before)
-    opened.model.was_picked = not wanted and before.model.was_picked
-    return opened
+    return await _open(replace(options, instance=before.session.status.instance), secrets, before)
 
 
 async def _open(
@@ -82,25 +81,34 @@ async def _open(
         cleanup.push_async_callback(store.close)
         saved = await store.load() if options.resume else _blank(folder.name, root, before)
         name = _profile_name(options, settings, saved.info.profile)
-        model = ModelLink(
-            folders, layers, name, secrets, team_id=options.team_id, task_id=saved.info.id
-        )
-        model.picked_prompt, model.was_picked = saved.info.picked_prompt, bool(options.model)
-        if model.profile is None and options.needs_profile:
+        profile = settings.profile(name)
+        if profile is None and options.needs_profile:
             raise UsageError(no_profile_help(folders.config_file))
-        if model.profile and options.max_cost is not None:
-            await asyncio.to_thread(_require_prices, model.profile)
+        if profile and options.max_cost is not None:
+            await asyncio.to_thread(_require_prices, profile)
         if not settings.sessions.enabled:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bob-")))
         workspace = Workspace(root, folders, folder.resolve() / OUTPUT_NAME)
         if trust and not recorded:
             await asyncio.to_thread(record_trust, folders, root, trusted=True)
-        if model.profile and saved.info.profile and not name:
+        if profile and saved.info.profile and not name:
             warnings.append(
                 f'This chat\'s profile "{saved.info.profile}" is no longer in the settings, so it '
-                f'goes on with "{model.profile.name}".'
+                f'goes on with "{profile.name}".'
             )
 
+        info = saved.info
+        if before:
+            model = before.model
+            model.serve_another_chat(layers, name, info.id)
+            model.was_picked &= not options.resume
+        else:
+            model = ModelLink(
+                folders, layers, name, secrets, team_id=options.team_id, task_id=info.id
+            )
+            model.was_picked = bool(options.model)
+        model.picked_prompt = info.picked_prompt
+        model.earlier_window = info.profile, info.context_window
         session = Session(options, workspace, model, store, saved, trust=trust)
         cleanup.push_async_callback(session.close)
         if options.resume:

@@ -74,6 +74,7 @@ class StatusKeeper:
             mode=status.mode,
             profile=status.profile,
             context_tokens=status.context_tokens,
+            context_window=status.context_window,
             cost=status.cost,
             updated_ms=now_ms(),
             picked_prompt=self._model.picked_prompt,

@@ -19,11 +19,11 @@ from bob_tui.core.history import AssistantMessage, UserMessage
 from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
 from bob_tui.core.logs import log
 from bob_tui.core.state import Ending, TurnResult
+from bob_tui.core.storage.catalogue import TITLE_CHARS
 from bob_tui.core.tools.base import to_the_end
 from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import abridged
 
-TITLE_CHARS = 80
 GO_ON = "Continue from where you stopped."
 INTERRUPTED = TurnResult("interrupted", "Interrupted.")
 

@@ -42,6 +42,8 @@ class ModelLink:
         self.profile = settings.profile(profile_name)
         self.was_picked = False
         self.picked_prompt = ""
+        self.earlier_window = "", 0
+        """A profile, and its window when the chat was saved. It stands until the server tells."""
         self.route: Route = ""
         self.is_stale = self.profile is None
         """The next connection reads the settings again, so a correction needs no restart."""
@@ -69,10 +71,20 @@ class ModelLink:
 
     def window_of(self, profile: Profile | None) -> tuple[int, bool]:
         """Its size, and whether that is known."""
-        if profile and (client := self._clients.get(profile.name)) and client.profile == profile:
-            return client.facts.window, client.facts.window_is_known
-        configured = profile.context_window if profile else None
-        return configured or ASSUMED_CONTEXT_WINDOW, configured is not None
+        if profile is None:
+            return ASSUMED_CONTEXT_WINDOW, False
+        window, is_known = profile.context_window or 0, profile.context_window is not None
+        if (client := self._clients.get(profile.name)) and client.profile == profile:
+            window, is_known = client.facts.window, client.facts.window_is_known
+        if not is_known and window in (0, ASSUMED_CONTEXT_WINDOW):
+            name, earlier = self.earlier_window
+            window = earlier if name == profile.name and earlier else ASSUMED_CONTEXT_WINDOW
+        return window, is_known
+
+    def serve_another_chat(self, layers: Layers, profile_name: str, task_id: str) -> None:
+        """Sign-ins, the embedded model and what was learnt of each server all stay."""
+        self._adopt(layers, layers.settings.profile(profile_name))
+        self.facilities.task_id = task_id
 
     def is_locked(self) -> bool:
         """Whether the key of the profile in use waits for the passphrase. Blocks."""
@@ -113,10 +125,7 @@ class ModelLink:
             return  # trust changed meanwhile, which reloads too
         settings = layers.settings
         name = profile_name or (self.profile.name if self.profile else "")
-        self.profile = settings.find_profile(name) or settings.profile()
-        self.layers, self.is_stale = layers, self.profile is None
-        self.facilities.network.configure(settings.proxy)
-        _remember_keys(settings)
+        self._adopt(layers, settings.find_profile(name) or settings.profile())
         self.on_change()
 
     async def require_profile(self) -> Profile:
@@ -154,6 +163,11 @@ class ModelLink:
         for client in self._clients.values():
             await client.aclose()
         await self.facilities.network.aclose()
+
+    def _adopt(self, layers: Layers, profile: Profile | None) -> None:
+        self.layers, self.profile, self.is_stale = layers, profile, profile is None
+        self.facilities.network.configure(layers.settings.proxy)
+        _remember_keys(layers.settings)
 
     def _notify(self, level: Level, text: str) -> None:
         self.on_notice(level, text)

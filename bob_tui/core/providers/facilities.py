@@ -9,7 +9,7 @@ from bob_tui.core.settings.folders import Folders
 from bob_tui.core.state import Level
 
 
-@dataclass(frozen=True)
+@dataclass
 class Facilities:
     folders: Folders
     network: Network
@@ -17,3 +17,4 @@ class Facilities:
     notify: Callable[[Level, str], None]
     team_id: str = ""
     task_id: str = ""
+    """It changes when another chat is opened."""

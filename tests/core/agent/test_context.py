@@ -134,6 +134,16 @@ async def test_the_memory_shrinks_to_a_window_that_an_overflow_names(bob, window
     assert server.overflows == 1
 
 
+async def test_a_learnt_window_outlasts_a_new_chat_and_a_restart(bob, window, workspace):
+    window(8192, is_told=False).read(workspace, 6)
+    await bob.turn()
+    await bob.ask(queries.NewSession())
+    status = (await bob.snapshot()).status
+    assert (status.context_window, status.window_is_known) == (8192, True)
+    status = (await bob.start(resume="latest")).status
+    assert (status.context_window, status.window_is_known) == (8192, False)
+
+
 async def test_a_call_larger_than_the_window_is_summarised(bob, model, window):
     window(8192).steps.append([call("write_file", path="big", content="line\n" * 9000)])
     assert (await bob.turn("once", text=REQUEST)).ending == "completed"
