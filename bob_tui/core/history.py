@@ -72,27 +72,27 @@ def _finite(text: str) -> float:
 def repair(messages: Iterable[Message]) -> list[Message]:
     """Make a history that strict servers accept, wherever it was interrupted.
 
-    Each call gets exactly one result, user and assistant alternate, and no message is empty.
+    Each call gets one result, in order; user and assistant alternate; and no message is empty.
     """
     repaired: list[Message] = []
-    unanswered: dict[str, None] = {}
+    results: dict[str, ToolResult | None] = {}
 
     def close_round() -> None:
-        repaired.extend(ToolResult(call_id, NO_RESULT, is_error=True) for call_id in unanswered)
-        unanswered.clear()
+        for call_id, result in results.items():
+            repaired.append(result or ToolResult(call_id, NO_RESULT, is_error=True))
+        results.clear()
 
     for message in messages:
         if isinstance(message, ToolResult):
-            if message.call_id in unanswered:
-                del unanswered[message.call_id]
-                repaired.append(message)
+            if message.call_id in results:
+                results[message.call_id] = results[message.call_id] or message
             continue
         close_round()
         if isinstance(message, AssistantMessage):
             if not (message.text.strip() or message.calls):
                 continue
             message = replace(message, calls=tuple(map(_with_valid_arguments, message.calls)))
-            unanswered.update(dict.fromkeys(call.id for call in message.calls))
+            results.update(dict.fromkeys(call.id for call in message.calls))
         previous = repaired[-1] if repaired else None
         if previous and type(previous) is type(message):
             if isinstance(message, AssistantMessage):

@@ -1,4 +1,4 @@
-"""Runs the calls of one answer. Each gets exactly one result, in order, even on an interrupt."""
+"""Runs the calls of one answer. Each gets exactly one result, even on an interrupt."""
 
 import asyncio
 from collections import deque
@@ -19,7 +19,7 @@ PARALLEL_READS = 8
 NOT_RUN = Outcome("Not run: the turn was interrupted.", "not run", "interrupted")
 
 
-@dataclass
+@dataclass(eq=False)
 class _Job:
     entry: ToolEntry
     call: ValidCall | InvalidCall
@@ -50,9 +50,14 @@ class CallRunner:
             while jobs:
                 for job in list(_side_by_side(jobs)) or [jobs[0]]:
                     job.task = job.task or asyncio.create_task(self._outcome(job))
-                assert jobs[0].task
-                await asyncio.wait([jobs[0].task])
-                self._finish(jobs.popleft())
+                # A sub-agent's answer is too costly to leave unsaved behind a slower one.
+                due = {
+                    job.task: job for job in jobs if job.task and (job.delegates or job is jobs[0])
+                }
+                await asyncio.wait(due, return_when=asyncio.FIRST_COMPLETED)
+                for job in [job for task, job in due.items() if task.done()]:
+                    jobs.remove(job)
+                    self._finish(job)
         finally:
             if begun := [job.task for job in jobs if job.task]:
                 for task in begun:

@@ -161,7 +161,7 @@ async def test_one_that_stops_returns_what_it_found(bob, model, script, workspac
     other = model.hold()
     last = fails(400, {"error": "no"}) if how == "failed" else says("Nearly", model.hold())
     script(
-        go=[says(spawn("a", timeout=1 if how == "timed out" else 60), spawn("b")), says("Done.")],
+        go=[says(spawn("b"), spawn("a", timeout=1 if how == "timed out" else 60)), says("Done.")],
         a=[says("Looking.", call("read_file", path="a.py")), last],
         b=[says("B", other)],
     )
@@ -171,9 +171,10 @@ async def test_one_that_stops_returns_what_it_found(bob, model, script, workspac
         key = next(a.key for a in (await bob.snapshot()).sub_agents if a.task == "a")
         bob.send(commands.CancelSubAgent(key))
     await states(bob, how, "running")
+    assert (await bob.next(events.ToolFinished)).entry.subject == "a"
     other.set()
     assert (await bob.finish()).ending == "completed"
-    stopped, finished = model.sent("tool")
+    finished, stopped = model.sent("tool")
     assert all(part in stopped for part in ("did not finish", "Looking.", "TAX = 19"))
     assert finished == "B"
 

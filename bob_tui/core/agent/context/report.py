@@ -15,7 +15,7 @@ def describe_use(gauge: Gauge, frame: Frame, state: Compaction, summarises_at: i
         ("System prompt", byte_size(frame.rules()), ""),
         ("Memory", byte_size(frame.memory()), ""),
         ("Tools", tools_size(tools), count(len(tools), "tool")),
-        ("Summary", size_of(opening), "with your requests and the open todos"),
+        ("Summary", size_of(opening), "and your requests"),
     ]
     for name, kind, noun in (
         ("Your messages", UserMessage, "message"),
