@@ -80,7 +80,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
 
 def starting_flags(arguments: argparse.Namespace) -> list[str]:
     """Those given that count only when a session starts."""
-    names = ("model", "mode", "resume", "trust", "auto_approve", "team_id", "log_level")
+    names = ("resume", "trust", "auto_approve", "team_id", "log_level")
     given = {f"--{name.replace('_', '-')}": getattr(arguments, name) for name in names}
     return [flag if value is True else f"{flag} {value}" for flag, value in given.items() if value]
 

@@ -19,6 +19,7 @@ from bob_tui.core.instance.remote import remote_client
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.settings.folders import Folders
+from bob_tui.core.state import Mode
 from bob_tui.core.wording import home_relative
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def attach(options: SessionOptions, flags: list[str]) -> int | None:
         notice = f'Instance "{name}" works in {home_relative(Path(card.workspace))}, not here.'
     if notice:
         console.say(notice)
-    return _show(card, link, notice)
+    return _show(card, link, notice, options)
 
 
 def _holder(options: SessionOptions) -> str:
@@ -66,11 +67,11 @@ def _holder(options: SessionOptions) -> str:
     return names.get(wanted, "")
 
 
-def _show(card: Card, link: socket.socket, notice: str) -> int:
+def _show(card: Card, link: socket.socket, notice: str, options: SessionOptions) -> int:
     from bob_tui.cli import on_screen
     from bob_tui.screens.flows.setup import WantsEmbedded
 
-    app = asyncio.run(_follow(card, link, notice))
+    app = asyncio.run(_follow(card, link, notice, profile=options.model, mode=options.mode))
     while isinstance(app.return_value, WantsEmbedded):
         profile = on_screen.embedded_profile()
         if not (reached := calling.attach(card.name)):
@@ -85,7 +86,12 @@ def _show(card: Card, link: socket.socket, notice: str) -> int:
 
 
 async def _follow(
-    card: Card, link: socket.socket, notice: str = "", draft: str = "", profile: str = ""
+    card: Card,
+    link: socket.socket,
+    notice: str = "",
+    draft: str = "",
+    profile: str = "",
+    mode: Mode | None = None,
 ) -> "BobApp":
     from bob_tui.app import BobApp
     from bob_tui.cli import on_screen
@@ -97,6 +103,8 @@ async def _follow(
         if profile:
             await client.query(queries.ListEntries(PROFILES))  # which reads the settings again
             client.send(commands.PickModel(profile))
+        if mode:
+            client.send(commands.SetMode(mode))
         app = BobApp(client, Display, notice=one_line(notice))
         gc.freeze()
         await on_screen.show(app, draft)

@@ -9,7 +9,7 @@ from bob_tui.core import events
 from bob_tui.core.history import parse_arguments
 from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean
-from bob_tui.core.state import Status, TextEntry, ToolEntry, TurnResult
+from bob_tui.core.state import NoticeEntry, Status, TextEntry, ToolEntry, TurnResult
 
 
 class Format:
@@ -55,8 +55,19 @@ class Pretty(Format):
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
+        self._notices: list[str] = []
+
+    def event(self, event: events.Event) -> None:
+        match event:
+            case events.EntryAdded(NoticeEntry(_, "info", text)):
+                self._notices.append(text)
+                if not self._pieces:
+                    self._say_remark()
+        super().event(event)
 
     def text(self, piece: str) -> None:
+        if self._notices:  # the answer before them was not the last, as todos were open
+            self._say_remark()
         self._pieces.append(piece)
 
     def discard(self) -> None:
@@ -73,15 +84,17 @@ class Pretty(Format):
         self.call_result(entry, "")
 
     def result(self, result: TurnResult, status: Status) -> None:
-        if result.ending != "completed":
-            self._say_remark()
-        elif self._pieces:
+        if result.ending == "completed" and self._pieces:
             print(clean(result.answer).strip("\n"))
+            self._pieces.clear()
+        self._say_remark()
 
     def _say_remark(self) -> None:
         if self._pieces:
             say("".join(self._pieces).strip())
             self._pieces.clear()
+        while self._notices:
+            say(self._notices.pop(0))
 
 
 class Json(Format):

@@ -4,6 +4,8 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
+from pathlib import Path
 
 from bob_tui.cli import waiting
 from bob_tui.core.errors import BobError
@@ -53,3 +55,8 @@ def let_go_of_terminal() -> None:
     for descriptor in range(3):
         os.dup2(nothing, descriptor)
     os.close(nothing)
+    # Python's own are not inheritable. Whoever passed the others in may wait for their end.
+    for descriptor in [int(path.name) for path in Path("/dev/fd").iterdir()]:
+        with suppress(OSError):  # the one that listed them
+            if descriptor > 2 and os.get_inheritable(descriptor):
+                os.close(descriptor)

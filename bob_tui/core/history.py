@@ -10,7 +10,10 @@ from typing import Any
 from bob_tui.core.wire import record
 
 NO_RESULT = "BOB stopped before this call returned. Check whether it took effect."
+NOTE = "\n\nNote from the user: "
 BRIDGE = "I will wait for your message."
+
+_LONGEST_NOTE = 2000
 
 
 @record
@@ -51,6 +54,12 @@ Message = UserMessage | AssistantMessage | ToolResult
 def new_call_id() -> str:
     """Nine letters and digits: the only form that every provider accepts."""
     return secrets.token_hex(5)[:9]
+
+
+def split_note(result: str) -> tuple[str, str]:
+    """A call's own output, and what the user added on approving or rejecting it."""
+    at = result.rfind(NOTE, -_LONGEST_NOTE)
+    return (result, "") if at < 0 else (result[:at], result[at:])
 
 
 def parse_arguments(arguments: str) -> dict[str, Any] | None:

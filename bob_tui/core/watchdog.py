@@ -11,7 +11,7 @@ from bob_tui.core.errors import Stalled
 class Watchdog:
     def __init__(self, seconds: float = 0, setting: str = "") -> None:
         """With 0 seconds it never ends anything."""
-        self._seconds = seconds
+        self.seconds = seconds
         self._setting = setting
         self._waits: set[object] = set()
         self._progress_at = 0.0
@@ -35,18 +35,19 @@ class Watchdog:
     async def watching(self) -> AsyncIterator[None]:
         loop, limit = asyncio.get_running_loop(), asyncio.timeout(None)
 
+        task = asyncio.current_task()
         timer: asyncio.TimerHandle
 
         def check() -> None:
             nonlocal timer
-            left = self._seconds - (0 if self._waits else time.monotonic() - self._progress_at)
+            left = self.seconds - (0 if self._waits else time.monotonic() - self._progress_at)
             if left > 0:
                 timer = loop.call_later(left, check)
-            elif self._seconds:
+            elif self.seconds and not (task and task.cancelling()):  # or it would cut a clean-up
                 limit.reschedule(loop.time())
 
         self.note_progress()
-        timer = loop.call_later(self._seconds, check)
+        timer = loop.call_later(self.seconds, check)
         try:
             async with limit:
                 yield
@@ -54,7 +55,7 @@ class Watchdog:
             if not limit.expired():
                 raise
             raise Stalled(
-                f"Stopped after {self._seconds:g}s without progress, the limit of {self._setting}."
+                f"Stopped after {self.seconds:g}s without progress, the limit of {self._setting}."
             ) from None
         finally:
             timer.cancel()

@@ -126,7 +126,8 @@ def test_the_same_command_attaches_but_a_flag_that_cannot_apply_is_refused(chat,
     chat(*WORK, "--mode", "plan").press("hi", ENTER)
     chat(*WORK, "--mode", "plan", ready="Planned.")
     chat("--resume", "latest", ready="Planned.")
-    card_with(attached=3)
+    chat(*WORK, "--mode", "ask", ready="Ask Mode")
+    card_with(attached=4)
     refused = chat(*WORK, "--mode", "plan", "--auto-approve", ready="")
     assert "running already, so --auto-approve cannot apply" in told(refused)
     assert refused.exit_code() == 2

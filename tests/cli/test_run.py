@@ -308,3 +308,19 @@ def test_commands_without_a_screen_load_nothing_they_do_not_need(
     command = [sys.executable, "-c", program, *arguments]
     loaded = subprocess.check_output(command, cwd=workspace, stdin=subprocess.DEVNULL, text=True)
     assert not unwanted & set(loaded.split())
+
+
+def test_pretty_loses_no_answer_when_open_todos_make_it_go_on(cli, model, configure):
+    configure("[agent]\nmaxTodoContinuations = 1")
+    model.script(says(call("manage_todo_list", todos=["Deploy"])), says("Report."), says("Stuck."))
+    done = cli("run", "go")
+    assert done.stdout == "Stuck.\n"
+    assert "Report.\nTodos are still open" in done.stderr and ".gitignore" in done.stderr
+
+
+def test_a_command_ends_when_bob_is_killed(spawn, model, workspace):
+    model.script(says(call("run_command", command="sleep 300 & echo $! > pid; wait")))
+    bob = spawn("run", "--trust", "--auto-approve", "go")
+    pid = wait_until(lambda: pid_in(workspace / "pid"))
+    bob.kill()
+    wait_until(lambda: is_gone(pid))

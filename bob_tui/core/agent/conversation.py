@@ -52,8 +52,8 @@ class Conversation:
         self._pieces: list[str] = []
         self._answer_entries: list[TextEntry] = []
         for entry in saved.newest_entries:
-            if isinstance(entry, ToolEntry) and not entry.finished:  # BOB died during the call
-                self._keep(replace(entry, state="interrupted", summary="interrupted"))
+            if after_crash(entry) is not entry:
+                self._keep(after_crash(entry))
 
     def newest_page(self) -> tuple[Entry, ...]:
         return tuple(
@@ -78,12 +78,19 @@ class Conversation:
         first = bisect_left(self._uncut, self.compaction.first_message)
         return [(index, self._stored[index]) for index in self._uncut[first:]]
 
-    def requests(self) -> tuple[dict[int, str], dict[int, str]]:
-        """The user's first prompt, and those of the newest turn, by their places."""
-        points, stored = self.checkpoints, self._stored
-        start = max((at for at, point in enumerate(points) if point.starts_turn), default=0)
-        first = next(({i: stored[i].text} for i in self._uncut if not _is_fact(stored[i])), {})
-        return first, {point.message: self.prompt_at(point) for point in points[start:]}
+    def first_request(self) -> dict[int, str]:
+        """By its place among the stored messages, like those below."""
+        stored = self._stored
+        return next(({i: stored[i].text} for i in self._uncut if not _is_fact(stored[i])), {})
+
+    def newest_requests(self, *, since_finished_work: bool = False) -> dict[int, str]:
+        """The prompts of the newest turn, or also of the turns that it goes on with."""
+        found = {}
+        for point in reversed(self.checkpoints):
+            found[point.message] = self.prompt_at(point)
+            if point.starts_turn and not (since_finished_work and point.goes_on):
+                break
+        return dict(reversed(found.items()))
 
     def compact(self, compaction: Compaction) -> None:
         self.compaction = compaction
@@ -93,9 +100,9 @@ class Conversation:
     async def saved(self) -> None:
         await self._store.flush()
 
-    def add_prompt(self, text: str, *, starts_turn: bool = False) -> None:
+    def add_prompt(self, text: str, *, starts_turn: bool = False, goes_on: bool = False) -> None:
         entry = UserEntry(self._take_id(), text)
-        self._checkpoints.append(Checkpoint(entry.id, len(self._stored), starts_turn))
+        self._checkpoints.append(Checkpoint(entry.id, len(self._stored), starts_turn, goes_on))
         self._save_record(self._checkpoints[-1])
         self.remember(UserMessage(text))
         self._add(entry)
@@ -237,6 +244,13 @@ class Conversation:
         if entry.id >= self._next_id - PAGE_SIZE:
             self._page[entry.id] = entry
         self._store.save_entry(entry, detail, self._sub_agent)
+
+
+def after_crash(entry: Entry) -> Entry:
+    """A saved call that has no end was running when BOB died."""
+    if isinstance(entry, ToolEntry) and not entry.finished:
+        return replace(entry, state="interrupted", summary="interrupted")
+    return entry
 
 
 def _is_fact(message: Message) -> bool:

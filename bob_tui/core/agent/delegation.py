@@ -9,7 +9,7 @@ from functools import partial
 from bob_tui.core import crash_log
 from bob_tui.core.agent.context.gauge import Frame
 from bob_tui.core.agent.context.keeper import ContextKeeper
-from bob_tui.core.agent.conversation import Conversation
+from bob_tui.core.agent.conversation import Conversation, after_crash
 from bob_tui.core.agent.line import Budget, Line
 from bob_tui.core.agent.loop import Agent, Hooks, Limits
 from bob_tui.core.agent.prompts import sub_agent_prompt
@@ -17,11 +17,12 @@ from bob_tui.core.agent.roster import Roster
 from bob_tui.core.agent.sub_agent import SubAgentRun
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import BobError, Stalled, ToolError
+from bob_tui.core.history import AssistantMessage
 from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.progress import SubAgentState
 from bob_tui.core.providers.base import ToolSpec
 from bob_tui.core.settings.model import Profile
-from bob_tui.core.state import Entry, ToolEntry
+from bob_tui.core.state import Entry
 from bob_tui.core.storage.store import PAST_NEWEST, SessionStore
 from bob_tui.core.tools.base import Outcome
 from bob_tui.core.tools.catalogue import TOOLS, named
@@ -37,6 +38,8 @@ class Parent:
     road: Road
     budget: Budget
     slots: asyncio.Semaphore
+    limits: Limits | None
+    """Those of the command line. Otherwise each agent has its profile's."""
     depth: int = 0
     run: SubAgentRun | None = None
 
@@ -70,12 +73,7 @@ class Delegation:
     async def entries(self, key: int) -> tuple[Entry, ...]:
         if key in self._running:
             return self._running[key][0].conversation.newest_page()
-        return tuple(
-            replace(entry, state="interrupted", summary="interrupted")
-            if isinstance(entry, ToolEntry) and not entry.finished  # BOB died during the call
-            else entry
-            for entry in await self._store.entries_before(PAST_NEWEST, key)
-        )
+        return tuple(map(after_crash, await self._store.entries_before(PAST_NEWEST, key)))
 
     async def spawn(
         self, parent: Parent, task: str, wanted: Sequence[str], seconds: float | None
@@ -144,7 +142,8 @@ class Delegation:
             if any(t.name == name and not t.running for t in terminals.overview()):
                 with suppress(ToolError):  # the user may just have closed it
                     await asyncio.to_thread(terminals.close, name)
-        if result.ending == "completed" and result.answer:
+        has_answered = isinstance(run.conversation.last_message, AssistantMessage)
+        if result.ending == "completed" and has_answered:
             return "done", result.answer
         return "failed", result.problem or "It ended without an answer."
 
@@ -177,5 +176,5 @@ class Delegation:
             if problem := parent.budget.why_to_stop():  # others spend while it waits
                 raise BobError(problem)
 
-        limits = Limits(profile.max_tool_rounds)
+        limits = parent.limits or Limits(profile.max_tool_rounds)
         return Agent(run.conversation, context, line, road, limits, Hooks(before_step))

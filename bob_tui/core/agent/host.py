@@ -13,6 +13,7 @@ from bob_tui.core.agent.session import Session
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import STILL_WORKING, BobError, UsageError
 from bob_tui.core.events import Event
+from bob_tui.core.redaction import redact
 from bob_tui.core.storage import catalogue
 from bob_tui.core.storage.removal import delete_session
 from bob_tui.core.storage.store import SessionStore
@@ -92,7 +93,7 @@ class Host:
                 self._require_saving()
                 await self._swap_for(wanted)
             case queries.RenameSession(title, wanted):
-                await self._rename(wanted, abridged(title, catalogue.TITLE_CHARS))
+                await self._rename(wanted, abridged(redact(title), catalogue.TITLE_CHARS))
             case queries.DeleteSession(wanted) if self._is_open(wanted):
                 await self._swap_for("", deleting=True)
             case queries.DeleteSession(wanted):

@@ -14,6 +14,7 @@ from bob_tui.core.agent.prompts import open_todos, system_prompt
 from bob_tui.core.agent.queue import PromptQueue
 from bob_tui.core.agent.status import StatusKeeper
 from bob_tui.core.configuration.model_link import ModelLink
+from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.tools.road import Road
 from bob_tui.core.watchdog import Watchdog
@@ -55,16 +56,16 @@ class Lead:
 
     async def agent(self) -> Agent:
         profile, line = await self._model.require_profile(), self._line()
-        limits = Limits(profile.max_tool_rounds)
-        if self._options.max_rounds:
-            limits = Limits(self._options.max_rounds, "--max-turns")
+        rounds = self._options.max_rounds
+        given = Limits(rounds, "--max-turns") if rounds else None
+        limits = given or Limits(profile.max_tool_rounds)
         caller = replace(
             self._road.caller,
             watchdog=line.watchdog,
             spawn=lambda *call: self._delegation.spawn(parent, *call),
         )
         slots = asyncio.Semaphore(self._model.settings.sub_agent.max_concurrent)
-        parent = Parent(replace(self._road, caller=caller), line.budget, slots)
+        parent = Parent(replace(self._road, caller=caller), line.budget, slots, given)
         self._continuations = 0
         hooks = Hooks(self._take_prompts, self._todos_to_go_on_with)
         return Agent(self._conversation, self.context, line, parent.road, limits, hooks)
@@ -100,4 +101,4 @@ class Lead:
         self._conversation.notify(
             "info", f"Todos are still open, so BOB goes on ({self._continuations} of {most})."
         )
-        return open_todos(todos.checklist())
+        return open_todos(todos.checklist(tool_result_chars(self._model.window[0]) // 2))

@@ -173,6 +173,8 @@ class Session:
         while self._turns.running or self._chores:
             self._turns.interrupt()
             await asyncio.wait([self._turns.running] if self._turns.running else self._chores)
+        for prompt in self._queue.prompts:
+            self.conversation.notify("warning", f"Queued, but never sent:\n{prompt.text}")
         await self._rewinder.settled()
         await self._bench.close()
 

@@ -49,7 +49,8 @@ async def open_session(
         cleanup.push_async_callback(first.model.close)
         cleanup.push_async_callback(host.close)
         saving, stop = first.model.settings.sessions, threading.Event()
-        if saving.enabled and saving.max_age_days:
+        is_in_doubt = any("session" in text.lower() for text in first.model.layers.warnings)
+        if saving.enabled and saving.max_age_days and not is_in_doubt:  # a typo must delete nothing
             sweep = partial(expire_sessions, folders, saving.max_age_days, stop)
             sweeping = asyncio.get_running_loop().run_in_executor(None, sweep)
             cleanup.push_async_callback(asyncio.wait, [sweeping])

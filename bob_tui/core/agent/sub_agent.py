@@ -72,13 +72,14 @@ class SubAgentRun:
         """`text` is its answer, or else why there is none."""
         self._free_slot()
         self._roster.update(self.key, state=state, tool="", ended_ms=now_ms())
-        room, calls = result_chars - _ROOM_FOR_NOTES, self._roster.get(self.key).tool_calls
+        room = max(result_chars - _ROOM_FOR_NOTES, result_chars // 2)
+        calls = self._roster.get(self.key).tool_calls
         if state == "done":
-            return Outcome(cut_middle(text, max(room, result_chars // 2)), count(calls, "tool"))
+            return Outcome(cut_middle(text, room), count(calls, "tool"))
         conversation = self.conversation
         conversation.notify("warning", text)
         work = [message for index, message in conversation.unsummarised() if index]
-        found = digest(conversation.compaction.summary, work, max(room, result_chars // 2))
+        found = digest(conversation.compaction.summary, work, room)
         found = f"What it had found so far:\n{found}" if found else "It had found nothing yet."
         status: ToolStatus = "interrupted" if state == "cancelled" else "error"
         return Outcome(f"The sub-agent did not finish. {text}\n\n{found}", state, status)

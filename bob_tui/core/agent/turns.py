@@ -18,6 +18,7 @@ from bob_tui.core.errors import BobError, Stalled, UsageError
 from bob_tui.core.history import AssistantMessage, UserMessage
 from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
 from bob_tui.core.logs import log
+from bob_tui.core.redaction import redact
 from bob_tui.core.state import Ending, TurnResult
 from bob_tui.core.storage.catalogue import TITLE_CHARS
 from bob_tui.core.tools.base import to_the_end
@@ -76,7 +77,7 @@ class Turns:
         if queue.prompts and not has_stopped:
             self._start(queue.take_for_next_turn())
         elif tasks:
-            self._start([tasks])
+            self._start([tasks], logged_as="/continue")
         elif has_stopped:
             # A chat of format 1 has no prompt that the new changes could be taken back to.
             prompts = [] if conversation.checkpoints else [GO_ON]
@@ -100,12 +101,15 @@ class Turns:
         if self.running and not self.running.cancelling():
             self.running.cancel()
 
-    def _start(self, prompts: list[str]) -> None:
+    def _start(self, prompts: list[str], logged_as: str = "") -> None:
+        """The log reaches later chats, so it must not quote the lines of TASKS.md."""
+        goes_on = self._road.todos.has_open or not self._status.info.turn_finished
         for index, text in enumerate(prompts):
-            self._conversation.add_prompt(text, starts_turn=index == 0)
-        title = self._status.now.title or abridged(" ".join(prompts), TITLE_CHARS)
+            self._conversation.add_prompt(text, starts_turn=index == 0, goes_on=goes_on)
+        title = self._status.now.title or abridged(redact(" ".join(prompts)), TITLE_CHARS)
         self._road.approvals.was_rejected = False
-        self._run(self._take_turn, self._end_turn, can_continue=False, title=title)
+        work = partial(self._take_turn, logged_as)
+        self._run(work, self._end_turn, can_continue=False, title=title)
         self._status.save_info(turn_finished=False)
 
     def _run(
@@ -120,15 +124,14 @@ class Turns:
         self.running = asyncio.create_task(self._result_of(work))
         self.running.add_done_callback(partial(self._ended, end))
 
-    async def _take_turn(self) -> TurnResult:
+    async def _take_turn(self, logged_as: str) -> TurnResult:
         first_step = len(self._road.tracker.journal.steps)
         self._agent = await self._lead.agent()
         try:
             return await self._agent.run()
         finally:
             if len(self._road.tracker.journal.steps) > first_step:
-                _, prompts = self._conversation.requests()
-                prompt = next(iter(prompts.values()), "")
+                prompt = logged_as or next(iter(self._conversation.newest_requests().values()), "")
                 await to_the_end(lambda _: self._log(prompt, first_step))
 
     def _log(self, prompt: str, first_step: int) -> None:
@@ -175,7 +178,7 @@ class Turns:
         self._status.show_model(
             busy=False, can_continue=can_continue, waiting="", remedy=result.remedy
         )
-        self._status.save_info(turn_finished=completed)
+        self._status.save_info(turn_finished=completed, todos_are_parked=self._road.todos.is_parked)
 
     def _end_compaction(self, result: TurnResult) -> None:
         self._status.show_model(busy=False, waiting="", remedy=result.remedy)

@@ -104,7 +104,7 @@ class Server:
             activity=activity_in(snapshot),
             attached=len(self._attached),
             task_id=snapshot.status.task_id,
-            title=redact(snapshot.status.title),
+            title=redact(snapshot.status.title) if snapshot.status.is_saved else "",
             is_saved=snapshot.status.is_saved,
         )
         if is_first or self.card != before:

@@ -49,6 +49,10 @@ class MemoryFolder:
     def locate(self, name: str) -> Path:
         """Raises `ToolError` where a link would lead elsewhere, or something is in the way."""
         path, folder = self.path / name, self.path
+        if folder == Path.home().resolve() / ".bob":
+            raise ToolError(
+                "~/.bob belongs to another product. Set memory.folderName to use memory here."
+            )
         for step in reversed([p for p in (path, *path.parents) if p.is_relative_to(folder)]):
             shown, is_file = self.workspace.show(step), bool(name) and step == path
             if step.is_symlink():
@@ -92,7 +96,7 @@ class MemoryFolder:
             with self._locked():
                 ignore = GitIgnore(self.workspace, self.path, self.notify, self.on_own_write)
                 ignore.settle(is_new_folder=is_new)
-        if settings.enabled and settings.daily_logs and self.is_trusted():
+        if settings.enabled and settings.daily_logs and self.is_trusted() and name != names.TASKS:
             for old in filter(self.has_expired, self.files().keys() - {name}):
                 with suppress(OSError):
                     (self.path / old).unlink()

@@ -15,6 +15,8 @@ class Checkpoint:
     key: int
     message: int
     starts_turn: bool
+    goes_on: bool = False
+    """The work before it was unfinished, so the prompts of that work still hold."""
 
 
 @record
@@ -147,6 +149,8 @@ class Compaction:
     opening: str = ""
     """Stands for the messages before the first: the requests, the summary and the todos."""
     summary: str = ""
+    window: int = 0
+    """The one that the opening was made for."""
     pruned_end: int = 0
     pruned_chars: int = 0
     squeezed_end: int = 0

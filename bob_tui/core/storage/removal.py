@@ -1,16 +1,18 @@
 """Deleting sessions, on request or by age. It holds the lock, so none is taken from its user."""
 
 import shutil
+import sqlite3
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from bob_tui.core.errors import UsageError
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.storage import lock
-from bob_tui.core.storage.schema import DATABASE_NAME, OUTPUT_NAME
+from bob_tui.core.storage.schema import DATABASE_NAME, OUTPUT_NAME, connect
 
+_FIRST_EXPIRING_FORMAT = 3
 _DAY_SECONDS = 24 * 60 * 60
 
 
@@ -29,7 +31,7 @@ def expire_sessions(folders: Folders, days: int, stop: threading.Event) -> None:
         for folder in (folders.data / "sessions").glob("*/*"):
             if stop.is_set():
                 return
-            with suppress(UsageError, OSError):
+            with suppress(UsageError, OSError, sqlite3.Error):
                 _expire(folder, days)
 
 
@@ -44,10 +46,17 @@ def _expire(folder: Path, days: int) -> None:
     # Taking the lock writes to its file, so that one is not looked at again.
     if _is_older(dated, days) and not folder.is_symlink():
         with lock.acquire(folder):
-            if database.exists() and not _is_older(database, days):
+            if database.exists() and not (_is_older(database, days) and _may_expire(database)):
                 return
             _empty(folder)
         _remove_rest(folder)
+
+
+def _may_expire(database: Path) -> bool:
+    """The releases of earlier formats said that chats stay until they are deleted."""
+    with closing(connect(database, migrate=False)) as connection:
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+    return bool(version >= _FIRST_EXPIRING_FORMAT)
 
 
 def _is_older(path: Path, days: int) -> bool:

@@ -44,6 +44,7 @@ class SessionInfo:
     updated_ms: int = 0
     picked_prompt: str = ""
     has_open_todos: bool = False
+    todos_are_parked: bool = False
     context_window: int = 0
 
 

@@ -1,6 +1,7 @@
 """One session's database. Its own thread does all the work, in the order it was asked for."""
 
 import asyncio
+import os
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -130,6 +131,7 @@ class SessionStore:
     async def close(self) -> None:
         await self.flush()
         self._is_closed = True
+        await self._run(self._note_use)
         await self._run(self._resources.close)
         self._thread.shutdown(wait=False)
 
@@ -176,6 +178,12 @@ class SessionStore:
         return asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     # The rest runs on the store's thread.
+
+    def _note_use(self) -> None:
+        """Expiry goes by the file's time, and an instance can stay open but idle for weeks."""
+        if self._connection and self.folder:
+            with suppress(OSError):
+                os.utime(self.folder / DATABASE_NAME)
 
     def _database(self, *, create: bool = True) -> sqlite3.Connection:
         if self._connection is None:

@@ -15,9 +15,9 @@ from itertools import takewhile
 from bob_tui.core.progress import Todo
 from bob_tui.core.todos import checklist
 from bob_tui.core.todos.checklist import is_done, key_of, keys_of
+from bob_tui.core.workspace.edits import BOM
 from bob_tui.core.workspace.endings import usual_ending
 
-_BOM = "\ufeff"
 _MARKER = re.compile(r"\s*+<!--\s++bob:todos\s++(?P<owner>[0-9a-f-]{36})\s(?P<digests>[^>]*+)>\s*$")
 _TASK_DIGEST = re.compile(r"\b(?P<key>[0-9a-f]{6})(?P<box>[ox])(?P<priority>[hml]?)\b")
 _HEADING = re.compile(r"\s*+#{1,2}\s")
@@ -45,7 +45,7 @@ class Section:
 class Board:
     def __init__(self, text: str) -> None:
         self.text = text
-        self._lines = io.StringIO(text.removeprefix(_BOM), newline="").readlines()
+        self._lines = io.StringIO(text.removeprefix(BOM), newline="").readlines()
         self._ending = usual_ending(text)
         self._code = set(_code_lines(self._lines))
         self.sections: dict[str, Section] = {}
@@ -76,7 +76,7 @@ class Board:
             head, tasks = _written(owner, heading, lists[owner])
             kept += self._ended([*gap, *head, *(line for run in tasks.values() for line in run)])
         ended = (line if line.endswith(("\n", "\r")) else line + self._ending for line in kept[:-1])
-        return _BOM * self.text.startswith(_BOM) + "".join([*ended, *kept[-1:]])
+        return BOM * self.text.startswith(BOM) + "".join([*ended, *kept[-1:]])
 
     def _replace(
         self,
@@ -142,24 +142,25 @@ class Board:
                 if key in tasks and tasks[key]["priority"] == task.priority[:1]:
                     twins[key_of(task.title)] += 1
                     section.tasks[last := at] = replace(task, id=key)
-            elif key_of(line) in texts:
+            elif last == at - 1 and key_of(line) in texts:
                 section.notes.add(at)
-                if last == at - 1:
-                    note = checklist.read_note([line])
-                    section.tasks[at - 1] = replace(section.tasks[at - 1], note=note)
+                note = checklist.read_note([line])
+                section.tasks[at - 1] = replace(section.tasks[at - 1], note=note)
         return section
 
     def _read_people(self) -> dict[int, Todo]:
         skipped = self._code.union(*({*s.tasks, *s.notes} for s in self.sections.values()))
         read = ((at, checklist.read_task(line)) for at, line in enumerate(self._lines))
         tasks = {at: task for at, task in read if task and at not in skipped}
-        keys = keys_of(task.title for task in tasks.values())
-        for at, key in zip(tasks, keys, strict=True):
+        for at in tasks:
             below = self._under(at, len(self._lines))
             notes = takewhile(lambda at: at not in tasks and at not in skipped, below)
             note = checklist.read_note(self._lines[at] for at in notes)
-            tasks[at] = replace(tasks[at], id=f"t{key}", note=note)
-        return tasks
+            tasks[at] = replace(tasks[at], note=note)
+        # Twins go by their notes too: by place alone, a new one would take another's tick.
+        titles = Counter(key_of(task.title) for task in tasks.values())
+        keys = keys_of(t.title + t.note * (titles[key_of(t.title)] > 1) for t in tasks.values())
+        return {at: replace(tasks[at], id=f"t{key}") for at, key in zip(tasks, keys, strict=True)}
 
 
 def _written(

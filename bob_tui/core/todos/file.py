@@ -9,9 +9,8 @@ from bob_tui.core.atomic import write_bytes
 from bob_tui.core.errors import ToolError
 from bob_tui.core.limits import MB
 from bob_tui.core.memory.folder import MemoryFolder
+from bob_tui.core.memory.names import TASKS
 from bob_tui.core.todos.board import Board
-
-NAME = "TASKS.md"
 
 
 class TasksFile:
@@ -23,7 +22,7 @@ class TasksFile:
 
     @property
     def shown(self) -> str:
-        return f"{self._folder.name}/{NAME}"
+        return f"{self._folder.name}/{TASKS}"
 
     @property
     def is_on(self) -> bool:
@@ -33,13 +32,13 @@ class TasksFile:
         return folder.settings().memory.enabled and not is_hidden
 
     def exists(self) -> bool:
-        return os.path.lexists(self._folder.path / NAME)
+        return os.path.lexists(self._folder.path / TASKS)
 
     def read(self) -> Board | None:
         """None where it is missing or cannot be used."""
         with self._warning():
             if self.exists() and self.is_on:
-                path = self._folder.locate(NAME)
+                path = self._folder.locate(TASKS)
                 self._require_size(path.stat().st_size)
                 if b"\0" in (data := path.read_bytes()):
                     raise UnicodeError
@@ -53,14 +52,14 @@ class TasksFile:
             is_held = False
             with self._warning():
                 if self.is_on:
-                    opened.enter_context(self._folder.writing(NAME))
+                    opened.enter_context(self._folder.writing(TASKS))
                     is_held = True
             yield is_held
 
     def write(self, text: str) -> bool:
         with self._warning():
             self._require_size(len(data := text.encode()))
-            write_bytes(self._folder.locate(NAME), data)
+            write_bytes(self._folder.locate(TASKS), data)
             self._has_warned = False
             return True
         return False

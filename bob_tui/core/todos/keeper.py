@@ -56,16 +56,18 @@ class TodoList:
         self._saved_as_open = saved.info.has_open_todos
         self.on_change: Callable[[], None] = lambda: None
         self.now = Todos(self._ledger.own(taken_back()))
-        self.is_parked = False
+        self.is_parked = saved.info.todos_are_parked
         """BOB does not go on with it by itself. A new list or /continue ends that."""
 
     @property
     def has_open(self) -> bool:
         return bool(still_open(self.now.own))
 
-    def checklist(self) -> str:
-        """The model's own list, for the model. Empty if nothing on it is open."""
-        return with_ids(self.now.own) if self.has_open else ""
+    def checklist(self, chars: float) -> str:
+        """The model's own list, if any of it is open. The open titles stay, whatever the room."""
+        todos = still_open(self.now.own)
+        fuller = (text for text in map(with_ids, (self.now.own, todos)) if len(text) <= chars)
+        return next(fuller, with_ids(replace(todo, note="") for todo in todos)) if todos else ""
 
     async def refresh(self) -> Todos:
         """Read TASKS.md again. It writes nothing."""
@@ -208,7 +210,8 @@ class TodoList:
         section, ticks = self._ledger.section(own), self._ledger.ticks(cuts)
         finished = [session for session, todos in self._left(board).items() if not todos]
         lists = {**dict.fromkeys([*finished, *emptied], ()), self._session: section}
-        text = board.rewritten(self._session, self._status().title, lists, ticks)
+        title = self._status().title if self._status().is_saved else ""
+        text = board.rewritten(self._session, title, lists, ticks)
         if text != board.text and not self._file.write(text):
             return False
         self._ledger.note_written(section, ticks)

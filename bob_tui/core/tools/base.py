@@ -35,9 +35,8 @@ class Arguments(BaseModel):
         """The same call by an agent whose default terminal is that one."""
         return self
 
-    @property
-    def has_own_timeout(self) -> bool:
-        """Whether the call says how long it may stay silent."""
+    def times_itself(self, patience: float) -> bool:
+        """Whether its own timeout counts in place of an agent's that has this many seconds."""
         return False
 
 

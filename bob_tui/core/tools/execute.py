@@ -49,9 +49,8 @@ class RunCommand(Arguments):
     def in_terminal(self, name: str) -> Self:
         return self if self.terminal.strip() else self.model_copy(update={"terminal": name})
 
-    @property
-    def has_own_timeout(self) -> bool:
-        return "timeout" in self.model_fields_set
+    def times_itself(self, patience: float) -> bool:
+        return "timeout" in self.model_fields_set or self.timeout <= patience
 
 
 class OpenTerminal(Arguments):

@@ -10,6 +10,7 @@ from bob_tui.core.errors import ToolError
 from bob_tui.core.memory import names
 from bob_tui.core.memory.folder import MemoryFolder
 from bob_tui.core.memory.text import appended, read_if_there
+from bob_tui.core.redaction import redact
 from bob_tui.core.tools.base import Arguments, Context, Outcome, Proposal, Tool, acts, in_thread
 from bob_tui.core.tools.edit import outcome_of, propose_write
 from bob_tui.core.tools.read import ReadFile, read_file
@@ -64,12 +65,12 @@ def memory_write(arguments: WithContent, context: Context) -> Proposal:
     before = read_if_there(context.place)
     if not before and names.day_of(_name(context)):  # it loses nothing, so undo leaves it
         return memory_append(arguments, context)
-    return _propose(context, before, edits.rewrite(before or "", arguments.content))
+    return _propose(context, before, edits.rewrite(before or "", redact(arguments.content)))
 
 
 def memory_append(arguments: WithContent, context: Context) -> Proposal:
     folder, place, name = context.memory.folder, context.place, _name(context)
-    addition = arguments.content
+    addition = redact(arguments.content)
     if not addition.strip():
         raise ToolError("content is empty, so nothing was written.")
     before = read_if_there(place)

@@ -15,6 +15,7 @@ from bob_tui.core.bus import Publish
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.errors import BobError
+from bob_tui.core.history import NOTE
 from bob_tui.core.hunks import without_hunks
 from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.memory.keeper import Memory
@@ -108,7 +109,7 @@ class Road:
             outcome = Outcome(f"Error: {error}", "failed", "error")
         except Exception as error:
             outcome = Outcome(await asyncio.to_thread(crash_log.report, error), "failed", "error")
-        note = f"\n\nNote from the user: {decision.note}" if decision.note else ""
+        note = NOTE + decision.note if decision.note else ""
         return replace(outcome, text=well_formed(outcome.text + note))
 
     def _unavailable(self, tool: Tool[Any]) -> str:
@@ -197,6 +198,6 @@ class Road:
                 with watchdog.paused():
                     await held.enter_async_context(self.writing)
             self._require_available(call)  # the mode may have changed meanwhile
-            if is_attended or call.arguments.has_own_timeout:
+            if is_attended or call.arguments.times_itself(watchdog.seconds):
                 held.enter_context(watchdog.paused())
             return await run()

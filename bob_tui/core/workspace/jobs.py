@@ -88,6 +88,10 @@ class Job(Record):
         self._watcher.start()
 
     @property
+    def group(self) -> int:
+        return self._process.pid
+
+    @property
     def shell_runs(self) -> bool:
         return self._process.returncode is None
 

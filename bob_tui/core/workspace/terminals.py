@@ -13,6 +13,7 @@ from bob_tui.core.errors import ToolError
 from bob_tui.core.state import TerminalInfo
 from bob_tui.core.wording import home_relative
 from bob_tui.core.workspace.jobs import Job, Record, Report
+from bob_tui.core.workspace.lifeline import Lifeline
 from bob_tui.core.workspace.shell_state import AGENT_SOCKET, UNATTENDED, Launch, Saved, ShellState
 
 MAIN = "main"
@@ -58,6 +59,8 @@ class Terminals:
         self._lock = threading.RLock()
         self._open: Mapping[str, Terminal] = {}  # replaced, never changed, so reading takes no lock
 
+        self._lifeline = Lifeline(self._running_groups)
+
     def overview(self) -> tuple[TerminalInfo, ...]:
         return tuple(terminal.info() for terminal in self._open.values())
 
@@ -88,6 +91,7 @@ class Terminals:
         with self._lock:
             closed, self._open = list(self._open.values()), {}
         self._end(closed)
+        self._lifeline.close()
 
     def open(self, name: str, folder: Path, environment: Mapping[str, str]) -> str:
         """Return its name, which is made up if none was given."""
@@ -139,10 +143,10 @@ class Terminals:
                     raise ToolError(f'The user closed the terminal "{terminal.name}".')
                 process, saved = files.enter_context(launch.unattended())
                 job = Job(
-                    process, launch.command, result_chars, self._output_folder, self._on_change
+                    process, launch.command, result_chars, self._output_folder, self._jobs_changed
                 )
                 terminal.add(job)
-            self._on_change()
+            self._jobs_changed()
             yield job, saved
 
     @contextmanager
@@ -165,6 +169,14 @@ class Terminals:
         terminal.follow_login(environment)
         self._open = {**self._open, _key(name): terminal}
         return terminal
+
+    def _jobs_changed(self) -> None:
+        self._lifeline.update()
+        self._on_change()
+
+    def _running_groups(self) -> list[int]:
+        records = (record for terminal in self._open.values() for record in terminal.records)
+        return [job.group for job in records if isinstance(job, Job) and job.running]
 
     def _find(self, name: str) -> Terminal:
         if terminal := self._open.get(_key(name)):

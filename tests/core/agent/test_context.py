@@ -1,4 +1,4 @@
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import pytest
 from hypothesis import given
@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from bob_tui.core import commands, events, queries
 from bob_tui.core.agent.context.shortening import CUT, byte_size, cut_middle, fair_share
 from bob_tui.core.agent.context.summary import digest
-from bob_tui.core.history import ToolResult
+from bob_tui.core.history import AssistantMessage, ToolCall, ToolResult, UserMessage
 from bob_tui.core.state import ToolEntry
-from tests.support.model import call, fails, says
+from tests.support.model import call, event, fails, says
 from tests.support.window import SUMMARY, Window, is_summary, text_of
 
+KINDS = (UserMessage, AssistantMessage)
 REQUEST = "Read all the files, and never touch legacy.py."
 
 
@@ -144,6 +145,78 @@ async def test_a_learnt_window_outlasts_a_new_chat_and_a_restart(bob, window, wo
     assert (status.context_window, status.window_is_known) == (8192, False)
 
 
+async def test_the_task_survives_an_interrupt_and_a_go_on(bob, model):
+    model.script(says("Hi."), says("Half", model.hold()), says("Rest."), says(SUMMARY), says("Ok."))
+    await bob.turn(text="hello")
+    await bob.submit(REQUEST)
+    await bob.next(events.TextDelta)
+    bob.send(commands.Interrupt())
+    await bob.finish()
+    await bob.turn(text="go on")
+    await compact(bob)
+    await bob.turn()
+    assert all(text in model.sent("user")[0] for text in ("hello", REQUEST, "go on"))
+
+
+async def test_a_long_request_stays_whole_until_its_work_is_done(bob, model, window, workspace):
+    server, request = window(8192), "Mind this. " * 1200
+    server.read(workspace, 8, size=2000)
+    await bob.turn(text=request)
+    assert SUMMARY in model.sent("user")[0] and request in model.sent("user")[0]
+    await bob.turn(text="Something else.")
+    await compact(bob)
+    assert (await bob.snapshot()).status.context_tokens < 8192 / 2
+
+
+async def test_a_summary_shrinks_for_a_smaller_model(bob, model, configure):
+    small = f'name = "Small"\nendpoint = "{model.url}"\nmodel = "small"\ncontextWindow = 8192'
+    configure(f"[[models]]\n{small}")
+    model.script(says("One."), says(SUMMARY))
+    await bob.turn(text="word " * 20_000)
+    await compact(bob)
+    Window(model, 8192)
+    bob.send(commands.PickModel("Small"))
+    assert (await bob.turn(text="hi")).ending == "completed"
+
+
+async def test_a_long_todo_list_keeps_its_open_titles(bob, model, window, workspace):
+    done = [{"title": f"Old {n}", "status": "completed", "note": "x" * 500} for n in range(45)]
+    window(8192).steps.append([call("manage_todo_list", todos=[*done, {"title": "Round once"}])])
+    assert (await bob.turn()).ending == "completed"
+    assert "Round once" in model.sent("user")[0] and "Old 1" not in text_of(model.requests[-1])
+
+
+async def test_pruning_keeps_the_users_note(bob, model, window, workspace):
+    server, note = window(8192), "Never do that. " * 40 + "Ever."
+    server.steps.append([call("run_command", command="rm -r data")])
+    server.read(workspace, 4)
+    await bob.submit()
+    bob.send(commands.ResolveApproval((await bob.approval()).id, "reject", note))
+    await bob.finish()
+    assert model.sent("tool")[0].endswith(note) and "pruned" in model.sent("tool")[1]
+
+
+async def test_reasoning_that_is_not_sent_again_needs_no_room(bob, model, configure):
+    configure("contextWindow = 32000")
+    replies = [says(call("list_directory")), says(call("list_directory")), says("Done.")]
+    for reply in replies:
+        reply.parts[-2] = event({"usage": {"prompt_tokens": 2000, "completion_tokens": 21_000}})
+    model.script(*replies)
+    assert (await bob.turn()).answer == "Done."
+    assert await steps(bob) == []
+
+
+async def test_the_server_decides_on_a_prompt_that_may_just_fit(bob, window):
+    window(32_768, bytes_per_token=5)
+    assert (await bob.turn(text="word " * 26_000)).ending == "completed"
+
+
+def test_a_digest_puts_results_in_the_order_of_their_calls():
+    calls = AssistantMessage("", (ToolCall("a", "ask", "{}"), ToolCall("b", "ask", "{}")))
+    text = digest("", [calls, ToolResult("b", "second"), ToolResult("a", "first")], 1000)
+    assert text.index("first") < text.index("second")
+
+
 async def test_a_call_larger_than_the_window_is_summarised(bob, model, window):
     window(8192).steps.append([call("write_file", path="big", content="line\n" * 9000)])
     assert (await bob.turn("once", text=REQUEST)).ending == "completed"
@@ -153,7 +226,7 @@ async def test_a_call_larger_than_the_window_is_summarised(bob, model, window):
 @pytest.mark.parametrize("is_told", [True, False])
 async def test_it_stops_when_nothing_can_be_freed(bob, model, window, is_told):
     window(8192, is_told=is_told)
-    result = await bob.turn(text="word " * 9000)
+    result = await bob.turn(text="word " * 10_000)
     assert result.ending == "failed"
     assert "Nothing more can be freed in the context window of 8,192" in result.problem
     assert len(model.requests) == (not is_told)
@@ -170,7 +243,9 @@ async def test_a_server_that_always_overflows_ends_the_turn(bob, model, workspac
     assert len(model.requests) < 10
 
 
-@pytest.mark.parametrize("reply", [says(""), fails(400, {"error": "no"})])
+@pytest.mark.parametrize(
+    "reply", [says(""), says("- The", finish="length"), fails(400, {"error": "no"})]
+)
 async def test_without_a_summary_an_excerpt_stands_in(bob, model, window, workspace, reply):
     server = window(8192)
     server.summary = lambda: reply
@@ -275,5 +350,5 @@ def test_a_fair_share_is_the_largest_that_fits(lengths, room):
 
 @given(st.lists(st.tuples(st.sampled_from("xé好"), st.integers(0, 9000))), st.integers(1000, 9000))
 def test_a_digest_fits_its_room(runs, room):
-    messages = [ToolResult("id", letter * times) for letter, times in runs]
+    messages = [kind(letter * times) for (letter, times), kind in zip(runs, cycle(KINDS))]
     assert byte_size(digest("earlier " * 500, messages, room)) <= room + 300

@@ -1,7 +1,13 @@
+import asyncio
+import time
+
 import pytest
 
 from bob_tui.core import commands, events, queries
+from bob_tui.core.settings.model import SubAgentSettings
 from bob_tui.core.state import ToolEntry, UserEntry
+from bob_tui.core.tools.execute import RunCommand
+from bob_tui.core.watchdog import Watchdog
 from tests.support.model import call, delta, fails, says
 from tests.support.waiting import until
 from tests.support.window import Window, is_summary
@@ -202,6 +208,19 @@ async def test_max_cost_stops_sub_agents_too(bob, model, script, configure):
     assert len(model.requests) == 3
 
 
+async def test_max_turns_holds_for_each_and_a_remark_is_no_answer(bob, model, script):
+    await bob.start(max_rounds=2)
+    script(
+        go=[says(spawn("endless"), spawn("silent")), says("Done.")],
+        endless=[says(call("list_directory")) for _ in range(9)],
+        silent=[says("Let me look.", call("list_directory")), says("")],
+    )
+    await bob.turn()
+    endless, silent = model.sent("tool")
+    assert "2 tool rounds, the limit of --max-turns" in endless
+    assert "without an answer" in silent and "folder is empty" in silent
+
+
 async def test_it_can_use_another_profile_with_a_small_window(bob, model, configure, workspace):
     small = f'name = "Small"\nendpoint = "{model.url}"\nmodel = "small"\ncontextWindow = 8192'
     configure(f'[[models]]\n{small}\n[subAgent]\nmodel = "small"')
@@ -275,3 +294,24 @@ async def test_waiting_does_not_count(bob, model, script, configure):
     bob.send(commands.ResolveApproval(approval.id, "once"))
     assert (await bob.finish()).ending == "completed"
     assert [model.sent("tool")[at] for at in (0, 1, 3)] == ["U.", "T.", "S."]
+
+
+def test_a_commands_usual_timeout_comes_before_an_agents_of_the_same_length():
+    assert RunCommand(command="make").times_itself(SubAgentSettings().timeout_seconds)
+
+
+async def test_the_watchdog_lets_the_clean_up_after_an_interrupt_finish():
+    cleaned = []
+
+    async def work():
+        async with Watchdog(0.001).watching():
+            try:
+                asyncio.current_task().cancel()
+                await asyncio.Future()
+            finally:
+                overdue = time.monotonic() + 0.05
+                await until(lambda: time.monotonic() > overdue)
+                cleaned.append(True)
+
+    await asyncio.wait([asyncio.create_task(work())])
+    assert cleaned

@@ -1,6 +1,7 @@
 """Listing, finding, renaming, deleting and expiry."""
 
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -206,6 +207,28 @@ async def test_old_sessions_expire_in_every_workspace_unless_in_use(home, worksp
     assert not (old.exists() or elsewhere.exists())
 
 
+async def test_a_chat_of_an_earlier_format_does_not_expire(workspace):
+    database = store_dump(workspace, "format_2.sql")
+    os.utime(database, (0, 0))
+    expire_sessions(Folders.locate(), 30, threading.Event())
+    assert database.exists()
+
+
+async def test_the_age_counts_from_the_close_and_the_queue_is_kept(bob, model, home):
+    model.script(says("Half", model.hold()))
+    await bob.submit()
+    await bob.next(events.TextDelta)
+    bob.send(commands.SubmitPrompt("then deploy", after_turn=True))
+    await bob.start(resume="latest")
+    assert "Queued, but never sent:\nthen deploy" in await bob.notices()
+    await bob.ask(ListSessions())
+    (database,) = home.glob("bob/sessions/*/*/session.db")
+    os.utime(database, (0, 0))
+    await bob.close()
+    expire_sessions(Folders.locate(), 30, threading.Event())
+    assert database.exists()
+
+
 async def test_a_start_expires_old_sessions_but_not_the_one_that_it_resumes(bob, configure):
     configure("[sessions]\nmaxAgeDays = 2")
     resumed, other = [await save(bob.workspace, title, days=3) for title in ("resumed", "other")]
@@ -215,7 +238,7 @@ async def test_a_start_expires_old_sessions_but_not_the_one_that_it_resumes(bob,
     assert listed(bob.workspace) == [("resumed", "completed")]
 
 
-@pytest.mark.parametrize("setting", ["maxAgeDays = 0", "enabled = false"])
+@pytest.mark.parametrize("setting", ["maxAgeDays = 0", "maxAgeDay = 0", "enabled = false"])
 async def test_nothing_expires_when_that_or_saving_is_off(bob, configure, setting):
     configure(f"[sessions]\n{setting}")
     folder = await save(bob.workspace, "ancient", days=4000)

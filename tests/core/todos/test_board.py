@@ -140,3 +140,16 @@ def test_no_line_that_a_person_types_anywhere_is_lost(first, second, typed, data
     assert listed(text) == second
     assert listed(text, OTHER) == listed("\n".join(lines), OTHER)
     assert all(text.split("\n").count(line) >= typed.count(line) for line in typed)
+
+
+def test_a_persons_note_stays_though_it_reads_like_one_of_bobs():
+    mine = "- [ ] Rotate certs\n  Note: Needs the VPN\n"
+    text = written("", [Todo("1", "Deploy", note="Needs the VPN")]) + mine
+    assert written(text, [Todo("1", "Deploy")]).endswith(mine)
+
+
+def test_a_new_twin_does_not_take_the_tick_of_another():
+    billing = "- [ ] Write tests\n  for billing\n"
+    (taken,) = Board(billing).people.values()
+    board = Board(f"- [ ] Write tests\n  for search\n{billing}")
+    assert board.rewritten(ME, "", {}, {taken.id: True}).startswith("- [ ] ")

@@ -131,3 +131,23 @@ async def test_open_todos_survive_a_summary(bob, model):
     await bob.finish()
     await bob.turn()
     assert "- [ ] 1: Round once\n  Note: At the end" in model.sent("user")[0]
+
+
+async def test_a_restart_does_not_forget_an_interrupt(eager, model):
+    model.script(says(call("manage_todo_list", todos=["Deploy"])), says("Half", model.hold()))
+    await eager.submit()
+    await until(lambda: len(model.requests) == 2)
+    eager.send(commands.Interrupt())
+    await eager.finish()
+    await eager.start(resume="latest")
+    assert await asks_after(eager) == 1
+
+
+async def test_the_log_does_not_quote_the_lines_that_were_taken_up(bob, model, tasks):
+    tasks.parent.mkdir()
+    tasks.write_text("- [ ] A private matter\n")
+    model.script(says(call("write_file", path="a", content="x")), STOP)
+    bob.send(commands.Continue(with_tasks=True))
+    await bob.finish("once")
+    (log,) = tasks.parent.glob("memory/*.md")
+    assert log.read_text().endswith(" /continue (changed a)\n")

@@ -38,6 +38,8 @@ class Gauge:
         self._conversation = conversation
         self._frame = frame
         self._count = saved_count
+        self._unsent = 0
+        """The part of the count that was reasoning, which few servers are sent again."""
         self._counted_size = size_of(self.history()) if saved_count else 0
 
     @property
@@ -58,13 +60,15 @@ class Gauge:
         return self._from_count() if self._count else round(self.size() * self.rate)
 
     def cautious_tokens(self) -> int:
-        return max(self._from_count(), round(self.size() * self.rate))
+        return max(self._from_count() - self._unsent, round(self.size() * self.rate))
 
     def note_count(self, request: ModelRequest, usage: Usage) -> None:
         """Call once the answer is in the history."""
         rate = usage.input_tokens / request_size(request)
         self.rate = min(rate, _MOST_RATE) if rate >= _LEAST_RATE else USUAL_RATE
         self._count, self._counted_size = usage.total_tokens, size_of(self.history())
+        kept = (self._counted_size - size_of(request.messages)) * self.rate
+        self._unsent = max(usage.output_tokens - round(kept), 0)
 
     def note_overflow(self, refused_size: int) -> None:
         window, _ = self._frame.window()

@@ -1,13 +1,14 @@
 """Decides when to prune, to summarise and to compact hard. Between those, requests only grow."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from bob_tui.core.agent.context.gauge import USUAL_RATE, Frame, Gauge, request_size
 from bob_tui.core.agent.context.report import describe_use
 from bob_tui.core.agent.context.shortening import (
     Placed,
+    byte_size,
     cut_middle,
     fair_share,
     rounds_from_newest,
@@ -35,13 +36,15 @@ EARLY_PRUNE, EARLY_BATCH, LEAST_BATCH = 0.5, 0.3, 0.1
 WHOLE_RESULTS = 0.3
 KEPT_AFTER_SUMMARY = 0.2
 GROWTH_BETWEEN_SUMMARIES = 0.3  # more than one tool result can take
-SUMMARY, SUMMARY_REQUEST = 0.1, 0.6
+SUMMARY, SUMMARY_REQUEST, TODOS, FINISHED_REQUEST = 0.1, 0.6, 0.1, 0.15
 
 WELL_BELOW = 0.8
 """A share of the threshold. Pruning that leaves more would be due again at once."""
 TOKENS_PER_PRUNED_CHAR = 32
 MOST_SUMMARY_TOKENS = 3000
 LEAST_SQUEEZED_CHARS = 400
+MOST_PINNED_REQUESTS = 10
+MOST_BYTES_A_TOKEN = 6
 
 
 class ContextKeeper:
@@ -50,7 +53,7 @@ class ContextKeeper:
         conversation: Conversation,
         frame: Frame,
         settings: Callable[[], ContextSettings],
-        todos: Callable[[], str] = lambda: "",
+        todos: Callable[[float], str] = lambda _: "",
         saved_count: int = 0,
     ) -> None:
         self.on_use: Callable[[int], None] = lambda _: None
@@ -95,9 +98,9 @@ class ContextKeeper:
         if not self._frame.window()[1] or gauge.cautious_tokens() <= window * FULL:
             return
         self._squeeze(self._room(ROOMY))
-        if self._surely_overflows():
+        if gauge.cautious_tokens() > window:
             await self._summarise(line, self._end_of_answers(), "the newest round too")
-        if self._surely_overflows():  # some servers would silently drop the start instead
+        if gauge.size() > window * MOST_BYTES_A_TOKEN:  # a server might silently drop the start
             raise self._nothing_left("")
 
     async def recover(self, line: Line, refused: ModelRequest, fault: Fault) -> None:
@@ -133,9 +136,6 @@ class ContextKeeper:
     def _room(self, share: float) -> float:
         """The bytes of history that would fill the window that far."""
         return self._bytes(share) - self._gauge.frame_size()
-
-    def _surely_overflows(self) -> bool:
-        return self._gauge.size() * min(self._gauge.rate, USUAL_RATE) > self._window
 
     def _nothing_left(self, cause: str) -> ProviderError:
         gauge, rate = self._gauge, min(self._gauge.rate, USUAL_RATE)
@@ -198,14 +198,15 @@ class ContextKeeper:
 
     def _end_of_answers(self) -> int:
         """A prompt that has no answer yet is never cut: the model would act on part of it."""
-        placed, (_, newest) = self._conversation.unsummarised(), self._conversation.requests()
+        placed, newest = self._conversation.unsummarised(), self._conversation.newest_requests()
         return next((index + 1 for index, _ in reversed(placed) if index not in newest), 0)
 
     async def _summarise(self, line: Line, end: int, subject: str) -> bool:
-        _, newest = self._conversation.requests()
-        if all(index in newest for index, _ in self._older(end)):
+        state, newest = self._conversation.compaction, self._conversation.newest_requests()
+        was_for_larger_window = state.window > self._window
+        if all(index in newest for index, _ in self._older(end)) and not was_for_larger_window:
             return False
-        await self._replace_by_summary(line, end, subject)
+        await self._replace_by_summary(line, max(end, state.first_message), subject)
         return True
 
     def _older(self, end: int) -> Placed:
@@ -233,24 +234,30 @@ class ContextKeeper:
                 raise
             conversation.notify("warning", f"{error} BOB keeps an excerpt instead.")
             summary = await asyncio.to_thread(digest, state.summary, older, size)
-        opening = self._opening(end, summary, max(self._room(ROOMY) - size, self._bytes(1 / 8)))
-        self._adopt(
-            replace(state, first_message=end, opening=opening, summary=summary), entry, opening
-        )
+        opening, window = self._opening(end, summary), self._window
+        state = replace(state, first_message=end, opening=opening, summary=summary, window=window)
+        self._adopt(state, entry, opening)
         self._after_summary = self._gauge.cautious_tokens()
 
-    def _opening(self, end: int, summary: str, room_for_requests: float) -> str:
-        first, newest = self._conversation.requests()
-        requests = {index: text for index, text in (first | newest).items() if index < end}
-        chars = fair_share(list(requests.values()), room_for_requests)
-        parts = ["[The older part of this chat was summarised to fit the context window.]"]
-        for index, text in requests.items():
-            which = "original" if index in first else "latest"
-            parts.append(f"The user's {which} request:\n{cut_middle(text, chars)}")
-        parts.append(f"Summary of the work so far:\n{summary}")
-        if todos := self._todos():
-            parts.append(f"Your todo list:\n{todos}")
-        return "\n\n".join(parts)
+    def _opening(self, end: int, summary: str) -> str:
+        ending = [f"Summary of the work so far:\n{summary}"]
+        if todos := self._todos(self._bytes(TODOS)):
+            ending.append(f"Your todo list:\n{todos}")
+        room = max(self._room(FULL) - sum(map(byte_size, ending)), self._bytes(1 - FULL))
+        notice = "[The older part of this chat was summarised to fit the context window.]"
+        return "\n\n".join([notice, *self._requests(end, room), *ending])
+
+    def _requests(self, end: int, room: float) -> Iterator[str]:
+        first = self._conversation.first_request()
+        holding = list(self._conversation.newest_requests(since_finished_work=True).items())
+        del holding[1 : 1 - MOST_PINNED_REQUESTS]
+        chars = fair_share(list(first.values()), self._bytes(FINISHED_REQUEST))
+        pinned = {index: cut_middle(text, chars) for index, text in first.items()} | dict(holding)
+        pinned = {index: text for index, text in pinned.items() if index < end}
+        chars = fair_share(list(pinned.values()), room)
+        for index, text in pinned.items():
+            which = "The user's original request" if index in first else "A later request"
+            yield f"{which}:\n{cut_middle(text, chars)}"
 
     def _adopt(self, state: Compaction, entry: ToolEntry, detail: str) -> None:
         before = self._gauge.cautious_tokens()

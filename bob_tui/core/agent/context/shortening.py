@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from bob_tui.core.history import AssistantMessage, Message, ToolResult, UserMessage
+from bob_tui.core.history import AssistantMessage, Message, ToolResult, UserMessage, split_note
 from bob_tui.core.storage.records import Compaction
 
 Placed = Sequence[tuple[int, Message]]
 """Messages, each with its place among the stored ones."""
 
-PRUNED = "[{:,} characters pruned. Call the tool again if you need them.]"
+PRUNED = "[{:,} characters pruned to save room]"
 SQUEEZED = "[{:,} characters cut to fit the window. Ask for less at once.]"
 CUT = "[{:,} characters cut]"
 
@@ -24,12 +24,13 @@ def shortened(placed: Placed, state: Compaction) -> list[Message]:
 def _as_sent(index: int, message: Message, state: Compaction) -> Message:
     if not isinstance(message, ToolResult):
         return message
-    text = message.text
+    output, note = split_note(message.text)
+    text = output
     if index < state.squeezed_end:
-        text = cut_middle(message.text, state.squeezed_chars, SQUEEZED)
+        text = cut_middle(output, state.squeezed_chars, SQUEEZED)
     if index < state.pruned_end and len(text) > state.pruned_chars:
-        text = cut_middle(message.text, state.pruned_chars, PRUNED)
-    return message if text is message.text else replace(message, text=text)
+        text = cut_middle(output, state.pruned_chars, PRUNED)
+    return message if text is output else replace(message, text=text + note)
 
 
 def cut_middle(text: str, chars: int, mark: str = CUT) -> str:

@@ -7,8 +7,15 @@ from contextlib import aclosing
 from bob_tui.core.agent.context.shortening import byte_size, cut_middle, fair_share
 from bob_tui.core.agent.line import Line
 from bob_tui.core.errors import ProviderError
-from bob_tui.core.history import AssistantMessage, Message, ToolResult, UserMessage
-from bob_tui.core.providers.base import Discard, ModelRequest, Piece
+from bob_tui.core.history import (
+    AssistantMessage,
+    Message,
+    ToolResult,
+    UserMessage,
+    repair,
+    split_note,
+)
+from bob_tui.core.providers.base import Completion, Discard, ModelRequest, Piece
 from bob_tui.core.providers.faults import Fault
 from bob_tui.core.sanitise import well_formed
 
@@ -22,6 +29,7 @@ Summarise the transcript above in at most {words} words, as short notes:
 - the files that were read or changed, and the commands that were run, with their outcome
 - what is still to do, and what was about to happen next
 Take over what still holds from an earlier summary."""
+_CUT_OFF = "The summary was cut off; raise maxOutputTokens, or pick another model."
 _BYTES_PER_WORD = 8
 _LEAST_SHARE = 200
 _TRIES = 3
@@ -42,7 +50,7 @@ async def summarise(
         transcript = await asyncio.to_thread(digest, earlier, messages, room)
         prompt = f"<transcript>\n{transcript}\n</transcript>\n\n{task}"
         try:
-            summary = await _answer(line, ModelRequest(_ROLE, [UserMessage(prompt)], []))
+            summary = await _answer(line, ModelRequest(_ROLE, [UserMessage(prompt)], []), size)
         except Fault as fault:
             if fault.kind in ("filter", "refused"):
                 raise NoSummary(str(fault)) from None
@@ -56,7 +64,7 @@ async def summarise(
     raise NoSummary("The server found even the request for a summary too long; use /clear.")
 
 
-async def _answer(line: Line, request: ModelRequest) -> str:
+async def _answer(line: Line, request: ModelRequest, size: int) -> str:
     pieces: list[str] = []
     async with aclosing(line.stream(request)) as stream:
         async for item in stream:
@@ -64,6 +72,11 @@ async def _answer(line: Line, request: ModelRequest) -> str:
                 pieces.clear()
             elif isinstance(item, Piece) and item.kind == "answer":
                 pieces.append(item.text)
+            elif isinstance(item, Completion) and item.stop != "finished":
+                # One that ran past its size would have been cut anyway.
+                is_short = byte_size("".join(pieces)) < size / 2
+                if is_short or item.stop == "filtered":
+                    raise NoSummary(_CUT_OFF)
     return well_formed("".join(pieces)).strip()
 
 
@@ -72,7 +85,7 @@ def digest(earlier: str, messages: Sequence[Message], room: float) -> str:
     kept: list[str] = []
     earlier = cut_middle(earlier, fair_share([earlier], room / 2))
     room -= byte_size(earlier)
-    parts = [part for message in messages for part in _parts(message)]
+    parts = [part for message in repair(messages) for part in _parts(message)]
     share = max(fair_share(parts, room - 2 * len(parts)), _LEAST_SHARE)
     for part in reversed(parts):
         room -= byte_size(part := cut_middle(part, share)) + 2
@@ -88,7 +101,8 @@ def _parts(message: Message) -> Iterator[str]:
         case UserMessage(text):
             yield f"User: {text}"
         case ToolResult(_, text):
-            yield f"Result: {text}"
+            output, note = split_note(text)
+            yield from filter(None, (f"Result: {output}", note.strip()))
         case AssistantMessage(text, calls):
             yield from [f"Assistant: {text}"] * bool(text)
             yield from (f"Assistant used {call.name}: {call.arguments}" for call in calls)
