@@ -29,5 +29,5 @@ def test_the_docs_name_every_action_tool_and_setting(request):
     ]
     for section, field in Settings.model_fields.items():
         inner = getattr(field.annotation, "model_fields", ())
-        names += [f"{section}.{to_camel(name)}" for name in inner]
+        names += [f"{to_camel(section)}.{to_camel(name)}" for name in inner]
     assert [name for name in names if f"`{name}" not in docs] == []

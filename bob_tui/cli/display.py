@@ -28,9 +28,10 @@ class Display(LinuxDriver):
         self._output: SimpleQueue[str | None] = SimpleQueue()
         self._writer: threading.Thread | None = None
         self._pause: ExitStack | None = None
-        # A hang-up comes with SIGCONT, whose handler must not cut into the app's exit.
-        if callable(resume := signal.getsignal(signal.SIGCONT)):
-            self._events.add_signal_handler(signal.SIGCONT, resume, signal.SIGCONT, None)
+        # Their handlers must not cut into other work, such as the app's exit at a hang-up.
+        for number in (signal.SIGTSTP, signal.SIGCONT):
+            if callable(handler := signal.getsignal(number)):
+                self._events.add_signal_handler(number, handler, number, None)
         self._events.call_later(_CHECK_SECONDS, self._check_terminal)
 
     def start_application_mode(self) -> None:

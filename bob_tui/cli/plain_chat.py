@@ -6,6 +6,7 @@ import importlib
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, ExitStack, aclosing, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bob_tui.app import BobApp
@@ -18,6 +19,7 @@ from bob_tui.core.errors import BobError
 from bob_tui.core.events import Event
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.queries import Query, Reply
+from bob_tui.core.sanitise import one_line
 from bob_tui.screens.flows.setup import WantsEmbedded
 
 if TYPE_CHECKING:
@@ -79,6 +81,17 @@ def plain_chat(options: SessionOptions, flags: list[str], waiter: Waiter) -> int
         options = replace(options, model=profile, resume=saved, mode=status.mode)
 
 
+def _instances_here(workspace: Path) -> list[str]:
+    """After ssh has dropped, people start bob again and look for their work."""
+    from bob_tui.core.instance import registry
+
+    return [
+        one_line(f"A chat here is {card.activity}: bob chat --instance-id {card.name}")
+        for card in registry.running()
+        if card.activity != "idle" and card.workspace == str(workspace)
+    ]
+
+
 async def _chat(
     options: SessionOptions, flags: list[str], draft: str, waiter: Waiter, last: ExitStack
 ) -> BobApp:
@@ -97,6 +110,8 @@ async def _chat(
             app.exit()
             raise
         gc.freeze()  # what start-up loaded need never be scanned again
+        for hint in await asyncio.to_thread(_instances_here, options.workspace):
+            app.notify(hint, severity="warning", markup=False)
 
     async def become_instance() -> None:
         nonlocal server, was_idle

@@ -40,6 +40,7 @@ class Waiter:
     def _die_with_it(self) -> None:
         os.read(self._lifeline, 1)
         if not self._is_dismissed:
+            waiting.reset_screen()
             os.kill(os.getpid(), signal.SIGKILL)
 
 

@@ -12,6 +12,8 @@ from contextlib import suppress
 DISMISSAL = signal.SIGUSR1
 _FROM_KEYS = (signal.SIGINT, signal.SIGQUIT)
 _PASSED_ON = (signal.SIGHUP, signal.SIGTERM, *_FROM_KEYS)
+# Turns off the key protocol, the second screen, mouse, focus and paste reports; shows the cursor.
+_LEAVE_APP = b"\x1b[<u\x1b[?1049;1000;1003;1015;1006;1004;2004;2048l\x1b[?7;25h"
 HANDLED = (DISMISSAL, signal.SIGTSTP, *_PASSED_ON)
 
 
@@ -31,10 +33,17 @@ def wait(child: int) -> int:
     if os.WIFEXITED(status):
         return os.WEXITSTATUS(status)
     fatal = os.WTERMSIG(status)
+    reset_screen()
     if fatal != signal.SIGKILL:
         signal.signal(fatal, signal.SIG_DFL)
     signal.raise_signal(fatal)
     return 128 + fatal
+
+
+def reset_screen() -> None:
+    """After a kill. The shell restores the terminal's modes itself."""
+    with suppress(OSError):
+        os.write(2, _LEAVE_APP)
 
 
 def _keys_send_signals() -> bool:

@@ -163,4 +163,5 @@ def test_killing_either_process_ends_both_and_pauses_the_session(busy, workspace
     os.kill(core if target == "core" else terminal.process.pid, signal.SIGKILL)
     assert terminal.exit_code() == -signal.SIGKILL
     wait_until(lambda: is_gone(core))
+    terminal.until(lambda: b"\x1b[?1049;1000" in terminal.output)
     assert lines_of("--list-tasks", cwd=workspace)[0]["status"] == "paused"

@@ -223,3 +223,10 @@ def test_the_embedded_model_is_set_up_from_an_attached_terminal(chat, model, hom
     terminal.see("Path of a GGUF file")
     terminal.press("~/own.gguf", ENTER)
     terminal.see("· Embedded ▾", "instance work")
+
+
+def test_a_plain_chat_points_to_work_that_waits_in_its_folder(chat, model):
+    model.script(says(call("write_file", path="a", content="x")))
+    chat(*WORK).press("go", ENTER)
+    card_with(activity="waiting")
+    chat(ready="A chat here is waiting")

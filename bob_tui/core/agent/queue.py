@@ -1,18 +1,21 @@
 """Prompts that the user sent while BOB was working."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 
 from bob_tui.core.bus import Publish
 from bob_tui.core.events import QueueChanged
 from bob_tui.core.state import QueuedPrompt
+from bob_tui.core.storage.records import Keyed, SavedQueue
+from bob_tui.core.storage.store import SessionStore
 
 
 class PromptQueue:
-    def __init__(self, publish: Publish) -> None:
-        self.prompts: tuple[QueuedPrompt, ...] = ()
+    def __init__(self, publish: Publish, store: SessionStore, saved: Sequence[Keyed]) -> None:
+        self.prompts = next((item.prompts for item in saved if isinstance(item, SavedQueue)), ())
+        self._store = store
         self._publish = publish
-        self._ids = count()
+        self._ids = count(max((prompt.id for prompt in self.prompts), default=-1) + 1)
 
     def add(self, text: str, *, after_turn: bool) -> None:
         self._set((*self.prompts, QueuedPrompt(next(self._ids), text, after_turn)))
@@ -34,4 +37,5 @@ class PromptQueue:
 
     def _set(self, prompts: tuple[QueuedPrompt, ...]) -> None:
         self.prompts = prompts
+        self._store.save_record(SavedQueue(prompts))
         self._publish(QueueChanged(prompts))

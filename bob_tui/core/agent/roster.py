@@ -20,7 +20,7 @@ class Roster:
         self._agents = {
             agent.key: agent
             if agent.finished
-            else replace(agent, state="cancelled", tool="", ended_ms=agent.started_ms)
+            else replace(agent, state="cancelled", tool="", started_ms=0)
             for agent in known[-LISTED_FINISHED:]
         }
 
@@ -45,5 +45,5 @@ class Roster:
 
     def _put(self, agent: SubAgent) -> None:
         self._agents[agent.key] = agent
-        self._store.put_record(agent)
+        self._store.save_record(agent)
         self._publish(events.SubAgentsChanged(self.listed))

@@ -31,7 +31,7 @@ NO_DETAIL = ToolDetail("No output was saved.")
 UNTRUSTED = "Auto-approve has no effect in a folder that is not trusted; use --trust or /trust."
 CLEARED = (
     "The conversation and its todos are cleared. Your files, the list of changes, terminals, "
-    "grants and memory stay. So does the saved chat on disk, until /delete."
+    "grants and memory stay. /undo no longer reaches the earlier turns."
 )
 
 
@@ -54,7 +54,8 @@ class Session:
         self.bus = Bus(self.snapshot)
         publish = self.bus.publish
         conversation = self.conversation = Conversation(store, publish, saved)
-        self._queue = PromptQueue(publish)
+        # A script must not send what someone once queued in the chat.
+        self._queue = PromptQueue(publish, store, saved.records if options.can_ask else ())
         self._approvals = Approvals(publish, lambda: self._status.now.auto_approve)
         self.rights = Rights(workspace, model, self._approvals, trust)
         self._chores: set[asyncio.Task[None]] = set()
@@ -173,8 +174,6 @@ class Session:
         while self._turns.running or self._chores:
             self._turns.interrupt()
             await asyncio.wait([self._turns.running] if self._turns.running else self._chores)
-        for prompt in self._queue.prompts:
-            self.conversation.notify("warning", f"Queued, but never sent:\n{prompt.text}")
         await self._rewinder.settled()
         await self._bench.close()
 

@@ -77,6 +77,9 @@ class Turns:
         if queue.prompts and not has_stopped:
             self._start(queue.take_for_next_turn())
         elif tasks:
+            status.update(
+                title=status.now.title or abridged(self._road.todos.taken_up[0], TITLE_CHARS)
+            )
             self._start([tasks], logged_as="/continue")
         elif has_stopped:
             # A chat of format 1 has no prompt that the new changes could be taken back to.

@@ -83,6 +83,12 @@ class MemoryFolder:
                                 sizes[name] = found.st_size
         return {name: sizes[name] for name in names.in_order(sizes)}
 
+    def stamp(self, name: str) -> tuple[int, int] | None:
+        with suppress(FileNotFoundError):
+            found = (self.path / name).lstat()
+            return found.st_mtime_ns, found.st_size
+        return None
+
     def has_expired(self, name: str) -> bool:
         day, days = names.day_of(name), self.settings().memory.daily_log_retention_days
         return day is not None and 0 < days < (names.today() - day).days

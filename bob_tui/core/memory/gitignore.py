@@ -25,6 +25,8 @@ OnOwnWrite = Callable[[str, Callable[[bytes], bytes]], None]
 _WHOLE, _SETTLED = b"whole", b"settled"
 _SAMPLES = ("MEMORY.md", TASKS, f"{LOGS}/2000-01-01.md")
 
+_LEFT_BY_TOOLS = re.compile(r"^[.#]|(?:~|\.bak|\.orig|\.swp|\.tmp)$", re.IGNORECASE)
+
 
 class GitIgnore:
     def __init__(
@@ -113,7 +115,9 @@ class GitIgnore:
     def _team_files(self) -> list[str]:
         names = (path.name for path in self._folder.iterdir())
         others = (name for name in names if name not in (LOGS, TASKS, "plans"))
-        return sorted(name for name in others if not (is_memory(name) or name.startswith(".")))
+        return sorted(
+            name for name in others if not (is_memory(name) or _LEFT_BY_TOOLS.search(name))
+        )
 
     def _ask_git(self, *arguments: str) -> list[str]:
         """The paths that it lists. None outside a repository, or without git."""

@@ -38,11 +38,14 @@ class Memory:
         self._recalled: Recalled | None = None
         self._prompts: dict[tuple[int, bool], str] = {}
         self._warned: set[str] = set()
+        self._seen: dict[str, tuple[int, int] | None] | None = None
+        """Each file's stamp when the model last had it. None where every write asks anyway."""
 
     def load(self) -> None:
         """Blocks. Called before each turn."""
         settings = self.folder.settings().memory if self._is_in_use() else None
         if settings is None or settings != self._read_with:
+            self._seen = None
             recalled = self._recall(settings) if settings else None
             self._read_with, self._recalled, self._prompts = settings, recalled, {}
 
@@ -56,6 +59,23 @@ class Memory:
         if (window, has_duties) not in prompts:
             prompts[window, has_duties] = render(recalled, window, has_duties=has_duties)
         return prompts[window, has_duties]
+
+    def note_seen(self, name: str) -> None:
+        """Blocks, like the two below."""
+        if self._seen is not None:
+            self._seen[name] = self.folder.stamp(name)
+
+    def is_as_seen(self, name: str) -> bool:
+        return self._seen is None or self.folder.stamp(name) in (None, self._seen.get(name))
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[None]:
+        """Goes round a write of the model's."""
+        with self.folder.writing(name):
+            was_as_seen = self.is_as_seen(name)
+            yield
+            if was_as_seen:
+                self.note_seen(name)
 
     def init_prompt(self) -> str:
         self._require_enabled()
@@ -101,6 +121,7 @@ class Memory:
         with self._warning("The memory is not used"):
             if not self.folder.workspace.ignore_rules().hides(self.folder.name, is_folder=True):
                 found = self.folder.files()
+                self._seen = {name: self.folder.stamp(name) for name in found}
                 return self._read(settings, list(found) if settings.auto_inject else [])
         return None
 

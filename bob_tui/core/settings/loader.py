@@ -49,9 +49,16 @@ def check_values(values: dict[str, Any], path: Path) -> None:
 
 def variable_for(location: Location) -> str:
     """The environment variable that sets this setting or its section, if one does."""
-    names = [str(part).upper() for part in location]
-    variables = ("BOB_" + "__".join(names[:depth]) for depth in range(len(names), 0, -1))
-    return next((variable for variable in variables if os.environ.get(variable)), "")
+    names = [fold(str(part)) for part in location]
+    given = {tuple(map(fold, parts)): variable for variable, parts in _variables().items()}
+    found = (given.get(tuple(names[:depth]), "") for depth in range(len(names), 0, -1))
+    return next(filter(None, found), "")
+
+
+def _variables() -> dict[str, list[str]]:
+    """The parts of the name of each variable that may hold a setting."""
+    names = (name for name, value in os.environ.items() if value)
+    return {name: name[4:].lower().split("__") for name in names if name.upper().startswith("BOB_")}
 
 
 def validate(values: dict[str, Any], source: str, *, from_environment: bool = True) -> Settings:
@@ -109,8 +116,19 @@ def read_values(path: Path, shown: str = "") -> dict[str, Any]:
 
 
 def _read_environment() -> dict[str, Any]:
+    source, fields = (
+        EnvSettingsSource(Settings),
+        {fold(name): name for name in Settings.model_fields},
+    )
+    spelled, unknown = {}, {}
+    for variable, (first, *rest) in _variables().items():
+        if name := fields.get(fold(first)):
+            spelled["__".join([f"bob_{name}", *rest])] = os.environ[variable]
+        elif rest:  # others, such as BOB_HOME, are not meant as settings
+            unknown[first] = ""
+    source.env_vars = spelled
     try:
-        return EnvSettingsSource(Settings)()
+        return source() | unknown
     except SettingsError as error:
         field = re.search(r'field "(\w+)"', str(error))
         variable = f"BOB_{field[1].upper() if field else ''}"

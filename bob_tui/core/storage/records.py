@@ -5,6 +5,7 @@ from typing import Literal
 
 from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.progress import SubAgent, Todo
+from bob_tui.core.state import QueuedPrompt
 from bob_tui.core.wire import record
 
 
@@ -101,6 +102,14 @@ class Reversal:
 
 
 @record
+class SavedQueue:
+    """There is one a session."""
+
+    prompts: tuple[QueuedPrompt, ...]
+    key: int = 0
+
+
+@record
 class SavedTodos:
     """The list as a prompt left it. Its key is that prompt's."""
 
@@ -166,6 +175,7 @@ Keyed = (
     | Gap
     | TrackedFile
     | Reversal
+    | SavedQueue
     | SavedTodos
     | TodoTies
     | Compaction

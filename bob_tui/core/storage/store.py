@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 PAGE_SIZE = 200
 PAST_NEWEST = 2**62
+_PUT_RECORD = "REPLACE INTO records VALUES (?, ?)"
 _PUT_CONTENT = "INSERT OR IGNORE INTO contents VALUES (?, ?)"
 _PUT_ENTRY = "REPLACE INTO entries VALUES (?, ?, ?)"
 _BATCH_END = ("", ())
@@ -87,10 +88,13 @@ class SessionStore:
         else:
             self._enqueue(_PUT_ENTRY, entry.id, entry, detail)
 
+    def save_record(self, item: Keyed) -> None:
+        self._enqueue(_PUT_RECORD, _key_of(item), item)
+
     # These five may be called from any thread. Their writes go with the next, or with `commit`.
 
     def put_record(self, item: Keyed) -> None:
-        self._pending.append(("REPLACE INTO records VALUES (?, ?)", (_key_of(item), item)))
+        self._pending.append((_PUT_RECORD, (_key_of(item), item)))
 
     def drop_record(self, item: Keyed) -> None:
         self._pending.append(("DELETE FROM records WHERE key = ?", (_key_of(item),)))

@@ -55,6 +55,10 @@ class Board:
         self.people = self._read_people()
         """The tasks that are not BOB's, by their places. No id is that of a section's task."""
 
+    def title_of(self, owner: str) -> str:
+        at = self.sections[owner].heading
+        return "" if at is None else checklist.plain(self._lines[at].partition(": ")[2])
+
     def rewritten(
         self, owner: str, title: str, lists: Mapping[str, Sequence[Todo]], ticks: Mapping[str, bool]
     ) -> str:

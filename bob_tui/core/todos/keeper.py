@@ -25,7 +25,6 @@ T = TypeVar("T")
 
 LINES_AT_ONCE = 30
 LINE_CHARS = 1000
-# The tasks come early, as a new chat is named after its first words.
 CONTINUE = "Continue with:\n{}\nTrack these with manage_todo_list, under the same ids."
 NEW_FILE = "# Tasks\n\nAdd your own as `- [ ] …` lines. `/continue` hands the open ones to BOB.\n"
 
@@ -52,10 +51,13 @@ class TodoList:
         self._taken_back = taken_back
         self._turn = asyncio.Lock()
         self._waiting: list[Todo] = []
+        self._earlier_chats: list[str] = []
         self._cleared_after: Cuts | None = None
         self._saved_as_open = saved.info.has_open_todos
         self.on_change: Callable[[], None] = lambda: None
         self.now = Todos(self._ledger.own(taken_back()))
+        self.taken_up: list[str] = []
+        """The titles of the chats and tasks of the last /continue."""
         self.is_parked = saved.info.todos_are_parked
         """BOB does not go on with it by itself. A new list or /continue ends that."""
 
@@ -90,8 +92,11 @@ class TodoList:
     async def take_up(self) -> str:
         """The prompt for /continue. Empty if nothing is open."""
         self.is_parked = False
+        self._earlier_chats = []
         todos = await self._work(partial(self._take_up, self._newest_prompt()))
-        return CONTINUE.format(with_ids(todos)) if todos else ""
+        origins = "".join(f'\nSome come from the earlier chat "{t}".' for t in self._earlier_chats)
+        self.taken_up = [*self._earlier_chats, *(todo.title for todo in todos)]
+        return CONTINUE.format(with_ids(todos) + origins) if todos else ""
 
     def _newest_prompt(self) -> int:
         """Or, where that was taken back, a key that stands and comes before the next prompt's."""
@@ -169,10 +174,13 @@ class TodoList:
         with self._editing(has_lines=False) as held:
             todos = own = self._ledger.own(cuts)
             emptied = []
-            for session, left in self._left(board and (held or board)).items():
+            source = board and (held or board)
+            for session, left in self._left(source).items():
                 if len(still_open(more := joined(todos, left))) <= MOST_TODOS:
                     todos = more
                     emptied.append(session)
+                    if source and left and (title := source.title_of(session)):
+                        self._earlier_chats.append(title)
             if self._write(held, todos, cuts, emptied) and todos != own:
                 self._ledger.put(prompt, todos)
                 # It also puts the prompt after the list's key, so that an undo loses no todo.

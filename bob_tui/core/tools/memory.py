@@ -51,6 +51,7 @@ def memory_read(_: OneFile, context: Context, stop: threading.Event) -> Outcome:
     place = context.place
     if not place.path.exists():
         raise ToolError(f"{place.shown} does not exist yet. memory_list names those that do.")
+    context.memory.note_seen(_name(context))
     outcome = read_file(ReadFile(path=place.shown), context, stop)
     if outcome.summary.startswith("lines"):
         return replace(outcome, text=f"{outcome.text}\n[Use read_file on {place.shown} for that.]")
@@ -65,6 +66,11 @@ def memory_write(arguments: WithContent, context: Context) -> Proposal:
     before = read_if_there(context.place)
     if not before and names.day_of(_name(context)):  # it loses nothing, so undo leaves it
         return memory_append(arguments, context)
+    if not context.memory.is_as_seen(_name(context)):  # no one would be asked, and git has no copy
+        raise ToolError(
+            f"{context.place.shown} has changed since you saw it, so nothing was written. "
+            "Use memory_read, and keep what is new."
+        )
     return _propose(context, before, edits.rewrite(before or "", redact(arguments.content)))
 
 
@@ -85,7 +91,7 @@ def memory_append(arguments: WithContent, context: Context) -> Proposal:
         if names.day_of(name):
             folder.add_to_log(name, addition)
         else:
-            with folder.writing(name):
+            with context.memory.writing(name):
                 data = appended(files.to_bytes(read_if_there(place) or ""), addition)
                 with context.tracker.editing(place.path, read_content(place.path), data):
                     write_bytes(place.path, data)
@@ -95,7 +101,7 @@ def memory_append(arguments: WithContent, context: Context) -> Proposal:
 
 
 def _propose(context: Context, before: str | None, after: str) -> Proposal:
-    guard = partial(context.memory.folder.writing, _name(context))
+    guard = partial(context.memory.writing, _name(context))
     return propose_write(context, before, after, _advice(context, after), guard)
 
 

@@ -56,7 +56,7 @@ def test_an_append_keeps_each_byte_and_starts_on_a_new_line(data, addition):
     assert result.startswith(data)
     assert result.endswith(b"\n")
     start = result.rindex(b"<")
-    assert start == 0 or result[:start].endswith(b"\n")
+    assert result[:start] in (b"", b"\xef\xbb\xbf") or result[:start].endswith(b"\n")
 
 
 async def test_the_four_tools_ask_nothing_in_a_trusted_folder(bob, workspace):
@@ -198,3 +198,19 @@ def test_bobs_that_append_at_once_lose_nothing(open_folder, workspace):
         list(pool.map(add, range(60)))
     assert sorted(map(int, (workspace / ".bob" / LOG).read_text().split())) == list(range(60))
     assert (workspace / ".gitignore").read_text() == ".bob/\n"
+
+
+@pytest.mark.parametrize("was_there", [True, False])
+async def test_a_write_does_not_replace_an_edit_that_the_model_has_not_seen(bob, put, was_there):
+    if was_there:
+        put(".bob/MEMORY.md", "old\n")
+    await bob.start(trust=True)
+    await bob.use("memory_list")
+    note = put(".bob/MEMORY.md", "by hand\n")
+    await bob.use("memory_append", file="MEMORY.md", content="more")
+    assert "has changed" in await bob.use("memory_write", file="MEMORY.md", content="new\n")
+    assert note.read_text() == "by hand\nmore\n"
+    await bob.use("memory_read", file="MEMORY.md")
+    for text in ("one\n", "two more\n"):
+        await bob.use("memory_write", file="MEMORY.md", content=text)
+        assert note.read_text() == text

@@ -34,3 +34,10 @@ async def test_a_known_key_reaches_neither_the_memory_nor_a_cut_title(bob, model
     for tool in ("memory_write", "memory_append"):
         await bob.use(tool, file="TOOLS.md", content=f"Use {KEY}")
         assert KEY not in (workspace / ".bob/TOOLS.md").read_text()
+
+
+def test_an_editors_backup_is_no_team_file(open_folder, put, workspace):
+    put(".bob/TASKS.md~")
+    put(".bob/MEMORY.md.bak")
+    open_folder().prepare("MEMORY.md")
+    assert (workspace / ".gitignore").read_text() == ".bob/\n"

@@ -137,3 +137,14 @@ def test_a_variable_that_is_set_may_be_named_like_a_key(load, monkeypatch):
         load(text)
     monkeypatch.setenv("myOpenAiKeyForProject2024", "value")
     assert load(text)[0].profile().api_key_env == "myOpenAiKeyForProject2024"
+
+
+def test_a_variable_is_read_in_any_spelling_and_named_when_wrong(home, monkeypatch):
+    monkeypatch.setenv("BOB_SUBAGENT__MAXCONCURRENT", "5")
+    monkeypatch.setenv("BOB_SESSION__ENABLED", "false")
+    settings, (warning,) = load_settings(home / "none.toml")
+    assert settings.sub_agent.max_concurrent == 5
+    assert "Did you mean sessions?" in warning
+    monkeypatch.setenv("BOB_SUBAGENT__MAXCONCURRENT", "9")
+    with pytest.raises(UsageError, match="In BOB_SUBAGENT__MAXCONCURRENT"):
+        load_settings(home / "none.toml")

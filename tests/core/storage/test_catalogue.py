@@ -219,8 +219,9 @@ async def test_the_age_counts_from_the_close_and_the_queue_is_kept(bob, model, h
     await bob.submit()
     await bob.next(events.TextDelta)
     bob.send(commands.SubmitPrompt("then deploy", after_turn=True))
-    await bob.start(resume="latest")
-    assert "Queued, but never sent:\nthen deploy" in await bob.notices()
+    assert (await bob.start(resume="latest")).queue == ()  # as for bob run
+    (queued,) = (await bob.start(resume="latest", can_ask=True)).queue
+    assert queued.text == "then deploy"
     await bob.ask(ListSessions())
     (database,) = home.glob("bob/sessions/*/*/session.db")
     os.utime(database, (0, 0))

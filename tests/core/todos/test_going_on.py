@@ -151,3 +151,13 @@ async def test_the_log_does_not_quote_the_lines_that_were_taken_up(bob, model, t
     await bob.finish("once")
     (log,) = tasks.parent.glob("memory/*.md")
     assert log.read_text().endswith(" /continue (changed a)\n")
+
+
+async def test_a_new_chat_learns_where_its_todos_came_from(bob, model):
+    model.script(says(call("manage_todo_list", todos=["Backfill"])), STOP, STOP)
+    await bob.turn(text="Migrate, but keep the legacy column")
+    await bob.start()
+    bob.send(commands.Continue(with_tasks=True))
+    await bob.finish()
+    assert "keep the legacy column" in model.sent("user")[0]
+    assert (await bob.snapshot()).status.title == "Migrate, but keep the legacy column"

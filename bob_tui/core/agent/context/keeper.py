@@ -120,7 +120,7 @@ class ContextKeeper:
         if not placed:
             self._conversation.notify("info", "There is nothing new to summarise.")
             return
-        subject = f"keeping {keep}" if keep else "the whole chat"
+        subject = f"the whole chat: {keep}" if keep else "the whole chat"
         await self._replace_by_summary(line, placed[-1][0] + 1, subject, keep=keep)
 
     @property
