@@ -3,6 +3,7 @@ import re
 import shlex
 import shutil
 import signal
+import subprocess
 
 import pytest
 
@@ -129,11 +130,13 @@ def test_a_terminal_that_takes_no_output_does_not_hold_the_agent_up(chat, model)
     terminal.see("All done.")
 
 
-def test_a_shells_job_control_works_through_the_waiter(chat, monkeypatch):
+def test_a_shells_job_control_works_through_the_waiter(chat, monkeypatch, workspace):
+    subprocess.run(["git", "init", "-qb", "trunk"], cwd=workspace, check=True)
     monkeypatch.setattr("tests.support.terminal.BOB", [shutil.which("bash"), "--norc"])
     shell = chat(ready="ready>", PS1="ready>")
     shell.press(shlex.join(BOB), ENTER)
-    shell.see("· Local")
+    # Start-up's git must have ended: a child that is stopped before its exec holds its parent.
+    shell.see("· Local", "trunk")
     job = os.tcgetpgrp(shell.fd)
     os.killpg(job, signal.SIGTSTP)
     shell.see("Stopped")
