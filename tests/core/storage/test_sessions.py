@@ -7,7 +7,7 @@ import pytest
 
 from bob_tui.core import commands, events
 from bob_tui.core.errors import UsageError
-from bob_tui.core.queries import GetOlderEntries, GetToolDetail
+from bob_tui.core.queries import GetOlderEntries, GetSubAgentEntries, GetToolDetail
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.state import ToolDetail, UserEntry
 from bob_tui.core.storage import schema
@@ -150,3 +150,17 @@ async def test_a_session_stored_in_format_2_can_be_redone_and_undone(bob):
     assert "ignored files" in (await undo(bob)).gaps[0]
     await undo(bob)
     assert [file.read_bytes() for file in bob.workspace.iterdir()] == [b"a\r\n\xfc\n"]
+
+
+async def test_a_session_stored_in_format_3_opens_whole(bob, model):
+    store_dump(bob.workspace, "format_3.sql")
+    (bob.workspace / "f").write_text("x\n")
+    snapshot = await bob.start(resume="latest", can_ask=True)
+    assert [(todo.title, todo.note) for todo in snapshot.todos.own] == [("Round once", "Tax first")]
+    assert [prompt.text for prompt in snapshot.queue] == ["then deploy"]
+    assert [file.path for file in snapshot.changes] == ["f"]
+    (agent,) = snapshot.sub_agents
+    assert (await bob.ask(GetSubAgentEntries(agent.key)))[-1].text == "Found it."
+    model.script(says("Hi."), says("Deployed."))
+    await bob.turn(text="hi")
+    assert all(text in model.sent("user", 0)[0] for text in ("Fix the total", "Wrote f.", "Mine"))
