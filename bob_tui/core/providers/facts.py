@@ -79,4 +79,4 @@ class ModelFacts:
         if self._request_tokens > loaded:
             self._warn(f"{fact}, and now drops the start of this chat. {_OLLAMA_FIX}")
         elif loaded < max(_USEFUL_WINDOW, self._profile.context_window or 0):
-            self._warn(f"{fact}, and silently drops the start of a longer chat. {_OLLAMA_FIX}")
+            self._warn(f"{fact}, so a long chat needs many summaries. {_OLLAMA_FIX}")

@@ -217,6 +217,12 @@ def test_a_digest_puts_results_in_the_order_of_their_calls():
     assert text.index("first") < text.index("second")
 
 
+async def test_a_low_threshold_holds(bob, model, window, workspace):
+    window(100_000, "[contextWindow]\nautoSummarizeThreshold = 0.05").read(workspace, 4)
+    await bob.turn()
+    assert any(map(is_summary, model.requests))
+
+
 async def test_a_call_larger_than_the_window_is_summarised(bob, model, window):
     window(8192).steps.append([call("write_file", path="big", content="line\n" * 9000)])
     assert (await bob.turn("once", text=REQUEST)).ending == "completed"

@@ -116,8 +116,8 @@ async def test_a_small_window_in_ollama_is_warned_of_once(ask, model, loaded, co
     await ask(says("a"))
     assert ask.client.facts.window == loaded
     assert ask.notices == [
-        f"Ollama has loaded m with a window of {loaded:,} tokens, and silently drops the start of "
-        "a longer chat. Start Ollama with OLLAMA_CONTEXT_LENGTH=64000."
+        f"Ollama has loaded m with a window of {loaded:,} tokens, so a long chat needs many "
+        "summaries. Start Ollama with OLLAMA_CONTEXT_LENGTH=64000."
     ]
 
 

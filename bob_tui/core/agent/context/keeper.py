@@ -35,11 +35,12 @@ ROOMY = 0.7
 EARLY_PRUNE, EARLY_BATCH, LEAST_BATCH = 0.5, 0.3, 0.1
 WHOLE_RESULTS = 0.3
 KEPT_AFTER_SUMMARY = 0.2
-GROWTH_BETWEEN_SUMMARIES = 0.3  # more than one tool result can take
 SUMMARY, SUMMARY_REQUEST, TODOS, FINISHED_REQUEST = 0.1, 0.6, 0.1, 0.15
 
-WELL_BELOW = 0.8
-"""A share of the threshold. Pruning that leaves more would be due again at once."""
+# Shares of the threshold.
+WELL_BELOW = 0.8  # pruning that leaves more would be due again at once
+GROWTH_BETWEEN_SUMMARIES = 3 / 7  # by default, more than one tool result can take
+
 TOKENS_PER_PRUNED_CHAR = 32
 MOST_SUMMARY_TOKENS = 3000
 LEAST_SQUEEZED_CHARS = 400
@@ -88,7 +89,7 @@ class ContextKeeper:
             if used >= window * EARLY_PRUNE:
                 self._prune(EARLY_BATCH)
             return
-        has_grown = used - self._after_summary >= window * GROWTH_BETWEEN_SUMMARIES
+        has_grown = used - self._after_summary >= threshold * GROWTH_BETWEEN_SUMMARIES
         self._prune(LEAST_BATCH)
         used = gauge.cautious_tokens()
         if not self._settings().auto_summarize_threshold or used < threshold * WELL_BELOW:
