@@ -2,7 +2,10 @@
 
 import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from bob_tui.core.errors import BobError
 from bob_tui.core.redaction import redact
 from bob_tui.core.settings.folders import Folders, make_private
 
@@ -18,3 +21,14 @@ def report(error: BaseException) -> str:
     except OSError:
         return summary
     return f"{summary} Please report it with the details in {path}."
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """An unexpected error is logged, and comes out as a `BobError` that says where."""
+    try:
+        yield
+    except BobError:
+        raise
+    except Exception as error:
+        raise BobError(report(error)) from None

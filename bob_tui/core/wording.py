@@ -46,3 +46,8 @@ def token_figure(number: int) -> str:
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
+
+
+def cause_of(error: Exception) -> str:
+    """Without the number and path that an `OSError` adds."""
+    return getattr(error, "strerror", None) or str(error)

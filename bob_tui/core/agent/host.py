@@ -64,12 +64,8 @@ class Host:
         await self._settled()
         if not isinstance(request, queries.SessionQuery):
             return await self._open.session.query(request)
-        try:
+        with crash_log.reporting():
             return cast(queries.Reply, await self._answer(request))
-        except BobError:
-            raise
-        except Exception as error:
-            raise BobError(crash_log.report(error)) from None
 
     async def close(self) -> None:
         await self._settled()

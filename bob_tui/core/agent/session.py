@@ -154,12 +154,8 @@ class Session:
                 assert_never(command)
 
     async def query(self, request: queries.Query[queries.Reply]) -> queries.Reply:
-        try:
+        with crash_log.reporting():
             return cast(queries.Reply, await self._answer(request))
-        except BobError:
-            raise
-        except Exception as error:
-            raise BobError(crash_log.report(error)) from None
 
     async def recover(self) -> None:
         """Call before the first prompt of a resumed session."""

@@ -12,6 +12,7 @@ from bob_tui.core.changes.versions import compare, merge_contents, read_in_place
 from bob_tui.core.errors import BobError
 from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.storage.records import Step, TrackedFile
+from bob_tui.core.wording import cause_of
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def carry_out(tracker: Tracker, writes: Collection[Write], note: Note) -> Done:
         try:
             now, wanted = _write(root / write.summary.path, write)
         except (OSError, BobError, Unreadable) as error:
-            done.failures[write.summary.path] = getattr(error, "strerror", None) or str(error)
+            done.failures[write.summary.path] = cause_of(error)
             continue
         done.steps.append(_step(tracker, write, now, wanted))
         note(done.steps[-1], now, wanted)

@@ -5,6 +5,7 @@ Every version and every host that shares the home reads the cards, so no field m
 
 import json
 import os
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
@@ -56,7 +57,7 @@ class Claim:
         self._held = held
         self._clear()
 
-    def listen(self) -> sockets.Listener:
+    def listen(self) -> socket.socket:
         return sockets.listen(_path(self.name, "sock"))
 
     def publish(self, card: Card) -> None:

@@ -9,14 +9,12 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-Listener = socket.socket
-
 # Not TMPDIR or XDG_RUNTIME_DIR, which may be long, or go with the login.
 _SPARE_PARENT, _SPARE_PREFIX, _SPARE_NAME = "/tmp", "bob-instance-", "socket"
 _CONNECT_SECONDS = 10
 
 
-def listen(path: Path) -> Listener:
+def listen(path: Path) -> socket.socket:
     """At the path, or in a spare folder if the path is too long or its disk takes no sockets."""
     listener = socket.socket(socket.AF_UNIX)
     try:

@@ -16,7 +16,7 @@ from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import Entry, NoticeEntry, Status, TextEntry, ToolDetail, UserEntry
 from bob_tui.core.storage.transcript import Shown
-from bob_tui.core.wording import now_ms
+from bob_tui.core.wording import cause_of, now_ms
 
 _SUFFIXES = {"": ".md", "md": ".md", "markdown": ".md", "json": ".json"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#~$|]")
@@ -31,7 +31,7 @@ def export(shown: Iterable[Shown], status: Status, root: Path, target: str) -> P
         raise UsageError(f"{error.filename} exists already; choose another name.") from None
     except (OSError, ValueError, RuntimeError) as error:  # the last for an unknown ~user
         raise UsageError(
-            f"Cannot write {target or root} ({_cause(error)}); name another."
+            f"Cannot write {target or root} ({cause_of(error)}); name another."
         ) from None
     shown = (pair for pair in shown if not isinstance(pair[0], TextEntry) or pair[0].text)
     is_json = path.suffix.lower() == ".json"
@@ -43,10 +43,6 @@ def export(shown: Iterable[Shown], status: Status, root: Path, target: str) -> P
         path.unlink()
         raise
     return path
-
-
-def _cause(error: Exception) -> str:
-    return getattr(error, "strerror", None) or str(error)
 
 
 def _create(root: Path, target: str, stem: str) -> tuple[Path, TextIO]:

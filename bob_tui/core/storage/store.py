@@ -21,6 +21,7 @@ from bob_tui.core.storage.records import Keyed
 from bob_tui.core.storage.schema import DATABASE_NAME, UNREADABLE, SessionInfo, connect, read_info
 from bob_tui.core.storage.transcript import Row, Shown, shown_entries
 from bob_tui.core.wire import decode, encode
+from bob_tui.core.wording import cause_of
 
 T = TypeVar("T")
 
@@ -208,7 +209,7 @@ class SessionStore:
                     database.execute(sql, list(map(_column, values)))
         except (sqlite3.Error, OSError) as error:
             self._pending.extendleft(reversed(batch))
-            return getattr(error, "strerror", None) or str(error)
+            return cause_of(error)
         return ""
 
     def _load(self) -> SavedSession:

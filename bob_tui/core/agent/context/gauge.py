@@ -57,10 +57,12 @@ class Gauge:
 
     def tokens(self) -> int:
         """For people: the server's word, even where that seems too low."""
-        return self._from_count() if self._count else round(self.size() * self.rate)
+        size = size_of(self.history())
+        return self._from_count(size) if self._count else self._estimate(size)
 
     def cautious_tokens(self) -> int:
-        return max(self._from_count() - self._unsent, round(self.size() * self.rate))
+        size = size_of(self.history())
+        return max(self._from_count(size) - self._unsent, self._estimate(size))
 
     def note_count(self, request: ModelRequest, usage: Usage) -> None:
         """Call once the answer is in the history."""
@@ -77,8 +79,11 @@ class Gauge:
     def forget_count(self) -> None:
         self._count = 0
 
-    def _from_count(self) -> int:
-        added = (size_of(self.history()) - self._counted_size) * self.rate
+    def _estimate(self, history_size: int) -> int:
+        return round((self.frame_size() + history_size) * self.rate)
+
+    def _from_count(self, history_size: int) -> int:
+        added = (history_size - self._counted_size) * self.rate
         return max(round(self._count + added), 0) if self._count else 0
 
 
