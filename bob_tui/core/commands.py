@@ -1,5 +1,6 @@
 """What a front end can tell a session to do."""
 
+from bob_tui.core.reviews import ReviewRequest
 from bob_tui.core.state import Choice, Mode
 from bob_tui.core.wire import record
 
@@ -109,6 +110,20 @@ class ToggleAutoApprove:
 
 
 @record
+class SetGate:
+    """For this chat. None switches it over."""
+
+    enabled: bool | None = None
+
+
+@record
+class StartReview:
+    """It runs like a turn: `Interrupt` ends it, and `TurnEnded` comes last."""
+
+    request: ReviewRequest = ReviewRequest()
+
+
+@record
 class SetTrust:
     trusted: bool
 
@@ -148,6 +163,8 @@ Command = (
     | NextMode
     | SetAutoApprove
     | ToggleAutoApprove
+    | SetGate
+    | StartReview
     | SetTrust
     | PostponeQuestion
     | PickModel

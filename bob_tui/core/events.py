@@ -2,6 +2,7 @@
 
 from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.progress import SubAgent, Todos
+from bob_tui.core.reviews import FindingsSummary, ReviewProgress
 from bob_tui.core.state import (
     Approval,
     Entry,
@@ -30,6 +31,8 @@ class Snapshot:
     taken_back: tuple[EntryRange, ...] = ()
     todos: Todos = Todos()
     sub_agents: tuple[SubAgent, ...] = ()
+    findings: FindingsSummary = FindingsSummary()
+    review: ReviewProgress | None = None
 
 
 @record
@@ -140,6 +143,17 @@ class SubAgentsChanged:
 
 
 @record
+class FindingsChanged:
+    findings: FindingsSummary
+
+
+@record
+class ReviewProgressed:
+    review: ReviewProgress | None
+    """None once it has ended."""
+
+
+@record
 class TurnEnded:
     result: TurnResult
 
@@ -164,5 +178,7 @@ Event = (
     | EntriesTakenBack
     | TodosChanged
     | SubAgentsChanged
+    | FindingsChanged
+    | ReviewProgressed
     | TurnEnded
 )

@@ -9,11 +9,11 @@ Mode = Literal["agent", "plan", "ask"]
 MODES: tuple[Mode, ...] = ("agent", "plan", "ask")
 
 Group = Literal["read", "edit", "execute", "memory", "todo", "subagent"]
-Choice = Literal["once", "group", "command", "terminal", "reject"]
+Choice = Literal["once", "group", "command", "terminal", "revert", "reject"]
 ChangeKind = Literal["create", "edit", "delete"]
 Level = Literal["info", "warning", "error"]
 ToolStatus = Literal["success", "error", "rejected", "interrupted"]
-ToolState = Literal["waiting", "asking", "running"] | ToolStatus
+ToolState = Literal["waiting", "reviewing", "asking", "running"] | ToolStatus
 Ending = Literal["completed", "interrupted", "limit", "failed", "misconfigured"]
 Remedy = Literal["", "key", "passphrase"]
 """What the user can enter to put a failure right."""
@@ -80,6 +80,9 @@ class Status:
     running_terminals: int = 0
     instance: str = ""
     """The name of the instance that the session runs in, if it does."""
+    gate: bool = False
+    reviewers: int = 0
+    """How many are enabled."""
 
 
 @record
@@ -107,6 +110,17 @@ class TextEntry:
 
 
 @record
+class Verdict:
+    reviewer: str
+    state: Literal["waiting", "approved", "rejected", "none"] = "waiting"
+    reasoning: str = ""
+    """Without a verdict, what holds it up or why none came."""
+    suggestions: tuple[str, ...] = ()
+    is_for_earlier: bool = False
+    """The user has altered the change since."""
+
+
+@record
 class ToolEntry:
     """Without a `call_id` it is a step of BOB's own, such as a summary."""
 
@@ -119,10 +133,11 @@ class ToolEntry:
     summary: str = ""
     tail: str = ""
     """The newest output of a running call."""
+    verdicts: tuple[Verdict, ...] = ()
 
     @property
     def finished(self) -> bool:
-        return self.state not in ("waiting", "asking", "running")
+        return self.state not in ("waiting", "reviewing", "asking", "running")
 
 
 @record
@@ -198,6 +213,11 @@ class Approval:
     is_edited: bool = False
     asker: str = ""
     """The sub-agent that asks, if one does."""
+    verdicts: tuple[Verdict, ...] = ()
+    is_disputed: bool = False
+    """Not every reviewer approved. A rejection with a note sends it back; one without drops it."""
+    written: str = ""
+    """The diff of what a command has already changed. "revert" takes it back; all else keeps it."""
 
 
 @record

@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
+from typing import Protocol
 
 from bob_tui.core.agent.calls import CallRunner
-from bob_tui.core.agent.context.keeper import ContextKeeper
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.line import Line
 from bob_tui.core.errors import ProviderError
@@ -13,7 +13,7 @@ from bob_tui.core.history import AssistantMessage, UserMessage
 from bob_tui.core.providers.base import Completion, Discard, ModelRequest, Piece
 from bob_tui.core.providers.faults import Fault
 from bob_tui.core.sanitise import well_formed
-from bob_tui.core.state import Ending, TurnResult
+from bob_tui.core.state import Ending, TurnResult, Usage
 from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import count
 
@@ -37,11 +37,23 @@ class Hooks:
     """Asked when the model stops. The model is told any answer, and goes on."""
 
 
+class Context(Protocol):
+    """Makes each request from the conversation, within the window."""
+
+    def request(self) -> ModelRequest: ...
+
+    def note_count(self, request: ModelRequest, usage: Usage) -> None: ...
+
+    async def make_room(self, line: Line) -> None: ...
+
+    async def recover(self, line: Line, refused: ModelRequest, fault: Fault) -> None: ...
+
+
 class Agent:
     def __init__(
         self,
         conversation: Conversation,
-        context: ContextKeeper,
+        context: Context,
         line: Line,
         road: Road,
         limits: Limits,

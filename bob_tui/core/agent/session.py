@@ -21,9 +21,10 @@ from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import STILL_WORKING, BobError, UsageError
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.approvals import Approvals
+from bob_tui.core.settings.reviewers import NO_REVIEWERS, enabled_reviewers
 from bob_tui.core.state import MODES, Status, ToolDetail
 from bob_tui.core.storage.store import SavedSession, SessionStore
-from bob_tui.core.wording import home_relative
+from bob_tui.core.wording import home_relative, listed
 from bob_tui.core.workspace.git import current_branch
 from bob_tui.core.workspace.paths import Workspace
 
@@ -102,6 +103,10 @@ class Session:
     def is_busy(self) -> bool:
         return self._turns.is_busy
 
+    @property
+    def gate_was_turned_on(self) -> bool:
+        return self._status.info.gate_was_turned_on
+
     def rename(self, title: str) -> None:
         self._status.rename(title)
 
@@ -144,6 +149,10 @@ class Session:
                 )
             case commands.ToggleAutoApprove():
                 self._set_auto_approve(not self._status.now.auto_approve)
+            case commands.SetGate(enabled):
+                self._set_gate(not self.status.gate if enabled is None else enabled)
+            case commands.StartReview():
+                pass
             case commands.SetTrust(trusted):
                 self._in_background(self._set_trust(trusted))
             case commands.PostponeQuestion():
@@ -240,6 +249,15 @@ class Session:
             self._status.update(auto_approve=enabled)
             self.conversation.notify("info", f"Auto-approve is {'on' if enabled else 'off'}.")
             self._approvals.release_granted()
+
+    def _set_gate(self, enabled: bool) -> None:
+        names = [reviewer.name for reviewer in enabled_reviewers(self._model.settings)]
+        if enabled and not names:
+            self.conversation.notify("warning", NO_REVIEWERS)
+            return
+        self._status.set_gate(enabled)
+        checks = f"on. Before a change lands, it goes to {listed(names, 6)}."
+        self.conversation.notify("info", f"The gate is {checks if enabled else 'off.'}")
 
     async def _set_trust(self, trusted: bool) -> None:
         try:

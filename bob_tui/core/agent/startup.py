@@ -130,6 +130,7 @@ def _blank(task_id: str, root: Path, before: Opened | None) -> SavedSession:
     if before:
         status, prompt = before.session.status, before.model.picked_prompt
         info = replace(info, mode=status.mode, profile=status.profile, picked_prompt=prompt)
+        info = replace(info, gate_was_turned_on=before.session.gate_was_turned_on)
     return SavedSession(info)
 
 

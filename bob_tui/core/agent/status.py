@@ -7,6 +7,7 @@ from bob_tui.core import events
 from bob_tui.core.bus import Publish
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.providers.base import Completion, Retry, Waiting
+from bob_tui.core.settings.reviewers import enabled_reviewers
 from bob_tui.core.state import Status
 from bob_tui.core.storage.schema import SessionInfo
 from bob_tui.core.storage.store import SessionStore
@@ -29,6 +30,8 @@ class StatusKeeper:
         self._model = model
         self._store = store
         self._publish = publish
+        # Like a grant, a gate that was turned off does not come back with a resumed chat.
+        self._gate: bool | None = info.gate_was_turned_on or None
 
     def show_progress(self, item: Waiting | Retry | Completion) -> None:
         match item:
@@ -44,6 +47,11 @@ class StatusKeeper:
         self.info = replace(self.info, title=title)
         self._store.save_info(self.info)
 
+    def set_gate(self, enabled: bool) -> None:
+        self._gate = enabled
+        self.show_model()
+        self.save_info(gate_was_turned_on=enabled)
+
     def add_cost(self, cost: float) -> None:
         self.update(cost=(self.now.cost or 0) + cost)
 
@@ -56,6 +64,8 @@ class StatusKeeper:
             route=model.route,
             context_window=window,
             window_is_known=is_known,
+            gate=model.settings.control_agents.enabled if self._gate is None else self._gate,
+            reviewers=len(enabled_reviewers(model.settings)),
             **changes,
         )
 

@@ -10,7 +10,18 @@ from functools import cache
 from typing import Any
 
 from bob_tui import __version__
-from bob_tui.core import commands, errors, events, forms, overviews, progress, queries, state
+from bob_tui.core import (
+    commands,
+    errors,
+    events,
+    forms,
+    overviews,
+    progress,
+    queries,
+    review_queries,
+    reviews,
+    state,
+)
 from bob_tui.core.errors import BobError
 from bob_tui.core.wire import RECORD_TYPES, decode, encode, record
 
@@ -19,7 +30,7 @@ WELCOME = b"welcome\n"
 
 LINE_BYTES = 1 << 30
 _LIGHT_BYTES = 1 << 16
-_BOUNDARY = (commands, events, forms, overviews, progress, queries, state)
+_BOUNDARY = (commands, events, forms, overviews, progress, queries, review_queries, reviews, state)
 
 
 # From the client, beside commands. The number pairs a request with what answers it.

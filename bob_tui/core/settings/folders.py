@@ -40,6 +40,9 @@ class Folders:
     def rules_file(self, workspace: Path) -> Path:
         return self.data / "rules" / f"{_key(workspace)}.json"
 
+    def findings_file(self, workspace: Path) -> Path:
+        return self.data / "findings" / f"{_key(workspace)}.db"
+
     def gitignore_mark(self, memory_folder: Path) -> Path:
         return self.data / "gitignore" / _key(memory_folder)
 

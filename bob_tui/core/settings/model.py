@@ -168,6 +168,28 @@ class MemorySettings(Section):
     confirm_writes: bool = setting(False, "Ask before the model writes to the memory")
 
 
+class ReviewerProfile(Section):
+    name: Text = Field(description="Shown on its verdicts; a built-in's name changes that one")
+    system_prompt: Annotated[str, LONG_TEXT] = setting(
+        "", "What it looks for; BOB adds the rules and the form of the answer"
+    )
+    model_profile_name: Annotated[str, NAMES_PROFILE] = setting(
+        "", "Its model profile; the chat's when empty"
+    )
+    enabled: bool = setting(True, "Take part in the gate and in reviews")
+    is_built_in: Annotated[bool, NOT_SHOWN] = False
+    """The VS Code extension writes it. The name alone decides."""
+
+
+class ReviewSettings(Section):
+    enabled: bool = setting(False, "The gate: reviewers check each change before it lands")
+    max_retries: Annotated[int, between(0, 10)] = setting(
+        3, "How often the agent may try a rejected file again, 0 to 10"
+    )
+    auto_fix: bool = setting(True, "Send a rejection back to the agent without asking")
+    profiles: list[ReviewerProfile] = setting([], "Edit, reset and add reviewers, six at most")
+
+
 class ProxySettings(Section):
     url: ProxyUrl = setting("", "The proxy for all traffic; when empty, the usual variables")
     auto_fallback: bool = setting(False, "Connect directly while the proxy cannot be reached")
@@ -212,6 +234,7 @@ class Settings(BaseSettings):
     agent: AgentSettings = Field(default_factory=AgentSettings)
     sub_agent: SubAgentSettings = Field(default_factory=SubAgentSettings)
     memory: MemorySettings = Field(default_factory=MemorySettings)
+    control_agents: ReviewSettings = Field(default_factory=ReviewSettings)
     proxy: ProxySettings = Field(default_factory=ProxySettings)
     setup: SetupSettings = Field(default_factory=SetupSettings)
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import AfterValidator, Field
 
 EMBEDDED_ENDPOINT = "bob:local"
+BUILT_IN_REVIEWERS = ("Code Quality", "Security", "Architecture")
 _KEY_IN_QUERY = re.compile(r"(?<=[?&])(?:api[-_]?)?key=([^&#]+)&?", re.IGNORECASE)
 
 

@@ -28,6 +28,7 @@ MIGRATIONS = (
         agent INTEGER, id INTEGER, body TEXT NOT NULL, detail TEXT, PRIMARY KEY (agent, id)
     );
     """,
+    "",  # entries hold verdicts, which an older BOB could not read
 )
 
 
@@ -46,6 +47,7 @@ class SessionInfo:
     has_open_todos: bool = False
     todos_are_parked: bool = False
     context_window: int = 0
+    gate_was_turned_on: bool = False
 
 
 class NothingSaved(sqlite3.DatabaseError):

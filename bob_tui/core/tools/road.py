@@ -4,7 +4,7 @@ No tool decides its own permission, and no failure of a tool escapes as an excep
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -64,6 +64,9 @@ class Caller:
     name: str = ""
     """A sub-agent's, and that of its default terminal."""
     title: str = ""
+    catalogue: Mapping[str, Tool[Any]] = field(default_factory=lambda: TOOLS)
+    """A reviewer has its own tools, under the usual names."""
+    may_ask: bool = True
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ class Road:
     caller: Caller
 
     def offered(self) -> list[Tool[Any]]:
-        return [tool for tool in TOOLS.values() if not self._unavailable(tool)]
+        return [tool for tool in self.caller.catalogue.values() if not self._unavailable(tool)]
 
     async def take(self, call: ValidCall, progress: Progress) -> Outcome:
         decision, call_number = Decision(), next(APPROVAL_IDS)
@@ -113,6 +116,8 @@ class Road:
         return replace(outcome, text=well_formed(outcome.text + note))
 
     def _unavailable(self, tool: Tool[Any]) -> str:
+        if self.caller.catalogue.get(tool.name) is not tool:
+            return f"A reviewer only reads, and was not given {tool.name}."
         is_given = self.caller.tools is None or tool.name in self.caller.tools
         reason = unavailable(tool, self.status().mode, self.settings())
         return reason or ("" if is_given else f"This sub-agent was not given {tool.name}.")
@@ -134,7 +139,7 @@ class Road:
             self.project() if reach.command else Project(self.workspace, self.status().trusted)
         )
         ruling = rule_on(call.tool.group, reach, settings, project)
-        if ruling.verdict == "refused":
+        if ruling.verdict == "refused" or not (ruling.verdict == "runs" or self.caller.may_ask):
             raise _Refused(ruling.reason)
 
         def on_loop(function: Callable[..., None], *arguments: object) -> None:

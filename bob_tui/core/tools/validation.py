@@ -28,7 +28,7 @@ class InvalidCall:
 def validate(
     call: ToolCall, offered: Sequence[Tool[Any]], *, cut_off: bool = False
 ) -> ValidCall | InvalidCall:
-    tool = TOOLS.get(call.name)
+    tool = next((known for known in offered if known.name == call.name), TOOLS.get(call.name))
     if tool is None:
         names = ", ".join(known.name for known in offered)
         problem = f'There is no tool named "{call.name[:64]}". The tools are: {names}.'

@@ -1,0 +1,1 @@
+"""What reviewers have found, kept for each workspace and branch."""

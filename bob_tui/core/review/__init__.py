@@ -1,0 +1,1 @@
+"""Reviewers at work: the gate before a write, and the review of a workspace."""

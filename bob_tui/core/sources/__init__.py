@@ -1,0 +1,1 @@
+"""The files that reviewers may be shown: in the work tree, or in a commit."""
