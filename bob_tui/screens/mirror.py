@@ -21,6 +21,8 @@ class Mirror:
         self.queue = snapshot.queue
         self.approvals = {each.id: each for each in snapshot.approvals}
         self.changes = snapshot.changes
+        self.findings = snapshot.findings
+        self.review = snapshot.review
         self.todos = snapshot.todos
         self._todos_are_stale = False
         self._sub_agents = snapshot.sub_agents
@@ -80,6 +82,10 @@ class Mirror:
                 self.approvals.pop(approval_id, None)
             case events.FilesChanged(changes):
                 self.changes = changes
+            case events.FindingsChanged(findings):
+                self.findings = findings
+            case events.ReviewProgressed(review):
+                self.review = review
             case events.TodosChanged(todos):
                 self._todos_are_stale &= todos.own == self.todos.own
                 self.todos = todos
