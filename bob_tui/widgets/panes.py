@@ -9,7 +9,10 @@ from rich.text import Text
 
 from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.progress import SubAgent, Todo, Todos
+from bob_tui.core.reviews import FindingsSummary, Severity
+from bob_tui.core.sanitise import one_line
 from bob_tui.widgets import theme
+from bob_tui.widgets.render import findings as finding_text
 from bob_tui.widgets.render import sub_agents as agent_text
 from bob_tui.widgets.render import todos as todo_text
 from bob_tui.widgets.render.files import file_line, totals
@@ -20,6 +23,7 @@ URGENT, NEXT, LATER, LAST = range(4)
 _MOST_ROWS = 200
 _ROOMY_COLUMNS = 32
 _SIGNS = {"create": "new", "delete": "deleted", "edit": ""}
+_NO_FINDINGS = FindingsSummary()
 
 
 class Row(NamedTuple):
@@ -39,6 +43,11 @@ class Pane:
     rows: Sequence[Row]
     items: int
     has_clock: bool = False
+    short_heading: Text | None = None
+
+    def title(self, width: int) -> Text:
+        fits = self.heading.cell_len <= width
+        return shorten(self.heading if fits else self.short_heading or self.heading, width)
 
     @property
     def urgent_rows(self) -> int:
@@ -60,9 +69,19 @@ class Pane:
         return self.items - sum(self.rows[at].is_item for at in kept)
 
 
-def panes(agents: Sequence[SubAgent], todos: Todos, files: Sequence[ChangedFile]) -> list[Pane]:
+def panes(
+    agents: Sequence[SubAgent],
+    todos: Todos,
+    files: Sequence[ChangedFile],
+    findings: FindingsSummary = _NO_FINDINGS,
+) -> list[Pane]:
     """Those that have something to show."""
-    every = (_sub_agents_pane(agents), _todos_pane(todos), _changes_pane(files))
+    every = (
+        _sub_agents_pane(agents),
+        _todos_pane(todos),
+        _findings_pane(findings),
+        _changes_pane(files),
+    )
     return [pane for pane in every if pane.items]
 
 
@@ -111,6 +130,30 @@ def _draw_todo(todo: Todo, width: int) -> Text:
     left = Text.assemble(todo_text.symbol(todo), todo_text.title(todo))
     stands_out = todo.priority in ("high", "low") and todo.status != "completed"
     return spread(left, todo_text.priority(todo) if stands_out else Text(), width)
+
+
+def _findings_pane(findings: FindingsSummary) -> Pane:
+    counts: dict[Severity, int] = {
+        "error": findings.errors,
+        "warning": findings.warnings,
+        "info": findings.infos,
+    }
+    total, rows = sum(counts.values()), []
+    if not findings.is_checked_out:
+        branch = Text(f"on {one_line(findings.branch)}", theme.muted)
+        rows.append(Row(partial(shorten, branch), URGENT, is_item=False))
+    reviewers = list(dict.fromkeys(finding.agent for finding in findings.first))
+    worst_first = enumerate(findings.first)
+    for nth, finding in sorted(worst_first, key=lambda pair: reviewers.index(pair[1].agent)):
+        rank = LAST + nth if nth else URGENT
+        place = partial(finding_text.place_row, finding, names_reviewer=True)
+        rows += [Row(partial(finding_text.title_row, finding), rank), Row(place, rank, False)]
+    if total > len(findings.first):
+        rows.append(Row(lambda _: Text(), LAST + total, is_item=False))  # room for "and 3 more"
+    name = Text("Findings  ", theme.strong)
+    heading = Text.assemble(name, finding_text.tally(counts, in_words=True))
+    short = Text.assemble(name, finding_text.tally(counts))
+    return Pane("findings", heading, f"Findings {total:,}", rows, total, short_heading=short)
 
 
 def _changes_pane(files: Sequence[ChangedFile]) -> Pane:

@@ -11,7 +11,7 @@ from textual.widget import Widget
 from bob_tui.widgets import theme
 from bob_tui.widgets.bars import Bar
 from bob_tui.widgets.panes import Pane
-from bob_tui.widgets.render.layout import shorten, to_strip
+from bob_tui.widgets.render.layout import to_strip
 from bob_tui.widgets.ticker import Ticker
 
 PANE_COLUMNS = 100
@@ -63,7 +63,7 @@ class SideColumn(Widget):
         self._lines = [
             (pane.action, to_strip(line, width))
             for pane, share in zip(panes, shares, strict=True)
-            for line in (*gap, shorten(pane.heading, width), *pane.lines(share, width))
+            for line in (*gap, pane.title(width), *pane.lines(share, width))
         ]
 
 

@@ -24,11 +24,13 @@ def totals(files: Sequence[ChangedFile]) -> Text:
 
 
 def file_line(file: ChangedFile, remark: Text, width: int) -> Text:
-    """A long path loses its start, as its end says more."""
     counts = line_counts(file.added, file.removed)
     gap = " " * max(_COUNTS_COLUMNS - len(counts), 2) if remark else ""
     right = Text.assemble(remark, gap, counts)
-    path, room = one_line(file.path), max(width - right.cell_len - 2, 2)
-    if cell_len(path) > room:
-        path = "…" + set_cell_size(path[::-1], room - 1)[::-1]
-    return spread(Text(path), right, width)
+    return spread(Text(path_end(one_line(file.path), width - right.cell_len - 2)), right, width)
+
+
+def path_end(path: str, width: int) -> str:
+    """A long path loses its start, as its end says more."""
+    room = max(width, 2)
+    return path if cell_len(path) <= room else "…" + set_cell_size(path[::-1], room - 1)[::-1]
