@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.timer import Timer
@@ -17,12 +16,13 @@ from bob_tui.core.state import Status
 from bob_tui.screens import outside
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.chat_actions import ChatActions
+from bob_tui.screens.chat_hints import next_keys, viewing_keys
 from bob_tui.screens.dialogs import Dialogs
-from bob_tui.screens.reader import FileViewer
+from bob_tui.screens.reader import FileViewer, verdicts_screen
 from bob_tui.screens.switching import close_old_screens
 from bob_tui.widgets.activity import Activity
 from bob_tui.widgets.approval import ApprovalPanel
-from bob_tui.widgets.bars import BROWSING_KEYS, Bar, key_hints, queue_line, status_line, title_line
+from bob_tui.widgets.bars import Bar, queue_line, review_line, status_line, title_line
 from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.grace import KEY_REPEAT_SECONDS
@@ -47,7 +47,7 @@ class ChatScreen(KeyboardScreen):
         self._in_panes: object = None
         self.dialogs = Dialogs(client, lambda: self.status, self.composer.take_input)
         self._title_bar, self._queue_bar, self._status_bar = Bar(), Bar("queue"), Bar("status")
-        self._activity = Activity()
+        self._activity, self._review_bar = Activity(), Bar("review")
         self._panel_closed_at = -KEY_REPEAT_SECONDS
         self._file_to_show: events.FileOpened | None = None
         self._pause_timer: Timer | None = None
@@ -67,7 +67,8 @@ class ChatScreen(KeyboardScreen):
 
     def compose(self) -> ComposeResult:
         yield from (self._title_bar, Horizontal(self.transcript, self._side, id="middle"))
-        yield from (self._activity, self._queue_bar, self.composer, self._status_bar)
+        yield from (self._activity, self._review_bar, self._queue_bar)
+        yield from (self.composer, self._status_bar)
 
     def on_mount(self) -> None:
         self._show_state()
@@ -100,11 +101,14 @@ class ChatScreen(KeyboardScreen):
             self.app.call_later(close_old_screens, self.app, old_screens, self.status)
 
     def _show_state(self) -> None:
-        queue = self.mirror.queue
+        queue, review = self.mirror.queue, self.mirror.review
         self._title_bar.show(partial(title_line, self.status))
         self._show_panes()
         if queue:
             self._queue_bar.show(partial(queue_line, queue))
+        if review:
+            self._review_bar.show(partial(review_line, review))
+        self._review_bar.display = bool(review)
         self._close_answered_panel()
         self._present()
         if self.panel:
@@ -117,7 +121,7 @@ class ChatScreen(KeyboardScreen):
 
     def _show_panes(self) -> None:
         mirror, is_wide = self.mirror, self.app.size.width >= PANE_COLUMNS
-        content = mirror.fresh_sub_agents, mirror.fresh_todos, mirror.changes
+        content = mirror.fresh_sub_agents, mirror.fresh_todos, mirror.changes, mirror.findings
         if (content, is_wide) != self._in_panes:
             self._in_panes, self._panes = (content, is_wide), panes(*content)
             self._side.show(self._panes if is_wide else ())
@@ -133,25 +137,10 @@ class ChatScreen(KeyboardScreen):
         mirror, status, transcript = self.mirror, self.status, self.transcript
         is_working = status.busy and not mirror.approvals
         self._activity.set_doing(mirror.doing * is_working, status.wait_ends_ms * is_working)
-        left, right = Text(), []
-        if transcript.browsing:
-            left = key_hints(*BROWSING_KEYS)
-        elif mirror.approvals:
-            left = key_hints(("?", "An approval opens when you pause typing"))
-        elif status.busy:
-            left = key_hints(("Esc", "interrupt"))
-        elif remedy := self.dialogs.remedy:
-            left = key_hints(("Enter", remedy), *[("/continue", "try again")] * status.can_continue)
-        elif status.can_continue or mirror.queue:
-            left = key_hints(("Enter", "go on" if status.can_continue else "send the queue"))
-        if transcript.frame.more_below and not transcript.browsing:
-            right = [key_hints(("↓ Ctrl+End", "newest"))]
-        elif not transcript.browsing:
-            names = [pane.action for pane in self._panes if not mirror.approvals]
-            names += ["details"] * transcript.has_folds
-            offered = filter(None, map(actions.find, names))
-            right = [key_hints((each.key_label, each.name), enabled=False) for each in offered]
-        self._activity.set_hints(left, right)
+        self._activity.set_hints(
+            next_keys(mirror, transcript, self.dialogs.remedy),
+            viewing_keys(mirror, transcript, self._panes),
+        )
 
     def _close_answered_panel(self) -> None:
         if (panel := self.panel) and not panel.asks(self.mirror.approvals.get(panel.approval.id)):
@@ -185,6 +174,7 @@ class ChatScreen(KeyboardScreen):
                 approvals[min(approvals)],
                 self._client,
                 partial(outside.edit_text, self.app),
+                lambda verdicts: self.app.push_screen(verdicts_screen(verdicts)),
                 is_next=time.monotonic() - self._panel_closed_at < KEY_REPEAT_SECONDS,
             )
             self.mount(self.panel, before=self._status_bar)
@@ -263,8 +253,8 @@ class ChatScreen(KeyboardScreen):
         self._tell_screens_above()
 
     def on_resize(self) -> None:
-        if self.panel:
-            self.panel.body.change()
+        if self.panel and self.panel.is_mounted:
+            self.panel.fit()
         self._show_state()
 
     def on_pager_scrolled(self) -> None:

@@ -16,10 +16,12 @@ from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.changes import ChangesScreen
 from bob_tui.screens.context import context_screen
 from bob_tui.screens.dialogs import Dialogs
+from bob_tui.screens.findings import open_findings
 from bob_tui.screens.flows import sessions
 from bob_tui.screens.flows.memory import show_memory
 from bob_tui.screens.flows.permissions import show_permissions
 from bob_tui.screens.flows.pickers import pick_model, pick_prompt
+from bob_tui.screens.flows.review import review
 from bob_tui.screens.flows.rewind import rewind
 from bob_tui.screens.flows.settings import edit_settings
 from bob_tui.screens.flows.terminals import show_terminals
@@ -55,8 +57,9 @@ class ChatActions:
         self._toggle_details = toggle_details
         self._ctrl_c_at = -QUIT_WINDOW_SECONDS
 
-    async def carry_out(self, action: actions.Action, argument: str = "") -> None:
-        arguments = [argument.strip()] if action.argument else []
+    async def carry_out(self, action: actions.Action, argument: str | None = None) -> None:
+        """There is an argument, if only an empty one, when the command was typed."""
+        arguments = [argument.strip()] if action.argument and argument is not None else []
         try:
             result = getattr(self, f"action_{action.method}")(*arguments)
             if inspect.isawaitable(result):
@@ -128,6 +131,22 @@ class ChatActions:
 
     async def action_agents(self) -> None:
         await open_sub_agents(self._screen, self._client)
+
+    def action_gate(self, switch: str = "") -> None:
+        wishes = {"": None, "on": True, "off": False}
+        if switch.lower() not in wishes:
+            raise BobError("Write /gate on or /gate off.")
+        self._send(commands.SetGate(wishes[switch.lower()]))
+        self.action_newest()
+
+    async def action_review(self, words: str | None = None) -> None:
+        if self._screen.mirror.status.busy:
+            raise BobError("A review can start once BOB has finished. Esc interrupts it.")
+        self.action_newest()
+        await self._dialogs.open(partial(review, words=words))
+
+    async def action_findings(self) -> None:
+        await open_findings(self._screen, self._client)
 
     async def action_detach(self) -> None:
         await detach(self._screen.app)

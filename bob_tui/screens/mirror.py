@@ -56,11 +56,14 @@ class Mirror:
     @property
     def doing(self) -> str:
         at_work = list(self._at_work.values())
-        is_own_step = any(isinstance(e, ToolEntry) and not e.call_id for e in at_work)
-        if is_own_step and not self.status.wait_ends_ms:
-            return "Summarising"
+        calls = [entry for entry in at_work if isinstance(entry, ToolEntry)]
+        own_steps = [call.label for call in calls if not call.call_id]
+        if (self.review or own_steps) and not self.status.wait_ends_ms:
+            return "Reviewing" if self.review or "Review" in own_steps else "Summarising"
         if self.status.waiting:
             return self.status.waiting
+        if any(call.state == "reviewing" for call in calls):
+            return "Reviewers are at work"
         if working := sum(not agent.finished for agent in self._sub_agents):
             return f"Waiting for {count(working, 'sub-agent')}"
         match at_work:
@@ -108,7 +111,7 @@ class Mirror:
 
     def _note(self, entry: Entry) -> None:
         match entry:
-            case TextEntry(streaming=True) | ToolEntry(state="running"):
+            case TextEntry(streaming=True) | ToolEntry(state="running" | "reviewing"):
                 self._at_work[entry.id] = entry
             case _:
                 self._at_work.pop(entry.id, None)

@@ -1,4 +1,4 @@
-"""Screens that show one document: the help, a file, or a terminal's output."""
+"""Screens that show one document: the help, a file, verdicts, or a terminal's output."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -12,6 +12,7 @@ from bob_tui.actions import ACTIONS
 from bob_tui.core.errors import BobError
 from bob_tui.core.events import FileOpened
 from bob_tui.core.sanitise import one_line
+from bob_tui.core.state import Verdict
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.outside import edit_file
 from bob_tui.widgets import theme
@@ -21,8 +22,9 @@ from bob_tui.widgets.editor import Input, is_text, key_of
 from bob_tui.widgets.grace import Grace
 from bob_tui.widgets.pager import LazySection, Pager
 from bob_tui.widgets.render.entries import output_blocks
-from bob_tui.widgets.render.layout import Block, hang, spread, wrap
+from bob_tui.widgets.render.layout import BLANK, Block, hang, spread, wrap
 from bob_tui.widgets.render.source import file_blocks
+from bob_tui.widgets.render.verdicts import reason_blocks
 from bob_tui.widgets.viewport import Position
 
 _LINES_ABOVE = 5
@@ -47,6 +49,13 @@ _KEYS = {
         ("j, k", "Next and previous hunk"),
         ("Space", "Leave the hunk out, or take it again"),
         ("e", "Edit the proposal in your editor"),
+        ("w", "Read the reviewers' reasons and suggestions"),
+    ),
+    "When reviewers object": (
+        ("y", "Apply anyway, or keep what a command changed"),
+        ("m", "Send the proposal back with a note"),
+        ("n", "Drop the proposal"),
+        ("u", "Revert what a command changed"),
     ),
     "Among the sub-agents": (
         ("Enter", "Open its transcript; Ctrl+O opens tool output there"),
@@ -148,6 +157,13 @@ class OutputViewer(Reader):
                 section = LazySection(lambda: list(output_blocks(output)))
                 self.pager.change(partial(viewport.put, 0, section))
                 self.pager.change(viewport.scroll_to_end)
+
+
+def verdicts_screen(verdicts: Sequence[Verdict]) -> Reader:
+    def blocks() -> list[Block]:
+        return [block for verdict in verdicts for block in (*reason_blocks([verdict]), BLANK)]
+
+    return Reader("What the reviewers said", blocks)
 
 
 def help_screen() -> Reader:

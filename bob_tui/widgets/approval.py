@@ -15,14 +15,15 @@ from bob_tui.core.errors import BobError
 from bob_tui.core.hunks import without_hunks
 from bob_tui.core.queries import SaveRules
 from bob_tui.core.sanitise import one_line
-from bob_tui.core.state import Approval, Choice
+from bob_tui.core.state import Approval, Choice, Verdict
 from bob_tui.widgets import theme
-from bob_tui.widgets.approval_text import answer_keys, asker_line, heading, more_keys
+from bob_tui.widgets.approval_text import answer_keys, asker_line, head, more_keys
 from bob_tui.widgets.bars import SEPARATOR, Bar, hint_gap, key_hints
 from bob_tui.widgets.diff_view import DiffView
 from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.grace import GRACE_SECONDS, KEY_REPEAT_SECONDS, Grace
 from bob_tui.widgets.pager import LazySection
+from bob_tui.widgets.render.entries import diff_blocks
 from bob_tui.widgets.render.layout import spread
 from bob_tui.widgets.render.source import command_blocks
 
@@ -34,10 +35,14 @@ _CHOICE_KEYS: dict[str, Choice] = {
     "n": "reject",
     "escape": "reject",
 }
+_WRITTEN_KEYS: dict[str, Choice] = {"y": "once", "escape": "once", "u": "revert"}
+# A rejection without a note would drop the change.
+SEND_BACK_NOTE = "Deal with what the reviewers said, then try again."
 _LINES_OUTSIDE = 3  # the title bar, the newest line of the chat and the status line
 
 EditText = Callable[[str, str, int], Awaitable[str]]
 """Has the user edit a text, given its file's name and a line to start at."""
+ShowReasons = Callable[[tuple[Verdict, ...]], Awaitable[object]]
 
 
 class _Body(DiffView):
@@ -62,7 +67,13 @@ class ApprovalPanel(VerticalGroup):
     """
 
     def __init__(
-        self, approval: Approval, client: Client, edit_text: EditText, *, is_next: bool
+        self,
+        approval: Approval,
+        client: Client,
+        edit_text: EditText,
+        show_reasons: ShowReasons,
+        *,
+        is_next: bool,
     ) -> None:
         super().__init__()
         self.approval = approval
@@ -72,8 +83,12 @@ class ApprovalPanel(VerticalGroup):
         self.body = _Body(self._room_for_body, self._body_shown)
         self._client = client
         self._edit_text = edit_text
+        self._show_reasons = show_reasons
+        self._can_send_back = approval.is_disputed and not approval.written
+        self._head = Static()
         self._position, self._problem, self._keys = Bar(), Static(), Static()
-        self._note = _field("Note", "A note for the model")
+        about = "Optional: the reviewers' reasons go back too" * self._can_send_back
+        self._note = _field("Note", about or "A note for the model")
         self._rules = _field("Always allow in this project what starts with", "One rule a line")
         self._writing: Editor | None = None
 
@@ -83,7 +98,7 @@ class ApprovalPanel(VerticalGroup):
         return change is not None and len(change.hunks) > 1
 
     def compose(self) -> ComposeResult:
-        yield from (self._asker, Static(heading(self.approval)))
+        yield from (self._asker, self._head)
         yield from (self.body, self._position, self._note, self._rules, self._problem, self._keys)
 
     def on_mount(self) -> None:
@@ -91,13 +106,24 @@ class ApprovalPanel(VerticalGroup):
         body.show_change(
             approval.change, "ticks" if self._has_ticks else "none", 0, approval.left_out
         )
-        if approval.command:
+        if approval.written:
+            diff = LazySection(lambda: list(diff_blocks(approval.written)))
+            body.change(partial(body.viewport.put, 0, diff))
+        elif approval.command:
             command = LazySection(partial(command_blocks, approval.command))
             body.change(partial(body.viewport.put, 0, command))
+        self.fit()
         self.complain("")
         self._show_keys()
 
     def on_resize(self) -> None:
+        self.fit()
+
+    def fit(self) -> None:
+        columns, rows = self.app.size
+        text = head(self.approval, columns - self.gutter.width, rows)
+        if text != self._head.content:
+            self._head.update(text)
         self.body.change()
 
     def asks(self, approval: Approval | None) -> bool:
@@ -111,13 +137,13 @@ class ApprovalPanel(VerticalGroup):
 
     async def take_input(self, event: Input) -> None:
         key = key_of(event)
-        choice = _CHOICE_KEYS.get(key)
+        choice = (_WRITTEN_KEYS if self.approval.written else _CHOICE_KEYS).get(key)
         try:
             if self._writing:
                 await self._take_field_input(self._writing, event)
             elif choice and choice in self.approval.choices:
                 if self.grace.is_over:
-                    self._answer(choice)
+                    self._answer(choice, self._note.text)
                 elif self._is_next and self.grace.has_begun:
                     self.grace.start()
             elif not is_text(event):
@@ -131,7 +157,9 @@ class ApprovalPanel(VerticalGroup):
         approval, change = self.approval, self.approval.change
         if key == "m":
             self._write_in(self._note)
-        elif key == "r" and approval.command:
+        elif key == "w" and approval.verdicts:
+            await self._show_reasons(approval.verdicts)
+        elif key == "r" and approval.command and not approval.written:
             if not approval.suggested_rules:
                 raise BobError("No rule can allow a command like this one.")
             self._rules.load_text("\n".join(approval.suggested_rules))
@@ -164,13 +192,17 @@ class ApprovalPanel(VerticalGroup):
             await self._client.query(
                 SaveRules(tuple(field.text.split("\n")), self.approval.command)
             )
-            self._answer("once")
+            self._answer("once", self._note.text)
+        elif self._can_send_back:
+            if key == "enter":
+                self._answer("reject", field.text.strip() or SEND_BACK_NOTE)
+            return
         self._write_in(None)
 
-    def _answer(self, choice: Choice) -> None:
+    def _answer(self, choice: Choice, note: str) -> None:
         if self._has_ticks:  # a second terminal may have ticked others than those shown here
             self._client.send(ChooseHunks(self.approval.id, tuple(self.body.left_out)))
-        self._client.send(ResolveApproval(self.approval.id, choice, self._note.text))
+        self._client.send(ResolveApproval(self.approval.id, choice, note))
 
     def _write_in(self, field: Editor | None) -> None:
         self._writing = field
@@ -205,7 +237,9 @@ class ApprovalPanel(VerticalGroup):
         self._position.show(partial(spread, SEPARATOR.join(parts), Text(more, theme.warning)))
 
         hints = answer_keys(approval, len(body.left_out), side_by_side=body.side_by_side)
-        if self._writing is self._note:
+        if self._writing is self._note and self._can_send_back:
+            hints = [("Enter", "send back"), ("Esc", "back to the choices")]
+        elif self._writing is self._note:
             hints = [("Enter", "keep the note, then answer"), ("Esc", "drop it")]
         elif self._writing:
             hints = [("Enter", "save and run"), ("Ctrl+J", "another rule"), ("Esc", "back")]

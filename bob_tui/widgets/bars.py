@@ -1,4 +1,4 @@
-"""The single lines round the conversation: title, queue and status."""
+"""The single lines round the conversation: title, queue, a review's progress and status."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,18 +9,20 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from bob_tui.core.reviews import ReviewProgress
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.state import Mode, QueuedPrompt, Status
-from bob_tui.core.wording import token_figure
+from bob_tui.core.wording import count, token_figure
 from bob_tui.widgets import theme
 from bob_tui.widgets.render.layout import shorten, spread, to_strip
 
 _METER_CELLS = 10
+_PROGRESS_CELLS = 30
 _MODE_COLOURS: dict[Mode, str] = {"agent": theme.BLUE, "plan": theme.PURPLE, "ask": theme.CYAN}
 _ROUTES = {"proxy": Text("via proxy", theme.muted), "direct": Text("proxy bypassed", theme.warning)}
 _BY_IMPORTANCE = (
-    *("mode", "auto", "share", "agents", "todos", "changes", "terminals", "word"),
-    *("model", "cost", "route", "tokens", "prompt", "help", "meter"),
+    *("mode", "auto", "gate", "share", "agents", "todos", "findings", "changes", "terminals"),
+    *("review", "word", "model", "cost", "route", "tokens", "prompt", "help", "meter"),
 )
 SEPARATOR = Text(" · ", theme.faint)
 BROWSING_KEYS = (("↑ ↓", "choose"), ("Enter", "open or close"), ("Esc", "back"))
@@ -91,6 +93,20 @@ def queue_line(queue: tuple[QueuedPrompt, ...], width: int) -> Text:
     return spread(left, Text(f"{when} · ↑ edits", theme.faint), width)
 
 
+def review_line(review: ReviewProgress, width: int) -> Text:
+    """The bar shrinks, and then the subject gives way."""
+    figures = [Text(count(review.found, "finding"), theme.muted)]
+    if review.total:
+        figures.insert(0, Text(f"{review.done:,}/{review.total:,} checks", theme.muted))
+    if failed := review.failed_batches:
+        figures.append(Text(f"✗ {count(failed, 'batch', 'batches')} failed", theme.bad))
+    counts, subject = SEPARATOR.join(figures), Text(one_line(review.subject), theme.faint)
+    room = width - counts.cell_len - subject.cell_len - len(SEPARATOR) - 1
+    cells = max(min(room, _PROGRESS_CELLS), _METER_CELLS)
+    bar = _meter(cells * review.done // max(review.total, 1), cells, theme.accent)
+    return shorten(Text.assemble(bar, counts, SEPARATOR, subject), width)
+
+
 def status_line(status: Status, counts: Sequence[tuple[str, str]], width: int) -> Text:
     """`counts` are the folded panes, each with its action. What matters least gives way."""
     mode = Style(color=_MODE_COLOURS[status.mode], bold=True)
@@ -98,22 +114,24 @@ def status_line(status: Status, counts: Sequence[tuple[str, str]], width: int) -
         "mode": Text(status.mode.title(), mode),
         "word": Text(" Mode", mode),
         "auto": Text(" (auto-approve)" * status.auto_approve, theme.bad + theme.strong),
+        "gate": _gate_sign(status),
         "model": _picker((status.profile or "no model") * bool(status.task_id), "model"),
         "prompt": _picker(status.prompt * bool(status.task_id), "prompt"),
+        "review": Text.assemble(SEPARATOR, _control("Review", "review"))
+        if status.reviewers
+        else Text(),
     }
     share = status.context_tokens / status.context_window
     style = theme.bad if share >= 0.9 else theme.warning if share >= 0.7 else theme.muted
     window = ("" if status.window_is_known else "~") + token_figure(status.context_window)
-    filled, cost = min(round(share * _METER_CELLS), _METER_CELLS), status.cost
+    cost = status.cost
     if status.running_terminals:
         counts = [(f"Running {status.running_terminals}", "terminals"), *counts]
     is_crowded = sum(len(label) + len(SEPARATOR) for label, _ in counts) > width * 2 // 3
     gap = Text("  ") if is_crowded else SEPARATOR
     right = {
-        **{action: Text.assemble(_count(label, action), gap) for label, action in counts},
-        "meter": Text.assemble(
-            ("█" * filled, style), ("░" * (_METER_CELLS - filled), theme.rule), " "
-        ),
+        **{action: Text.assemble(_control(label, action), gap) for label, action in counts},
+        "meter": _meter(round(share * _METER_CELLS), _METER_CELLS, style),
         "route": Text.assemble(_ROUTES[status.route], SEPARATOR) if status.route else Text(),
         "tokens": Text(f"{token_figure(status.context_tokens)}/{window} ", style),
         "share": Text(f"{share:.0%}", style),
@@ -130,7 +148,20 @@ def status_line(status: Status, counts: Sequence[tuple[str, str]], width: int) -
     return spread(next(ends), next(ends), width)
 
 
-def _count(label: str, action: str) -> Text:
+def _gate_sign(status: Status) -> Text:
+    if not status.gate:
+        return Text()
+    if not status.reviewers:
+        return _aside("Gate: no reviewers", theme.warning)
+    return _aside("Gate on", theme.good + theme.strong)
+
+
+def _meter(filled: int, cells: int, style: Style) -> Text:
+    filled = min(filled, cells)
+    return Text.assemble(("█" * filled, style), ("░" * (cells - filled), theme.rule), " ")
+
+
+def _control(label: str, action: str) -> Text:
     return Text(label, theme.accent + Style(meta={"action": action}))
 
 

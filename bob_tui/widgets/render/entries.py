@@ -1,12 +1,13 @@
 """How each kind of transcript entry looks."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from rich.style import Style
 from rich.text import Text
 
-from bob_tui.core.sanitise import clean, one_line
+from bob_tui.core.sanitise import clean, one_line, reveal
 from bob_tui.core.state import (
     Entry,
     Level,
@@ -16,6 +17,7 @@ from bob_tui.core.state import (
     ToolEntry,
     ToolState,
     UserEntry,
+    Verdict,
 )
 from bob_tui.core.wording import count
 from bob_tui.widgets import theme
@@ -32,9 +34,11 @@ from bob_tui.widgets.render.layout import (
     wrap,
 )
 from bob_tui.widgets.render.markdown_stream import MarkdownStream
+from bob_tui.widgets.render.verdicts import first_lines, marks, reason_blocks
 
 _STATES: dict[ToolState, tuple[str, Style]] = {
     "waiting": ("○", theme.faint),
+    "reviewing": ("◌", theme.accent),
     "asking": ("?", theme.warning),
     "running": ("●", theme.accent),
     "success": ("✓", theme.good),
@@ -42,6 +46,7 @@ _STATES: dict[ToolState, tuple[str, Style]] = {
     "rejected": ("⊘", theme.warning),
     "interrupted": ("■", theme.warning),
 }
+_HELD_UP: dict[ToolState, str] = {"reviewing": "in review", "asking": "needs approval"}
 _LEVELS: dict[Level, tuple[str, Style]] = {
     "info": ("· ", theme.muted),
     "warning": ("! ", theme.warning),
@@ -53,10 +58,11 @@ _TIPS = (
     ("Shift+Tab", "agent, plan or ask mode"),
     ("F1", "all keys and commands"),
 )
-_DIFF_STYLES = {"+": theme.good, "-": theme.bad, "@": theme.faint}
+_DIFF_STYLES = {"+": theme.good, "-": theme.bad, "@": theme.faint, "#": theme.strong}
 _WIDEST_CALL = 100
 _SHORT_SUBJECT = 40
 _TAIL_LINES = 3
+_VERDICT_INDENT = 6
 _OUTPUT_BAR = Text("    │ ", theme.rule)
 
 
@@ -142,9 +148,14 @@ class EntryView:
         symbol, style = _STATES[entry.state]
         subject = one_line(entry.subject[: 2 * _WIDEST_CALL])
         left = Text.assemble((symbol, style), " ", (f"{entry.label:7} ", theme.muted), subject)
-        summary = "needs approval" if entry.state == "asking" else one_line(entry.summary)
+        summary = _HELD_UP.get(entry.state) or one_line(entry.summary)
         right = Text(summary, theme.faint if entry.state == "success" else style)
         yield Block(partial(_draw_heading, left, right, self.selected))
+        if verdicts := _verdicts_of(entry):
+            if self.expanded:
+                yield from reason_blocks(verdicts, _VERDICT_INDENT)
+            else:
+                yield Block(partial(_draw_verdicts, verdicts))
         if not self.expanded:
             if entry.tail.strip():
                 yield Block(partial(_draw_tail, entry.tail))
@@ -161,6 +172,11 @@ class EntryView:
 
 def output_blocks(output: str) -> Iterator[Block]:
     return _output(clean(output, keep_colour=True), _colour_output)
+
+
+def diff_blocks(diff: str) -> Iterator[Block]:
+    """For a unified diff that the user is asked to judge."""
+    return _output(reveal(diff), _colour_diff, bar=Text())
 
 
 def prose_blocks(prose: str) -> Iterator[Block]:
@@ -194,6 +210,20 @@ def _draw_heading(left: Text, right: Text, selected: bool, width: int) -> list[T
     return [fill(line, width, theme.cursor_row) if selected else line]
 
 
+def _verdicts_of(entry: ToolEntry) -> list[Verdict]:
+    """Once the call has ended, no reviewer is still at work on it."""
+    return [
+        replace(verdict, state="none") if entry.finished and verdict.state == "waiting" else verdict
+        for verdict in entry.verdicts
+    ]
+
+
+def _draw_verdicts(verdicts: list[Verdict], width: int) -> list[Text]:
+    room = width - _VERDICT_INDENT
+    rows = [*marks(verdicts, room), *first_lines(verdicts, room)]
+    return hang(rows, Text(" " * _VERDICT_INDENT))
+
+
 def _draw_tail(tail: str, width: int) -> list[Text]:
     lines = clean(tail).rstrip().expandtabs().split("\n")[-_TAIL_LINES:]
     rows = (shorten(Text(line, theme.faint), width - _OUTPUT_BAR.cell_len) for line in lines)
@@ -201,12 +231,15 @@ def _draw_tail(tail: str, width: int) -> list[Text]:
 
 
 def _output(
-    text: str, colour: Callable[[str], Text], fit: Callable[[Text, int], list[Text]] = fold
+    text: str,
+    colour: Callable[[str], Text],
+    fit: Callable[[Text, int], list[Text]] = fold,
+    bar: Text = _OUTPUT_BAR,
 ) -> Iterator[Block]:
     def draw(piece: str, width: int) -> list[Text]:
         lines = colour(piece).split("\n", allow_blank=True)
-        rows = (row for line in lines for row in fit(line, width - _OUTPUT_BAR.cell_len))
-        return hang(rows, _OUTPUT_BAR, _OUTPUT_BAR)
+        rows = (row for line in lines for row in fit(line, width - bar.cell_len))
+        return hang(rows, bar, bar)
 
     if text.strip():
         yield from (Block(partial(draw, piece)) for piece in slices(text.strip("\n")))
