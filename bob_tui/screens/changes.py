@@ -11,9 +11,7 @@ from bob_tui.core.overviews import ChangedFile, FileDiff
 from bob_tui.screens.file_list import BY_COMMAND, FileListScreen, Hints
 from bob_tui.widgets import theme
 from bob_tui.widgets.diff_view import Marks
-from bob_tui.widgets.render.files import file_line, totals
-
-_KINDS = {"create": "new", "delete": "deleted", "edit": ""}
+from bob_tui.widgets.render.files import KINDS, file_line, totals
 
 
 class ChangesScreen(FileListScreen):
@@ -33,7 +31,7 @@ class ChangesScreen(FileListScreen):
         return [Text(self._news or "Accepting only takes a change off this list.", theme.muted)]
 
     def describe(self, file: ChangedFile, width: int) -> Text:
-        remarks = (_KINDS[file.kind], BY_COMMAND * file.by_command)
+        remarks = (KINDS[file.kind], BY_COMMAND * file.by_command)
         remark = Text(", ".join(filter(None, remarks)), theme.muted)
         return file_line(
             file, Text("! edited since", theme.warning) if file.conflict else remark, width

@@ -28,15 +28,18 @@ Hints = Sequence[tuple[str, str]]
 
 class FileListScreen(KeyboardScreen):
     marks: Marks = "none"
+    closing_key = "f2"
 
-    def __init__(self, client: Client, files: Sequence[ChangedFile]) -> None:
+    def __init__(
+        self, client: Client, files: Sequence[ChangedFile], view: type[DiffView] = DiffView
+    ) -> None:
         super().__init__()
         self.client = client
         self.files = ChoiceList[ChangedFile](
             lambda file, width: self.describe(file, min(width, WIDEST_ROW))
         )
         self.files.offer(files)
-        self.view = DiffView(self.show_keys)
+        self.view = view(self.show_keys)
         self.diff: FileDiff | None = None
         self.grace = Grace(self, self.show_keys)
         """It follows the opening and stray letters, so that typing changes no file."""
@@ -60,6 +63,9 @@ class FileListScreen(KeyboardScreen):
 
     def hints(self) -> Hints:
         raise NotImplementedError
+
+    def is_armed(self) -> bool:
+        return self.grace.is_over
 
     async def fetch_diff(self, path: str) -> FileDiff:
         raise NotImplementedError
@@ -89,7 +95,7 @@ class FileListScreen(KeyboardScreen):
 
     async def take_input(self, event: Input) -> None:
         key, self._problem = key_of(event), ""
-        if key in ("escape", "ctrl+c", "f2"):
+        if key in ("escape", "ctrl+c", self.closing_key):
             await self.app.pop_screen()
             return
         try:
@@ -141,5 +147,5 @@ class FileListScreen(KeyboardScreen):
         self._upper_keys.show(partial(spread, key_hints(*moves), more))
         gap = hint_gap(self.app.size.width)
         self._lower_keys.show(
-            partial(spread, key_hints(*self.hints(), enabled=self.grace.is_over, gap=gap), Text())
+            partial(spread, key_hints(*self.hints(), enabled=self.is_armed(), gap=gap), Text())
         )

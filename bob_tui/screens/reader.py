@@ -57,6 +57,16 @@ _KEYS = {
         ("n", "Drop the proposal"),
         ("u", "Revert what a command changed"),
     ),
+    "Among the findings": (
+        ("Enter", "Open the code; e then opens your editor"),
+        ("f", "Have BOB fix it"),
+        ("d", "Dismiss it, with a reason if you like"),
+        ("m", "Mark it as fixed, or reopen it"),
+        ("a", "Review its file again"),
+        ("r, s, t", "Filter by reviewer, severity and status"),
+        ("b", "Next branch"),
+        ("v", "Read a reviewed branch's diff; n and p jump between findings"),
+    ),
     "Among the sub-agents": (
         ("Enter", "Open its transcript; Ctrl+O opens tool output there"),
         ("x", "Cancel it, with those that it started"),
@@ -103,14 +113,16 @@ class Reader(KeyboardScreen):
 
 
 class FileViewer(Reader):
-    """It opens by itself, so the key for the editor counts only after a moment."""
+    """It can open by itself, so the key for the editor counts only after a moment."""
 
-    def __init__(self, opened: FileOpened, workspace: str) -> None:
+    def __init__(self, opened: FileOpened, workspace: str | None) -> None:
+        """Without a workspace the text is a commit's, and there is no file to edit."""
         blocks = partial(file_blocks, opened.path, opened.text, opened.line)
-        title = f"{one_line(opened.path)}:{opened.line}"
+        title = one_line(opened.path) + f":{opened.line}" * bool(opened.line)
         super().__init__(title, blocks, start=max(opened.line - 1 - _LINES_ABOVE, 0))
         self.grace = Grace(self, self.on_pager_scrolled)
-        self._file, self._line = Path(workspace).expanduser() / opened.path, opened.line
+        self._file = None if workspace is None else Path(workspace).expanduser() / opened.path
+        self._line = max(opened.line, 1)
         self._problem = ""
 
     def on_mount(self) -> None:
@@ -120,11 +132,11 @@ class FileViewer(Reader):
         if self._problem:
             return Text(f"✗ {one_line(self._problem)}", theme.bad)
         edit = key_hints(("e", "open in your editor"), enabled=self.grace.is_over)
-        return Text.assemble(super().hints(), "   ", edit)
+        return Text.assemble(super().hints(), "   ", edit if self._file else "")
 
     async def take_input(self, event: Input) -> None:
         self._problem = ""
-        if key_of(event) == "e" and self.grace.is_over:
+        if key_of(event) == "e" and self._file and self.grace.is_over:
             try:
                 await edit_file(self.app, self._file, self._line)
                 await self.app.pop_screen()  # what it shows may be out of date

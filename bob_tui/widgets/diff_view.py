@@ -9,7 +9,7 @@ from rich.text import Text
 from bob_tui.core.state import FileChange
 from bob_tui.widgets import theme
 from bob_tui.widgets.pager import LazySection, Pager
-from bob_tui.widgets.render.diff import DiffDrawing
+from bob_tui.widgets.render.diff import DiffDrawing, Notes
 from bob_tui.widgets.render.layout import Block
 from bob_tui.widgets.viewport import Position
 
@@ -28,6 +28,8 @@ class DiffView(Pager):
         self.hunk = 0
         self.hunks = 0
         self.left_out: set[int] = set()
+        self.notes: Notes = {}
+        """Those of line 0 go above the first hunk."""
         self._shown = shown
         self._drawing: DiffDrawing | None = None
         self._marks: Marks = "none"
@@ -94,20 +96,27 @@ class DiffView(Pager):
         self.change(partial(setattr, self.viewport, "top", Position(self.hunk)))
 
     def _redraw(self, hunks: Iterable[int], *, soon: bool = False) -> None:
-        drawing, side_by_side, marks = self._drawing, self._drawn_layout, self._marks
-        cursor, left_out = self.hunk, frozenset(self.left_out)
-
-        def blocks(index: int) -> list[Block]:
-            assert drawing
-            sign = _sign(marks, has_cursor=index == cursor, is_taken=index not in left_out)
-            hunk = drawing.change.hunks[index]
-            return drawing.blocks(hunk, side_by_side=side_by_side, sign=sign, dim=index in left_out)
+        blocks = self._block_maker()
 
         def put() -> None:
             for index in hunks:
                 self.viewport.put(index, LazySection(partial(blocks, index)))
 
         self.change(put, soon=soon)
+
+    def _block_maker(self) -> Callable[[int], list[Block]]:
+        """It runs later, on the pager's thread, so it holds the state of now."""
+        drawing, side_by_side, marks = self._drawing, self._drawn_layout, self._marks
+        cursor, left_out, notes = self.hunk, frozenset(self.left_out), self.notes
+
+        def blocks(index: int) -> list[Block]:
+            assert drawing
+            sign = _sign(marks, has_cursor=index == cursor, is_taken=index not in left_out)
+            hunk, dim = drawing.change.hunks[index], index in left_out
+            drawn = drawing.blocks(hunk, side_by_side=side_by_side, sign=sign, dim=dim, notes=notes)
+            return drawn if index else [*notes.get(0, ()), *drawn]
+
+        return blocks
 
 
 def _sign(marks: Marks, *, has_cursor: bool, is_taken: bool) -> Text:

@@ -15,14 +15,13 @@ from bob_tui.widgets import theme
 from bob_tui.widgets.render import findings as finding_text
 from bob_tui.widgets.render import sub_agents as agent_text
 from bob_tui.widgets.render import todos as todo_text
-from bob_tui.widgets.render.files import file_line, totals
+from bob_tui.widgets.render.files import KINDS, file_line, totals
 from bob_tui.widgets.render.layout import shorten, spread
 
 URGENT, NEXT, LATER, LAST = range(4)
 
 _MOST_ROWS = 200
 _ROOMY_COLUMNS = 32
-_SIGNS = {"create": "new", "delete": "deleted", "edit": ""}
 _NO_FINDINGS = FindingsSummary()
 
 
@@ -146,7 +145,7 @@ def _findings_pane(findings: FindingsSummary) -> Pane:
     worst_first = enumerate(findings.first)
     for nth, finding in sorted(worst_first, key=lambda pair: reviewers.index(pair[1].agent)):
         rank = LAST + nth if nth else URGENT
-        place = partial(finding_text.place_row, finding, names_reviewer=True)
+        place = partial(finding_text.origin_row, finding)
         rows += [Row(partial(finding_text.title_row, finding), rank), Row(place, rank, False)]
     if total > len(findings.first):
         rows.append(Row(lambda _: Text(), LAST + total, is_item=False))  # room for "and 3 more"
@@ -159,7 +158,7 @@ def _findings_pane(findings: FindingsSummary) -> Pane:
 def _changes_pane(files: Sequence[ChangedFile]) -> Pane:
     heading = Text.assemble(("Changes  ", theme.strong), totals(files))
     rows = [
-        Row(partial(file_line, file, Text(_SIGNS[file.kind], theme.faint)))
+        Row(partial(file_line, file, Text(KINDS[file.kind], theme.faint)))
         for file in files[:_MOST_ROWS]
     ]
     return Pane("changes", heading, f"Changes {len(files):,}", rows, len(files))

@@ -51,7 +51,12 @@ class Row(NamedTuple):
 class Frame:
     rows: Sequence[Row] = ()
     more_above: bool = False
-    more_below: bool = False
+    below: Position | None = None
+    """The first row that did not fit."""
+
+    @property
+    def more_below(self) -> bool:
+        return self.below is not None
 
 
 class Viewport:
@@ -89,7 +94,7 @@ class Viewport:
         if self.top is not None:
             rows = list(islice(self._from(self.top), self.height + 1))
             if len(rows) > self.height:
-                return Frame(rows[:-1], any(self._before(self.top)), more_below=True)
+                return Frame(rows[:-1], any(self._before(self.top)), rows[-1].position)
         rows = list(islice(self._before(Position(self._end)), self.height + 1))
         shown = rows[: self.height][::-1]
         self.top = None if self._follows else shown[0].position if shown else Position(0)
@@ -108,6 +113,10 @@ class Viewport:
 
     def scroll_to_end(self) -> None:
         self.top = None
+
+    def show_near_top(self, position: Position, rows_above: int) -> None:
+        above = [row.position for row in islice(self._before(position), rows_above)]
+        self.top = above[-1] if above else position
 
     def reveal(self, key: int) -> None:
         """Scroll as little as shows the section, or its start if it is too tall."""

@@ -1,10 +1,10 @@
 """Draws a proposed change, side by side or unified."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import accumulate, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 from rich.style import Style
@@ -25,6 +25,9 @@ _LEAST_SIMILARITY = 0.35
 _HEADING_REACH = 300
 _LONGEST_WHOLE_LINE = 2000
 _CONTEXT_CHARS = 100
+
+Notes = Mapping[int, Sequence[Block]]
+"""What to draw under lines of the new text, which count from 1."""
 
 
 @dataclass(frozen=True)
@@ -65,28 +68,40 @@ class DiffDrawing:
         return max(3, len(str(max(len(self._old.lines), len(self._new.lines)))))
 
     def blocks(
-        self, hunk: Hunk, *, side_by_side: bool, sign: Text | None = None, dim: bool = False
+        self,
+        hunk: Hunk,
+        *,
+        side_by_side: bool,
+        sign: Text | None = None,
+        dim: bool = False,
+        notes: Notes | None = None,
     ) -> list[Block]:
         heading = Block(partial(self._heading, hunk, sign or Text()))
         blocks: list[Block] = []
         for span in hunk.spans:
             old_size, new_size = span.old_end - span.old_start, span.new_end - span.new_start
+            own = {
+                line - span.new_start: note
+                for line, note in (notes or {}).items()
+                if span.new_start < line <= span.new_end
+            }
             if side_by_side:
-                blocks += _in_blocks(partial(self._both, span), max(old_size, new_size))
+                blocks += _in_blocks(partial(self._both, span), max(old_size, new_size), own)
                 continue
             if span.changed:
-                blocks += _in_blocks(partial(self._unified_old, span), old_size)
-            blocks += _in_blocks(partial(self._unified_new, span), new_size)
+                blocks += _in_blocks(partial(self._unified_old, span), old_size, {})
+            blocks += _in_blocks(partial(self._unified_new, span), new_size, own)
         if dim:
             blocks = [Block(partial(_dimmed, block)) for block in blocks]
-        return [heading, *blocks] if self.change.kind == "edit" else blocks
+        return [heading, *blocks] if self.change.kind == "edit" and hunk.spans else blocks
 
     def _heading(self, hunk: Hunk, sign: Text, width: int) -> list[Text]:
-        first = next(span.old_start for span in hunk.spans if span.changed)
+        span = next((span for span in hunk.spans if span.changed), hunk.spans[0])
+        first, line = span.old_start, span.new_start + 1
         above = reversed(self._old.lines[max(first - _HEADING_REACH, 0) : first])
         definition = one_line(without_ending(next(filter(_DEFINITION.match, above), ""))[:200])
-        line = next(span.new_start for span in hunk.spans if span.changed) + 1
-        title = Text(f"@@ line {line}" + f" · {definition}" * bool(definition), theme.faint)
+        parts = (f"@@ line {line}", "unchanged" * (not span.changed), definition)
+        title = Text(" · ".join(filter(None, parts)), theme.faint)
         return [shorten(Text.assemble(sign, title), width)]
 
     def _both(self, span: Span, offset: int, width: int) -> list[Text]:
@@ -139,12 +154,15 @@ class DiffDrawing:
         return [fill(row, width, look.line) for row in rows]
 
 
-def _in_blocks(draw_row: Callable[[int, int], list[Text]], rows: int) -> Iterator[Block]:
+def _in_blocks(
+    draw_row: Callable[[int, int], list[Text]], rows: int, notes: Notes
+) -> Iterator[Block]:
     def draw(offsets: range, width: int) -> list[Text]:
         return [line for offset in offsets for line in draw_row(offset, width)]
 
-    for start in range(0, rows, _ROWS_A_BLOCK):
-        yield Block(partial(draw, range(start, min(start + _ROWS_A_BLOCK, rows))))
+    for start, end in pairwise(sorted({*range(0, rows, _ROWS_A_BLOCK), *notes, rows})):
+        yield Block(partial(draw, range(start, end)))
+        yield from notes.get(end, ())
 
 
 def _dimmed(block: Block, width: int) -> list[Text]:

@@ -11,6 +11,8 @@ from bob_tui.core.wording import count
 from bob_tui.widgets import theme
 from bob_tui.widgets.render.layout import spread
 
+KINDS = {"create": "new", "delete": "deleted", "edit": ""}
+
 _COUNTS_COLUMNS = 9
 
 

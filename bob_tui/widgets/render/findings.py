@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 
@@ -46,19 +47,25 @@ def title_row(finding: Finding, width: int) -> Text:
     return shorten(Text.assemble(_edge(finding), symbol(finding.severity), " ", title), width)
 
 
-def place_row(finding: Finding, width: int, *, names_reviewer: bool = False) -> Text:
+def card_rows(finding: Finding, width: int) -> list[Text]:
     mark = _mark(finding)
-    room = width - _INDENT - (mark.cell_len + 2) * bool(mark)
-    reviewer = Text()
-    if names_reviewer:
-        reviewer, mark, room = Text(f" · {one_line(finding.agent)}"), Text(), width - _INDENT
-        reviewer = shorten(reviewer, max(room - len(place(finding)), room * 2 // 5))
-    where = path_end(place(finding), room - reviewer.cell_len)
-    left = Text.assemble(_edge(finding), "  ", (where, theme.muted), (reviewer.plain, theme.faint))
-    return spread(left, mark, width)
+    where = path_end(place(finding), width - _INDENT - (mark.cell_len + 2) * bool(mark))
+    left = Text.assemble(_edge(finding), "  ", (where, theme.faint))
+    return [title_row(finding, width), spread(left, mark, width)]
 
 
-def full_blocks(finding: Finding, shade: Style = theme.panel) -> list[Block]:
+def origin_row(finding: Finding, width: int) -> Text:
+    """For a narrow pane: the file's folders give way first, then the reviewer's name."""
+    room, whole = width - _INDENT, place(finding)
+    reviewer = Text(f" · {one_line(finding.agent)}", theme.faint)
+    fits = cell_len(whole) + reviewer.cell_len <= room
+    where = path_end(
+        whole if fits else whole.rpartition("/")[2], max(room * 3 // 5, room - reviewer.cell_len)
+    )
+    return shorten(Text.assemble(_edge(finding), "  ", (where, theme.muted), reviewer), width)
+
+
+def full_blocks(finding: Finding, shade: Style) -> list[Block]:
     """All that it says, in pieces small enough to draw at once."""
 
     def draw(text: Text, first: Text, width: int) -> list[Text]:
