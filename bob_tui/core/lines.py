@@ -1,6 +1,7 @@
 """What a line is. `str.splitlines` also breaks at form feeds and U+2028; editors and git do not."""
 
 import re
+from collections.abc import Iterable
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -12,3 +13,14 @@ def split_lines(text: str) -> list[str]:
 
 def without_ending(line: str) -> str:
     return line[:-2] if line.endswith("\r\n") else line.removesuffix("\n")
+
+
+def joined(spans: Iterable[range]) -> list[range]:
+    """In order, and made one where they touch."""
+    result: list[range] = []
+    for span in sorted(spans, key=lambda span: span.start):
+        if result and span.start <= result[-1].stop:
+            result[-1] = range(result[-1].start, max(result[-1].stop, span.stop))
+        else:
+            result.append(span)
+    return result
