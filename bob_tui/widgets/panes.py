@@ -30,6 +30,7 @@ class Row(NamedTuple):
     rank: int = NEXT
     is_item: bool = True
     """Whether it counts in "and 3 more"."""
+    needs_next: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class Pane:
         )
         kept = ranked[:height]
         is_cut = height > self.urgent_rows and self._left_out(kept) > 0
-        kept = sorted(kept[: height - is_cut])
+        kept = kept[: height - is_cut]
+        kept = sorted(at for at in kept if not rows[at].needs_next or at + 1 in kept)
         more = [Text(f"and {self._left_out(kept):,} more", theme.faint)] * is_cut
         return [rows[at].draw(width) for at in kept] + more
 
@@ -145,8 +147,10 @@ def _findings_pane(findings: FindingsSummary) -> Pane:
     worst_first = enumerate(findings.first)
     for nth, finding in sorted(worst_first, key=lambda pair: reviewers.index(pair[1].agent)):
         rank = LAST + nth if nth else URGENT
-        place = partial(finding_text.origin_row, finding)
-        rows += [Row(partial(finding_text.title_row, finding), rank), Row(place, rank, False)]
+        rows += [
+            Row(partial(finding_text.title_row, finding), rank, is_item=False, needs_next=True),
+            Row(partial(finding_text.origin_row, finding), rank),
+        ]
     if total > len(findings.first):
         rows.append(Row(lambda _: Text(), LAST + total, is_item=False))  # room for "and 3 more"
     name = Text("Findings  ", theme.strong)

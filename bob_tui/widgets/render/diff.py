@@ -100,7 +100,7 @@ class DiffDrawing:
         first, line = span.old_start, span.new_start + 1
         above = reversed(self._old.lines[max(first - _HEADING_REACH, 0) : first])
         definition = one_line(without_ending(next(filter(_DEFINITION.match, above), ""))[:200])
-        parts = (f"@@ line {line}", "unchanged" * (not span.changed), definition)
+        parts = (f"@@ line {line}", definition if span.changed else "unchanged")
         title = Text(" · ".join(filter(None, parts)), theme.faint)
         return [shorten(Text.assemble(sign, title), width)]
 

@@ -50,7 +50,7 @@ def title_row(finding: Finding, width: int) -> Text:
 def card_rows(finding: Finding, width: int) -> list[Text]:
     mark = _mark(finding)
     where = path_end(place(finding), width - _INDENT - (mark.cell_len + 2) * bool(mark))
-    left = Text.assemble(_edge(finding), "  ", (where, theme.faint))
+    left = Text.assemble(_edge(finding), "  ", (where, theme.muted))
     return [title_row(finding, width), spread(left, mark, width)]
 
 

@@ -1,0 +1,28 @@
+"""The findings in the side pane, on their screen and in a diff, at a small and a large size."""
+
+import pytest
+
+from bob_tui.app import BobApp
+from tests.support.inbox import FINDINGS, Desk, press
+
+SCENES = {
+    "pane": ({}, []),
+    "cards": ({}, ["f5", "end"]),
+    "every-status": ({}, ["f5", "t", "t", "t"]),
+    "dismissing": ({}, ["f5", "down", "d", "o", "k"]),
+    "none": ({"findings": ()}, ["f5"]),
+    "branch-pane": ({"branch": "search", "findings": FINDINGS[1:]}, []),
+    "branch-diff": ({"branch": "search"}, ["f5", "end", "v"]),
+}
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+@pytest.mark.parametrize("scene", SCENES)
+def test_screen(snap_compare, scene, size):
+    options, keys = SCENES[scene]
+    desk = Desk(**options)
+
+    async def play(pilot):
+        await press(pilot, desk, *keys)
+
+    assert snap_compare(BobApp(desk), terminal_size=size, run_before=play)
