@@ -83,6 +83,7 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         trust=arguments.trust,
         auto_approve=arguments.auto_approve,
         needs_profile=arguments.command == "run",
+        is_unattended=arguments.command == "run",
         max_rounds=getattr(arguments, "max_turns", None),
         max_cost=getattr(arguments, "max_cost", None),
         team_id=arguments.team_id or "",

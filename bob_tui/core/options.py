@@ -18,6 +18,8 @@ class SessionOptions:
     """Refuse to start without a model, instead of opening and explaining."""
     can_ask: bool = False
     """Someone is there to answer questions about the folder."""
+    is_unattended: bool = False
+    """Every approval will be rejected, so a change that reviewers dispute ends the turn."""
     max_rounds: int | None = None
     max_cost: float | None = None
     team_id: str = ""
