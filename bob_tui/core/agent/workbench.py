@@ -1,4 +1,4 @@
-"""What a session's tools leave behind between turns: terminals, changes, memory and todos."""
+"""What a session leaves behind between turns: terminals, changes, memory, todos, findings."""
 
 import asyncio
 import os
@@ -13,6 +13,7 @@ from bob_tui.core.changes.journal import Journal
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.configuration.model_link import ModelLink
+from bob_tui.core.findings.keeper import Findings
 from bob_tui.core.memory.folder import MemoryFolder
 from bob_tui.core.memory.keeper import Memory
 from bob_tui.core.permissions.approvals import Approvals
@@ -56,6 +57,7 @@ class Workbench:
         self.tracker.memory_folder = lambda: folder.name
         folder.on_own_write = self.tracker.backdate
         self.memory = Memory(folder)
+        self.findings = Findings(folder, publish)
         self.todos = TodoList(
             folder,
             store,
@@ -102,6 +104,7 @@ class Workbench:
     async def close(self) -> None:
         await asyncio.to_thread(self.terminals.close_all)
         await asyncio.to_thread(self.watch.close)
+        await self.findings.close()
 
     def _on_loop(self, show: Callable[[], None]) -> None:
         if not self._loop.is_closed():
