@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +15,7 @@ from bob_tui.core.wording import count
 from bob_tui.core.workspace import files
 from bob_tui.core.workspace.edits import BOM
 from bob_tui.core.workspace.endings import flatten
-from bob_tui.core.workspace.search import TIMEOUT_SECONDS, search
+from bob_tui.core.workspace.search import TIMEOUT_SECONDS, SearchResult, search
 
 _ROOM_FOR_NOTE = 200
 _BLOCK_BYTES = 1 << 20
@@ -28,20 +28,26 @@ class ReadFile(Arguments):
 
 
 def read_file(arguments: ReadFile, context: Context, stop: threading.Event) -> Outcome:
-    place, first, last = context.place, max(arguments.start_line, 1), arguments.end_line
+    files.require_regular_file(context.place)
+    with context.place.path.open("rb") as file:
+        return excerpt(file, context.place.shown, arguments, context, stop)
+
+
+def excerpt(
+    file: BinaryIO, shown: str, arguments: ReadFile, context: Context, stop: threading.Event
+) -> Outcome:
+    first, last = max(arguments.start_line, 1), arguments.end_line
     if last is not None and last < first:
         raise ToolError("end_line is before start_line.")
-    files.require_regular_file(place)
     room = context.result_chars - _ROOM_FOR_NOTE
-    with place.path.open("rb") as file:
-        skipped = _skip_lines(file, first - 1, stop)
-        data = file.read(room + 1)
+    skipped = _skip_lines(file, first - 1, stop)
+    data = file.read(room + 1)
     if stop.is_set():
         return INTERRUPTED
-    files.require_text(place, data)
+    files.require_text(context.place, data)
     if not data:
         if first > 1:
-            raise ToolError(f"{place.shown} has only {count(skipped, 'line')}.")
+            raise ToolError(f"{shown} has only {count(skipped, 'line')}.")
         return Outcome("[The file is empty.]", "empty")
     if last is not None and data.count(b"\n", 0, room) > last - first:
         data = b"\n".join(data.split(b"\n")[: last - first + 1]) + b"\n"
@@ -87,6 +93,10 @@ def list_directory(_: ListDirectory, context: Context, stop: threading.Event) ->
             is_folder = os.path.isdir(entry)  # noqa: PTH112  never raises, unlike the entry's own
             if not rules.hides(workspace.show(Path(entry)), is_folder):
                 names.append(entry.name + "/" * is_folder)
+    return listing(names, context)
+
+
+def listing(names: Sequence[str], context: Context) -> Outcome:
     text = _fit(sorted(names, key=str.casefold), context, "Use search_files to find one")
     return Outcome(text or "[The folder is empty.]", count(len(names), "entry", "entries"))
 
@@ -108,8 +118,10 @@ def search_files(arguments: SearchFiles, context: Context, stop: threading.Event
     if place.secret_folder:
         raise ToolError(f"Search skips the secret files in {place.shown}. Name one file to ask.")
     found = search(context.workspace, place, arguments.pattern, arguments.glob, stop)
-    if stop.is_set():
-        return INTERRUPTED
+    return INTERRUPTED if stop.is_set() else hit_list(found, context)
+
+
+def hit_list(found: SearchResult, context: Context) -> Outcome:
     advice = "Narrow the pattern, path or glob"
     text = _fit((f"{hit.path}:{hit.line}:{hit.text}" for hit in found.hits), context, advice)
     hits = count(len(found.hits), "hit")

@@ -71,7 +71,7 @@ class Git:
         self.run(arguments, output.extend)
         return os.fsdecode(bytes(output))
 
-    def run(self, arguments: Sequence[str], read: Reader) -> str:
+    def run(self, arguments: Sequence[str], read: Reader, *, worst_code: int = 0) -> str:
         """Return git's warnings."""
         errors = bytearray()
         ended = run_process(
@@ -85,7 +85,7 @@ class Git:
         )
         if ended.cut:
             raise ToolError("git was stopped before it finished. Ask for one path.")
-        if ended.code:
+        if not 0 <= ended.code <= worst_code:
             raise _failure(bytes(errors))
         return os.fsdecode(bytes(errors))
 

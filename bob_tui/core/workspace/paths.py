@@ -18,10 +18,14 @@ from bob_tui.core.settings.folders import Folders
 from bob_tui.core.workspace.ignore import read_patterns
 
 _SECRET = re.compile(
-    r"""(?: (?:^|/) \.(?:ssh|aws|gnupg|kube) (?:/|$)
-      | (?:^|/) (?: \.env[^/]* | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | credentials(?:\.json)?
-                  | \.(?:npmrc|pypirc|netrc|pgpass|git-credentials) | secrets\.(?:json|ya?ml|toml)
-                  | [^/]+\.(?:pem|key|p12|pfx|jks|keystore) ) $
+    r"""(?: (?:^|/) \.(?:ssh|aws|gnupg|kube|envs|secrets|config/gcloud) (?:/|$)
+      | (?:^|/) (?: \.env[^/]* | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | credentials | kubeconfig
+                  | \.(?:npmrc|pypirc|netrc|pgpass|git-credentials|htpasswd|dockercfg|s3cfg|boto)
+                  | \.(?:my\.cnf|vault-token|terraformrc|docker/config\.json|config/gh/hosts\.yml)
+                  | _netrc | \.?(?:secrets|credentials)\.(?:json|ya?ml|toml)
+                  | [^/]*(?:service[-_]?account|client_secret|firebase-adminsdk)[^/]*\.json
+                  | [^/]+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|env)
+                  | [^/]+\.(?:tfvars(?:\.json)?|tfstate(?:(?:\.\d+)?\.backup)?) ) $
       | ^/proc/.*/environ$ )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -62,14 +66,14 @@ class IgnoreRules:
 
     def __init__(self, root: Path) -> None:
         self._patterns: GitIgnoreSpec = read_patterns(
-            root / ".bobignore", lambda line: _folded(line.strip())
+            root / ".bobignore", lambda line: folded(line.strip())
         )
 
     def hides(self, relative: str, is_folder: bool = False) -> bool:
         """A path that is absolute lies outside the workspace, where the rules do not reach."""
         if not self._patterns.patterns or relative.startswith("/") or relative == ".":
             return False
-        return self._patterns.match_file(_folded(relative) + ("/" if is_folder else ""))
+        return self._patterns.match_file(folded(relative) + ("/" if is_folder else ""))
 
     def withholds(self, relative: str) -> bool:
         """Whether a tool that reads many files must pass over this one."""
@@ -126,5 +130,5 @@ def _resolve(written: Path) -> Path:
     return path
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.casefold())

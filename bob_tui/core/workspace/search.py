@@ -4,7 +4,10 @@ import json
 import shutil
 import sys
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 from bob_tui.core.errors import ToolError
 from bob_tui.core.workspace.paths import Place, Workspace
@@ -13,6 +16,16 @@ from bob_tui.core.workspace.processes import run_process
 TIMEOUT_SECONDS = 30
 MOST_HITS = 200
 _PATTERN_CHARS = 20_000
+
+
+class Search(NamedTuple):
+    """The arguments of the process."""
+
+    pattern: str
+    path: str
+    glob: str
+    means: str
+    """The path of `rg`, or the commit to look in."""
 
 
 @dataclass(frozen=True, order=True)
@@ -30,11 +43,24 @@ class SearchResult:
 
 
 def search(
-    workspace: Workspace, place: Place, pattern: str, glob: str, stop: threading.Event
+    workspace: Workspace,
+    place: Place,
+    pattern: str,
+    glob: str,
+    stop: threading.Event,
+    keeps: Callable[[str], bool] = lambda _: True,
 ) -> SearchResult:
-    if "\0" in pattern + glob:
+    module, rg = f"{__package__}.search_process", shutil.which("rg") or ""
+    return run_search(module, workspace.root, Search(pattern, place.shown, glob, rg), stop, keeps)
+
+
+def run_search(
+    module: str, root: Path, asked: Search, stop: threading.Event, keeps: Callable[[str], bool]
+) -> SearchResult:
+    """Hits in files that `keeps` turns down leave no trace, and do not count towards the limit."""
+    if "\0" in asked.pattern + asked.glob:
         raise ToolError("A pattern or glob cannot hold a NUL character.")
-    if len(pattern + glob) > _PATTERN_CHARS:
+    if len(asked.pattern + asked.glob) > _PATTERN_CHARS:
         raise ToolError(f"The pattern is over the limit of {_PATTERN_CHARS:,} characters.")
     hits: list[Hit] = []
     unfinished, errors = b"", bytearray()
@@ -42,14 +68,13 @@ def search(
     def read(data: bytes) -> bool:
         nonlocal unfinished
         *lines, unfinished = (unfinished + data).split(b"\n")
-        hits.extend(Hit(*json.loads(line)) for line in lines)
+        hits.extend(hit for line in lines if keeps((hit := Hit(*json.loads(line))).path))
         return len(hits) > MOST_HITS
 
-    # -P keeps a module in the workspace from being imported in place of BOB's own.
-    program = [sys.executable, "-P", "-m", f"{__package__}.search_process"]
     ended = run_process(
-        [*program, pattern, place.shown, glob, shutil.which("rg") or ""],
-        cwd=workspace.root,
+        # -P keeps a module in the workspace from being imported in place of BOB's own.
+        [sys.executable, "-P", "-m", module, *asked],
+        cwd=root,
         read=read,
         read_errors=errors.extend,
         stop=stop,

@@ -11,13 +11,14 @@ import subprocess
 import sys
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from bob_tui.core.errors import BobError
 from bob_tui.core.workspace.paths import IgnoreRules
 from bob_tui.core.workspace.search_walk import walk
 
@@ -48,7 +49,6 @@ _Hit = tuple[str, int, str]
 
 
 def main(pattern: str, named: str, glob: str, rg: str) -> None:
-    warnings.simplefilter("error", FutureWarning)  # syntax that `re` reads otherwise than `rg`
     rules, is_folder = IgnoreRules(Path()), Path(named).is_dir()
     if not is_folder and _is_binary(named):
         sys.exit(f"{named} is a binary file.")
@@ -61,15 +61,20 @@ def main(pattern: str, named: str, glob: str, rg: str) -> None:
 
     for path, number, text in _by_rg(rg, pattern, paths) if rg else _by_re(pattern, paths):
         if is_shown(path):
-            print(json.dumps([path, number, text.rstrip("\r\n")[:LINE_CHARS]]), flush=True)
+            print_hit(path, number, text)
+
+
+def print_hit(path: str, number: int, text: str) -> None:
+    print(json.dumps([path, number, text.rstrip("\r\n")[:LINE_CHARS]]), flush=True)
 
 
 def _files(named: str, glob: str, rules: IgnoreRules) -> Iterator[str]:
-    root, wanted = Path.cwd(), _glob_patterns(glob)
+    root, wanted = Path.cwd(), glob_patterns(glob)
     inside = f"{root}/".replace("//", "/")
     for entry in walk(root / named, root):
         path = entry.path.removeprefix(inside)
-        if (not glob or wanted.match_file(path)) and not rules.hides(path):
+        is_file = entry.is_file(follow_symlinks=False)
+        if is_file and (not glob or wanted.match_file(path)) and not rules.hides(path):
             with suppress(OSError):
                 # A large binary file mostly shows it at once, which saves reading all of it.
                 if entry.stat().st_size <= _BLOCK_BYTES or not _is_binary(path, _BLOCK_BYTES):
@@ -122,11 +127,15 @@ def _batches(paths: Iterator[str]) -> Iterator[list[str]]:
     yield batch
 
 
-def _by_re(pattern: str, paths: Iterator[str]) -> Iterator[_Hit]:
+def compile_pattern(pattern: str) -> re.Pattern[str]:
     try:
-        regex = re.compile(re.sub(r"\[:\w+:\]", lambda m: _POSIX_CLASSES.get(m[0], m[0]), pattern))
+        return re.compile(re.sub(r"\[:\w+:\]", lambda m: _POSIX_CLASSES.get(m[0], m[0]), pattern))
     except (re.error, FutureWarning, OverflowError, RecursionError) as error:
         sys.exit(f"regex parse error: {error}")
+
+
+def _by_re(pattern: str, paths: Iterator[str]) -> Iterator[_Hit]:
+    regex = compile_pattern(pattern)
     for path in paths:
         with (
             suppress(OSError),
@@ -139,7 +148,7 @@ def _by_re(pattern: str, paths: Iterator[str]) -> Iterator[_Hit]:
                     yield path, number, line
 
 
-def _glob_patterns(glob: str) -> GitIgnoreSpec:
+def glob_patterns(glob: str) -> GitIgnoreSpec:
     """Gitignore patterns for a glob, with its first `{a,b}` spelled out."""
     start, _, rest = glob.partition("{")
     choices, closed, end = rest.partition("}")
@@ -150,8 +159,13 @@ def _glob_patterns(glob: str) -> GitIgnoreSpec:
         sys.exit(f"{glob} is not a valid glob. Write one like *.py.")
 
 
-if __name__ == "__main__":
+def run(search: Callable[..., None]) -> None:
+    warnings.simplefilter("error", FutureWarning)  # syntax that `re` reads otherwise than `rg`
     try:
-        main(*sys.argv[1:])
-    except OSError as error:
+        search(*sys.argv[1:])
+    except (OSError, BobError) as error:
         sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,4 +1,4 @@
-"""Lists the files that a search covers: no links, pipes or devices, and nothing that git ignores.
+"""Lists the files that a search or a review covers: nothing that git ignores, or behind a link.
 
 `rg` is not left to walk, as it would wait for ever on a `.gitignore` that is a pipe. Nor does
 pathspec judge here: it lets a pattern for a folder decide for the files inside, where git does not.
@@ -6,7 +6,7 @@ pathspec judge here: it lets a pattern for a folder decide for the files inside,
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,12 +17,12 @@ _WILDCARDS = {"**/": "(?:.+/)?", "?": "[^/]"}
 
 
 class _Gitignore:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, file: Path | None = None) -> None:
         self._folder = folder
         self._rules: list[tuple[re.Pattern[str], bool, bool]] = []
-        path, lines = Path(folder, ".gitignore"), []
+        path, lines = file or Path(folder, ".gitignore"), []
         with suppress(OSError):
-            if not path.is_symlink():
+            if file or not path.is_symlink():
                 lines = read_lines(path)
         for line in reversed(lines):
             line = line.rstrip(" ") + " " * (line.endswith(" ") and line.rstrip(" ").endswith("\\"))
@@ -47,15 +47,29 @@ class _Gitignore:
         return None
 
 
-def walk(start: Path, root: Path) -> Iterator[os.DirEntry[str]]:
-    """The files in order. Ignore files count from the repository's top, or else from `root`."""
-    top = next((up for up in (start, *start.parents) if (up / ".git").exists()), root)
+def repository_top(start: Path) -> Path | None:
+    return next((up for up in (start, *start.parents) if os.path.exists(up / ".git")), None)  # noqa: PTH110  never raises
+
+
+def walk(
+    start: Path,
+    root: Path,
+    *,
+    enters: Callable[[str], bool] = lambda _: True,
+    excludes: Sequence[Path] = (),
+) -> Iterator[os.DirEntry[str]]:
+    """All but the folders that it enters, in the order of their paths.
+
+    Ignore files count from the repository's top, or else from `root`, and `excludes` after them.
+    """
+    top = repository_top(start) or root
     above = [_Gitignore(_as_folder(up)) for up in start.parents if up.is_relative_to(top)]
-    pending = [_entries(_as_folder(start), above)]
+    above += (_Gitignore(_as_folder(top), file) for file in excludes)
+    pending = [_entries(_as_folder(start), above, may_be_nested=False)]
     while pending:
         for entry, rules in pending[-1]:
-            if entry.is_dir():
-                pending.append(_entries(f"{entry.path}/", rules))
+            if entry.is_dir(follow_symlinks=False) and enters(entry.path):
+                pending.append(_entries(f"{entry.path}/", rules, may_be_nested=True))
                 break
             yield entry
         else:
@@ -63,22 +77,20 @@ def walk(start: Path, root: Path) -> Iterator[os.DirEntry[str]]:
 
 
 def _entries(
-    folder: str, rules: list[_Gitignore]
+    folder: str, rules: list[_Gitignore], *, may_be_nested: bool
 ) -> Iterator[tuple[os.DirEntry[str], list[_Gitignore]]]:
     try:
         entries = {entry.name: entry for entry in os.scandir(folder)}
     except OSError:
         return
-    if entries.pop(".git", None):
+    if entries.pop(".git", None) and may_be_nested:
         rules = []  # a repository inside another has only its own
     if ".gitignore" in entries:
         rules = [_Gitignore(folder), *rules]
-    for name, entry in sorted(entries.items()):
-        slash = "/" * entry.is_dir(follow_symlinks=False)
-        if slash or entry.is_file(follow_symlinks=False):
-            verdicts = (rule.ignores(entry.path + slash, name + slash) for rule in rules)
-            if not next((verdict for verdict in verdicts if verdict is not None), False):
-                yield entry, rules
+    for name in sorted(name + "/" * e.is_dir(follow_symlinks=False) for name, e in entries.items()):
+        verdicts = (rule.ignores(folder + name, name) for rule in rules)
+        if not next((verdict for verdict in verdicts if verdict is not None), False):
+            yield entries[name.removesuffix("/")], rules
 
 
 def _as_folder(path: Path) -> str:
