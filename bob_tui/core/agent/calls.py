@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.history import ToolCall, parse_arguments
-from bob_tui.core.state import ToolEntry, ToolState
+from bob_tui.core.state import ToolEntry, ToolState, Verdict
 from bob_tui.core.tools.base import Outcome
 from bob_tui.core.tools.road import Road
 from bob_tui.core.tools.validation import InvalidCall, ValidCall, validate
@@ -82,8 +82,10 @@ class CallRunner:
         if isinstance(job.call, InvalidCall):
             return Outcome(f"Error: {job.call.problem}", job.call.summary, "error")
 
-        def progress(state: ToolState, tail: str = "") -> None:
+        def progress(state: ToolState, tail: str = "", verdicts: Sequence[Verdict] = ()) -> None:
             in_line.close()
+            if verdicts:
+                job.entry = replace(job.entry, verdicts=tuple(verdicts))
             self._road.caller.watchdog.note_progress()
             self._conversation.show_progress(job.entry, state, tail)
 

@@ -26,7 +26,7 @@ from bob_tui.core.state import Entry
 from bob_tui.core.storage.store import PAST_NEWEST, SessionStore
 from bob_tui.core.tools.base import Outcome
 from bob_tui.core.tools.catalogue import TOOLS, named
-from bob_tui.core.tools.road import Caller, Road
+from bob_tui.core.tools.road import Road
 from bob_tui.core.watchdog import Watchdog
 from bob_tui.core.wording import abridged, listed
 
@@ -151,12 +151,14 @@ class Delegation:
         self, parent: Parent, run: SubAgentRun, profile: Profile, tools: frozenset[str], name: str
     ) -> Agent:
         model, window = self._model, partial(self._model.window_of, profile)
-        caller = Caller(
-            lambda: window()[0],
-            run.watchdog,
-            lambda *call: self.spawn(as_parent, *call),
-            tools,
-            name,
+        caller = replace(
+            parent.road.caller,
+            window=lambda: window()[0],
+            watchdog=run.watchdog,
+            spawn=lambda *call: self.spawn(as_parent, *call),
+            tools=tools,
+            name=name,
+            errand=run.conversation.first_request()[0],
             title=f"{name.capitalize()}: {self.roster.get(run.key).task}",
         )
         road = replace(parent.road, caller=caller)

@@ -8,6 +8,7 @@ from bob_tui.core.agent.context.gauge import Frame
 from bob_tui.core.agent.context.keeper import ContextKeeper
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.delegation import Delegation, Parent, memory_for, tool_specs
+from bob_tui.core.agent.gatekeeper import Gatekeeper
 from bob_tui.core.agent.line import Budget, Line
 from bob_tui.core.agent.loop import Agent, Hooks, Limits
 from bob_tui.core.agent.prompts import open_todos, system_prompt
@@ -59,9 +60,12 @@ class Lead:
         rounds = self._options.max_rounds
         given = Limits(rounds, "--max-turns") if rounds else None
         limits = given or Limits(profile.max_tool_rounds)
+        halt = line.budget.halt if self._options.is_unattended else None
         caller = replace(
             self._road.caller,
             watchdog=line.watchdog,
+            gate=Gatekeeper(self._model, self._road, self._conversation, line.budget, halt).gate,
+            halted_by=lambda: line.budget.halted_by,
             spawn=lambda *call: self._delegation.spawn(parent, *call),
         )
         slots = asyncio.Semaphore(self._model.settings.sub_agent.max_concurrent)

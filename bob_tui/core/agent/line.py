@@ -17,6 +17,8 @@ class Budget:
 
     def __init__(self, most: float | None, on_cost: Callable[[float], None]) -> None:
         self.usage = Usage()
+        self.halted_by = ""
+        """Why the turn must end, whatever it has cost."""
         self._most = most
         self._on_cost = on_cost
         self._cost = 0.0
@@ -29,9 +31,12 @@ class Budget:
             self._cost += completion.cost
             self._on_cost(completion.cost)
 
+    def halt(self, problem: str) -> None:
+        self.halted_by = self.halted_by or problem
+
     def why_to_stop(self) -> str:
-        if self._most is None:
-            return ""
+        if self.halted_by or self._most is None:
+            return self.halted_by
         if self._lacks_prices:
             raise UsageError(NO_PRICES.format("the profile"))
         return f"Stopped at ${self._cost:.4f}, past --max-cost." * (self._cost >= self._most)

@@ -58,14 +58,16 @@ class StatusKeeper:
     def show_model(self, **changes: Any) -> None:
         model = self._model
         window, is_known = model.window
+        reviewers = len(enabled_reviewers(model.settings))
+        is_wanted = model.settings.control_agents.enabled if self._gate is None else self._gate
         self.update(
             profile=model.profile.name if model.profile else "",
             prompt=model.prompt[0],
             route=model.route,
             context_window=window,
             window_is_known=is_known,
-            gate=model.settings.control_agents.enabled if self._gate is None else self._gate,
-            reviewers=len(enabled_reviewers(model.settings)),
+            gate=is_wanted and reviewers > 0,
+            reviewers=reviewers,
             **changes,
         )
 

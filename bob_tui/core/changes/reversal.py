@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from bob_tui.core.changes.content import Content, Unreadable
@@ -75,6 +76,25 @@ def carry_out(tracker: Tracker, writes: Collection[Write], note: Note) -> Done:
             with suppress(OSError):  # it holds something else by now
                 folder.rmdir()
     return done
+
+
+def take_back(tracker: Tracker, steps: Sequence[Step], subject: str) -> dict[str, str]:
+    """Revert the steps in mid-turn, so that a redo can restore them. Return what stays, and why."""
+    journal = tracker.journal
+    with tracker.working():
+        planned = plan_undo(tracker, steps)
+        left = {path: w.summary.conflict for path, w in planned.items() if w.summary.conflict}
+        writes = [write for path, write in planned.items() if path not in left]
+        undone = journal.add_reversal(subject, (_step(tracker, w, w.now, w.wanted) for w in writes))
+        done = carry_out(tracker, writes, partial(note_undo, tracker))
+        left |= done.failures
+        keys = tuple(step.key for step in steps if step.path not in left)
+        for key in keys:
+            journal.put(replace(journal.steps[key], is_undone=True))
+        journal.put(replace(undone, writes=tuple(done.steps), undone_steps=keys))
+        if not done.steps:
+            journal.forget(undone)
+    return left
 
 
 def note_undo(tracker: Tracker, step: Step, before: Content | None, after: Content | None) -> None:

@@ -55,7 +55,7 @@ class Approvals:
         approval = self._find(approval_id)
         if approval is None or choice not in approval.choices:
             return
-        self.was_rejected |= choice == "reject" or bool(approval.left_out)
+        self.was_rejected |= choice in ("reject", "revert") or bool(approval.left_out)
         if grant := _grants_for(approval).get(choice):
             self.grants.append(grant)
         self._answer(approval_id, Decision(choice, note.strip(), approval.left_out))

@@ -26,6 +26,7 @@ def objects_with(key: str, answer: str, material: str) -> list[dict[str, Any]]:
     """The outermost objects with the key, one at least, and their keys in lower case.
 
     Those that the answer only quotes from `material` do not count: code can hold a planted verdict.
+    A refusal counts all the same.
     """
     if len(answer) > MOST_ANSWER_CHARS:
         raise UnreadableAnswer("is too long")
@@ -41,7 +42,7 @@ def objects_with(key: str, answer: str, material: str) -> list[dict[str, Any]]:
         raise UnreadableAnswer("is not valid JSON")
     is_bare = len(found) == 1 and around.strip().strip("`").strip().lower() in ("", "json")
     quotable = "" if is_bare else "".join(material.split())
-    own = [value for text, value in found if "".join(text.split()) not in quotable]
+    own = [v for text, v in found if v[key] is False or "".join(text.split()) not in quotable]
     if not own:
         raise UnreadableAnswer(f'has no JSON object with "{key}"')
     return own

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from bob_tui.core.errors import UsageError
 from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean, one_line
-from bob_tui.core.state import Entry, NoticeEntry, Status, TextEntry, ToolDetail, UserEntry
+from bob_tui.core.state import Entry, NoticeEntry, Status, TextEntry, ToolDetail, UserEntry, Verdict
 from bob_tui.core.storage.transcript import Shown
 from bob_tui.core.wording import cause_of, now_ms
 
@@ -82,6 +82,17 @@ def _fields(entry: Entry, detail: ToolDetail | None) -> dict[str, object]:
         "summary": entry.summary,
         "output": detail.text if detail else "",
         "isDiff": bool(detail and detail.is_diff),
+        **({"verdicts": list(map(_verdict_fields, entry.verdicts))} if entry.verdicts else {}),
+    }
+
+
+def _verdict_fields(verdict: Verdict) -> dict[str, object]:
+    return {
+        "reviewer": verdict.reviewer,
+        "verdict": verdict.state,
+        "reasoning": verdict.reasoning,
+        "suggestions": verdict.suggestions,
+        "isForEarlier": verdict.is_for_earlier,
     }
 
 
@@ -112,6 +123,11 @@ def _blocks(entry: Entry, detail: ToolDetail | None) -> Iterator[str]:
             state = entry.state if entry.finished else "unfinished"
             outcome = ", ".join(dict.fromkeys(filter(None, (state, entry.summary))))
             yield f"**{_plain(entry.label)}** {_plain(entry.subject)} ({_plain(outcome)})"
+            for verdict in entry.verdicts:
+                said = " ".join((verdict.reasoning, *verdict.suggestions))
+                word: str = "no verdict" if verdict.state == "none" else verdict.state
+                word += " (the earlier version)" * verdict.is_for_earlier
+                yield f"- {_plain(verdict.reviewer)}: {word}. {_plain(said)}".rstrip()
             if detail and detail.text:
                 yield _fenced(detail.text, "diff" if detail.is_diff else "text")
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,7 +14,7 @@ from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.memory.keeper import Memory
 from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.settings.model import Settings
-from bob_tui.core.state import FileChange, Group, ToolDetail, ToolStatus
+from bob_tui.core.state import FileChange, Group, ToolDetail, ToolState, ToolStatus, Verdict
 from bob_tui.core.todos.keeper import TodoList
 from bob_tui.core.workspace.paths import Place, Workspace
 from bob_tui.core.workspace.terminals import Terminals
@@ -67,6 +67,11 @@ class Outcome:
     status: ToolStatus = "success"
     detail: ToolDetail | None = None
     """What the user sees on expanding the call, where that is not `text`."""
+
+
+class Progress(Protocol):
+    def __call__(self, state: ToolState, tail: str = "", verdicts: Sequence[Verdict] = ()) -> None:
+        """Verdicts stay with the call until others are given."""
 
 
 Spawn = Callable[[str, Sequence[str], float | None], Awaitable[Outcome]]

@@ -1,14 +1,14 @@
-"""The one road of a valid call: mode, rules, proposal, approval, apply, record.
+"""The one road of a valid call: mode, rules, proposal, review gate, approval, apply, record.
 
 No tool decides its own permission, and no failure of a tool escapes as an exception.
 """
 
 import asyncio
-from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from bob_tui.core import crash_log
 from bob_tui.core.bus import Publish
@@ -16,32 +16,25 @@ from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.errors import BobError
 from bob_tui.core.history import NOTE
-from bob_tui.core.hunks import without_hunks
 from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.memory.keeper import Memory
 from bob_tui.core.permissions.approvals import APPROVAL_IDS, Approvals, Decision
 from bob_tui.core.permissions.policy import Project, Reach, rule_on
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.settings.model import Settings
-from bob_tui.core.state import Approval, Status, ToolState
+from bob_tui.core.state import Approval, Status
+from bob_tui.core.storage.records import Step
 from bob_tui.core.todos.keeper import TodoList
-from bob_tui.core.tools.asking import approval_for
-from bob_tui.core.tools.base import Context, Outcome, Proposal, Spawn, Tool
+from bob_tui.core.tools.asking import approval_for, ask, rejection
+from bob_tui.core.tools.base import Context, Outcome, Progress, Proposal, Spawn, Tool
 from bob_tui.core.tools.catalogue import TOOLS, unavailable
+from bob_tui.core.tools.gating import Gate
 from bob_tui.core.tools.memory import InMemory
 from bob_tui.core.tools.validation import ValidCall
 from bob_tui.core.tools.watched import is_harmless, watched
 from bob_tui.core.watchdog import Watchdog
 from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.terminals import Terminals
-
-_REJECTED = Outcome(
-    "The call was rejected and did not run. Do not try it another way.", "rejected", "rejected"
-)
-
-
-class Progress(Protocol):
-    def __call__(self, state: ToolState, tail: str = "") -> None: ...
 
 
 class _Refused(Exception):
@@ -50,6 +43,10 @@ class _Refused(Exception):
 
 async def _no_spawn(*_: object) -> Outcome:
     raise _Refused("This agent cannot start sub-agents.")
+
+
+async def _no_gate() -> None:
+    return None
 
 
 @dataclass(frozen=True)
@@ -67,6 +64,10 @@ class Caller:
     catalogue: Mapping[str, Tool[Any]] = field(default_factory=lambda: TOOLS)
     """A reviewer has its own tools, under the usual names."""
     may_ask: bool = True
+    gate: Callable[[], Awaitable[Gate | None]] = _no_gate
+    errand: str = ""
+    """A sub-agent's task."""
+    halted_by: Callable[[], str] = str
 
 
 @dataclass(frozen=True)
@@ -90,22 +91,25 @@ class Road:
         return [tool for tool in self.caller.catalogue.values() if not self._unavailable(tool)]
 
     async def take(self, call: ValidCall, progress: Progress) -> Outcome:
-        decision, call_number = Decision(), next(APPROVAL_IDS)
+        decision, number = Decision(), next(APPROVAL_IDS)
         call = replace(call, arguments=call.arguments.in_terminal(self.caller.name))
         try:
             self._require_available(call)
-            loop = asyncio.get_running_loop()
-            prepare = partial(self._prepare, call, call_number, loop, progress)
-            reach, proposal, approval = await asyncio.to_thread(prepare)
-            if approval and not self.approvals.is_granted(approval):
-                progress("asking")
-                with self.caller.watchdog.paused():
-                    approval = replace(approval, asker=self.caller.title)
-                    decision, proposal = await self._ask(approval, proposal)
-            outcome = _REJECTED
-            if decision.choice != "reject":
+            prepare = partial(self._prepare, call, number, asyncio.get_running_loop(), progress)
+            reach, proposal, approval, asks = await asyncio.to_thread(prepare)
+            with self.caller.watchdog.paused():
+                checked = await self._past_gate(approval, reach, progress, asks=asks)
+                if isinstance(checked, Outcome):
+                    return checked
+                if (asks or checked.always_asks) and not self.approvals.is_granted(checked):
+                    checked = replace(checked, asker=self.caller.title)
+                    decision, proposal = await ask(self.approvals, checked, proposal, progress)
+            if decision.choice == "reject":
+                outcome = rejection(checked, decision)
+            else:
                 progress("running")
-                outcome = await self._apply(call, proposal, reach, call_number, decision)
+                outcome, steps = await self._apply(call, proposal, reach, number, decision)
+                outcome = await self._looked_back(outcome, reach.command, steps, progress)
         except _Refused as refusal:
             outcome = Outcome(f"Refused: {refusal}", "refused", "rejected")
         except (BobError, OSError, ValueError) as error:
@@ -123,6 +127,8 @@ class Road:
         return reason or ("" if is_given else f"This sub-agent was not given {tool.name}.")
 
     def _require_available(self, call: ValidCall) -> None:
+        if self.caller.halted_by():
+            raise _Refused("The turn has been stopped.")
         if reason := self._unavailable(call.tool):
             raise _Refused(reason)
 
@@ -133,7 +139,8 @@ class Road:
 
     def _prepare(
         self, call: ValidCall, number: int, loop: asyncio.AbstractEventLoop, progress: Progress
-    ) -> tuple[Reach, Proposal, Approval | None]:
+    ) -> tuple[Reach, Proposal, Approval, bool]:
+        """The last says whether the rules want the approval to be asked."""
         reach, settings = self._reach(call), self.settings()
         project = (
             self.project() if reach.command else Project(self.workspace, self.status().trusted)
@@ -160,34 +167,34 @@ class Road:
             spawn=self.caller.spawn,
         )
         proposal = call.tool.propose(call.arguments, context)
-        if ruling.verdict == "runs":
-            return reach, proposal, None
         approval = approval_for(number, call, reach, ruling, proposal, settings, project)
-        return reach, proposal, approval
+        return reach, proposal, approval, ruling.verdict != "runs"
 
-    async def _ask(self, approval: Approval, proposal: Proposal) -> tuple[Decision, Proposal]:
-        """Return the answer, and the proposal as the user has left it."""
-        while True:
-            decision, change = await self.approvals.ask(approval), proposal.change
-            is_altered = decision.left_out or decision.edited is not None
-            if not (change and is_altered) or decision.choice == "reject":
-                return decision, proposal
-            text = decision.edited
-            if text is None:
-                text = await asyncio.to_thread(without_hunks, change, set(decision.left_out))
-            is_nothing = text == change.before and (
-                change.kind == "edit" or decision.edited is None
-            )
-            if is_nothing or not proposal.amend:
-                return replace(decision, choice="reject"), proposal
-            proposal = await asyncio.to_thread(proposal.amend, text)
-            if decision.edited is None:
-                return decision, proposal
-            approval = replace(approval, change=proposal.change, is_edited=True)
+    async def _past_gate(
+        self, approval: Approval, reach: Reach, progress: Progress, *, asks: bool
+    ) -> Approval | Outcome:
+        is_for_reviewers = approval.group == "edit" and not reach.place.secret
+        if not (gate := is_for_reviewers and await self.caller.gate()):
+            return approval
+        will_ask = asks and not self.approvals.is_granted(approval)
+        return await gate.check(approval, self.caller.errand, progress, will_ask=will_ask)
+
+    async def _looked_back(
+        self, outcome: Outcome, command: str, steps: Sequence[Step], progress: Progress
+    ) -> Outcome:
+        task, remarks = asyncio.current_task(), ""
+        if not (command and steps) or (task and task.cancelling()):
+            return outcome
+        # The command has run, so an interrupt must not cost its result.
+        with suppress(asyncio.CancelledError), self.caller.watchdog.paused():
+            if gate := await self.caller.gate():
+                remarks = await gate.look_back(command, steps, self.caller.errand, progress)
+        return replace(outcome, text=f"{outcome.text}\n\n{remarks}") if remarks else outcome
 
     async def _apply(
         self, call: ValidCall, proposal: Proposal, reach: Reach, number: int, decision: Decision
-    ) -> Outcome:
+    ) -> tuple[Outcome, list[Step]]:
+        """Also gives the changes to files that it has made."""
         run, watchdog, writes = proposal.apply, self.caller.watchdog, call.tool.writes_files
         is_attended = decision.choice == "terminal"
         if is_attended and proposal.attended:
@@ -205,4 +212,6 @@ class Road:
             self._require_available(call)  # the mode may have changed meanwhile
             if is_attended or call.arguments.times_itself(watchdog.seconds):
                 held.enter_context(watchdog.paused())
-            return await run()
+            steps = self.tracker.journal.steps
+            first, outcome = len(steps), await run()
+            return outcome, [steps[key] for key in range(first, len(steps))] if writes else []
