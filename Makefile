@@ -18,19 +18,22 @@ test-services: .venv/.dev
 	tests/services/run.sh $(BIN)/pytest -q tests/services
 
 snapshots: .venv/.dev
-	$(BIN)/pytest -q tests/screens/test_snapshots.py --snapshot-update
+	$(BIN)/pytest -q $$(grep -rl --include='*.py' snap_compare tests) --snapshot-update
 
 eval: .venv/.dev
 	benchmarks/eval/prepare-model.sh "$(EVAL_CACHE)"
 	$(BIN)/python -m benchmarks.eval.main_job "$(EVAL_CACHE)"
 	$(BIN)/python -m benchmarks.eval.protocols "$(EVAL_CACHE)"
 	$(BIN)/python -m benchmarks.eval.embedded "$(EVAL_CACHE)"
+	$(BIN)/python -m benchmarks.eval.reviews "$(EVAL_CACHE)"
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.long_chat
 	$(BIN)/python -m benchmarks.sessions
 	$(BIN)/python -m benchmarks.large_diff
 	$(BIN)/python -m benchmarks.command_tracking
+	$(BIN)/python -m benchmarks.large_review
+	$(BIN)/python -m benchmarks.many_findings
 
 constraints: | $(BIN)/pip
 	$(BIN)/pip install -q --upgrade --upgrade-strategy eager -e '.[dev]'

@@ -5,15 +5,17 @@ import importlib
 from collections.abc import AsyncGenerator, Coroutine
 from typing import Any, assert_never, cast
 
-from bob_tui.core import commands, crash_log, events, queries
+from bob_tui.core import commands, crash_log, events, queries, review_queries
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.delegation import Delegation
 from bob_tui.core.agent.lead import Lead
 from bob_tui.core.agent.queue import PromptQueue
+from bob_tui.core.agent.review_desk import ReviewDesk
 from bob_tui.core.agent.rewind import Rewinder
 from bob_tui.core.agent.rights import Rights
 from bob_tui.core.agent.roster import Roster
 from bob_tui.core.agent.status import StatusKeeper
+from bob_tui.core.agent.switches import Switches
 from bob_tui.core.agent.turns import Turns
 from bob_tui.core.agent.workbench import Workbench
 from bob_tui.core.bus import Bus
@@ -21,15 +23,13 @@ from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import STILL_WORKING, BobError, UsageError
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.approvals import Approvals
-from bob_tui.core.settings.reviewers import NO_REVIEWERS, enabled_reviewers
-from bob_tui.core.state import MODES, Status, ToolDetail
+from bob_tui.core.state import Status, ToolDetail
 from bob_tui.core.storage.store import SavedSession, SessionStore
-from bob_tui.core.wording import home_relative, listed
+from bob_tui.core.wording import home_relative
 from bob_tui.core.workspace.git import current_branch
 from bob_tui.core.workspace.paths import Workspace
 
 NO_DETAIL = ToolDetail("No output was saved.")
-UNTRUSTED = "Auto-approve has no effect in a folder that is not trusted; use --trust or /trust."
 CLEARED = (
     "The conversation and its todos are cleared. Your files, the list of changes, terminals, "
     "grants and memory stay. /undo no longer reaches the earlier turns."
@@ -88,6 +88,8 @@ class Session:
             before=self._before_turn,
             after=lambda: self._in_background(self._look_outside()),
         )
+        self._switches = Switches(model, status, conversation, self._approvals)
+        self._reviews = ReviewDesk(model, road, conversation, status, bench.findings, self._turns)
         store.on_failure = lambda problem: self.conversation.notify("warning", problem)
         model.on_change, model.on_notice = self._status.show_model, self.conversation.notify
         self.rights.on_change = self._show_rights
@@ -125,7 +127,12 @@ class Session:
                 self._turns.go_on()
             case commands.Interrupt():
                 self._turns.interrupt()
-            case commands.Compact() | commands.ClearConversation() | commands.InitMemory():
+            case (
+                commands.Compact()
+                | commands.ClearConversation()
+                | commands.InitMemory()
+                | commands.StartReview()
+            ):
                 self._between_turns(command)
             case commands.CancelSubAgent(key):
                 self._delegation.cancel(key)
@@ -142,17 +149,13 @@ class Session:
             case commands.SetMode(mode):
                 self._status.update(mode=mode)
             case commands.SetAutoApprove(enabled):
-                self._set_auto_approve(enabled)
+                self._switches.set_auto_approve(enabled)
             case commands.NextMode():
-                self._status.update(
-                    mode=MODES[(MODES.index(self._status.now.mode) + 1) % len(MODES)]
-                )
+                self._switches.next_mode()
             case commands.ToggleAutoApprove():
-                self._set_auto_approve(not self._status.now.auto_approve)
+                self._switches.set_auto_approve(not self.status.auto_approve)
             case commands.SetGate(enabled):
-                self._set_gate(not self.status.gate if enabled is None else enabled)
-            case commands.StartReview():
-                pass
+                self._switches.set_gate(not self.status.gate if enabled is None else enabled)
             case commands.SetTrust(trusted):
                 self._in_background(self._set_trust(trusted))
             case commands.PostponeQuestion():
@@ -187,7 +190,8 @@ class Session:
             case queries.GetOlderEntries(before_id, sub_agent):
                 return await self._store.entries_before(before_id, sub_agent)
             case queries.GetToolDetail(entry_id, sub_agent):
-                return await self._store.tool_detail(entry_id, sub_agent) or NO_DETAIL
+                saved = await self._store.tool_detail(entry_id, sub_agent)
+                return saved or self._reviews.state.unsaved.get(entry_id, NO_DETAIL)
             case queries.GetSubAgentEntries(sub_agent):
                 return await self._delegation.entries(sub_agent)
             case queries.GetContextUse():
@@ -195,6 +199,8 @@ class Session:
                 return self._lead.context.describe()
             case queries.ListTodos():
                 return await self._bench.todos.refresh()
+            case review_queries.ReviewQuery() | review_queries.FindingQuery():
+                return await self._reviews.answer(request)
             case queries.MemoryQuery():
                 return await self._bench.memory.answer(request)
             case queries.ChangeQuery():
@@ -212,13 +218,19 @@ class Session:
         return reply
 
     def _between_turns(
-        self, command: commands.Compact | commands.ClearConversation | commands.InitMemory
+        self,
+        command: commands.Compact
+        | commands.ClearConversation
+        | commands.InitMemory
+        | commands.StartReview,
     ) -> None:
         try:
             if self.is_busy:
                 raise BobError(STILL_WORKING)
             if isinstance(command, commands.Compact):
                 self._turns.compact(command.keep.strip())
+            elif isinstance(command, commands.StartReview):
+                self._reviews.start(command.request)
             elif isinstance(command, commands.ClearConversation):
                 self._rewinder.forget_preview()
                 self.conversation.clear()
@@ -240,24 +252,8 @@ class Session:
         if await self.rights.was_withdrawn():
             await self._set_trust(False)
         await asyncio.to_thread(self._bench.memory.load)
+        await self._bench.findings.refresh()
         await self._bench.todos.refresh()
-
-    def _set_auto_approve(self, enabled: bool) -> None:
-        if enabled and not self._status.now.trusted:
-            self.conversation.notify("warning", UNTRUSTED)
-        elif enabled != self._status.now.auto_approve:
-            self._status.update(auto_approve=enabled)
-            self.conversation.notify("info", f"Auto-approve is {'on' if enabled else 'off'}.")
-            self._approvals.release_granted()
-
-    def _set_gate(self, enabled: bool) -> None:
-        names = [reviewer.name for reviewer in enabled_reviewers(self._model.settings)]
-        if enabled and not names:
-            self.conversation.notify("warning", NO_REVIEWERS)
-            return
-        self._status.set_gate(enabled)
-        checks = f"on. Before a change lands, it goes to {listed(names, 6)}."
-        self.conversation.notify("info", f"The gate is {checks if enabled else 'off.'}")
 
     async def _set_trust(self, trusted: bool) -> None:
         try:
@@ -287,15 +283,8 @@ class Session:
         self._in_background(self._bench.todos.follow_conversation())
 
     def _pick(self, command: commands.PickModel | commands.PickPrompt) -> None:
-        try:
-            if isinstance(command, commands.PickModel):
-                self._model.pick_profile(command.profile)
-                self._status.update(remedy="")
-                self._in_background(self._show_lock())
-            else:
-                self._model.pick_prompt(command.name)
-        except UsageError as error:
-            self.conversation.notify("error", str(error))
+        if self._switches.pick(command):
+            self._in_background(self._show_lock())
 
     async def _show_lock(self) -> None:
         if await asyncio.to_thread(self._model.is_locked) and not self._turns.running:
@@ -303,6 +292,7 @@ class Session:
 
     async def _look_outside(self) -> None:
         self._status.update(branch=await asyncio.to_thread(current_branch, self._workspace.root))
+        await self._bench.findings.refresh()
         await self._bench.todos.refresh()
 
     def _in_background(self, chore: Coroutine[None, None, None]) -> None:
@@ -322,4 +312,6 @@ class Session:
             self.conversation.taken_back,
             self._bench.todos.now,
             self._delegation.roster.listed,
+            self._bench.findings.now,
+            self._reviews.state.progress,
         )

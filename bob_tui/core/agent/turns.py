@@ -91,13 +91,24 @@ class Turns:
             conversation.notify("info", "There is nothing to continue.")
 
     def compact(self, keep: str) -> None:
-        """It is no turn, so one that had stopped early can still go on afterwards."""
-
         async def work() -> TurnResult:
             await self._lead.compact(keep)
             return TurnResult("completed")
 
-        self._run(work, self._end_compaction)
+        self.aside(work)
+
+    def aside(
+        self,
+        work: Callable[[], Awaitable[TurnResult]],
+        on_end: Callable[[TurnResult], None] = lambda _: None,
+    ) -> None:
+        """Work that is no turn, so one that had stopped early can still go on afterwards."""
+
+        def end(result: TurnResult) -> None:
+            on_end(result)
+            self._status.show_model(busy=False, waiting="", remedy=result.remedy)
+
+        self._run(work, end)
 
     def interrupt(self) -> None:
         # A second cancellation would cut short the clean-up after the first.
@@ -182,6 +193,3 @@ class Turns:
             busy=False, can_continue=can_continue, waiting="", remedy=result.remedy
         )
         self._status.save_info(turn_finished=completed, todos_are_parked=self._road.todos.is_parked)
-
-    def _end_compaction(self, result: TurnResult) -> None:
-        self._status.show_model(busy=False, waiting="", remedy=result.remedy)
