@@ -67,6 +67,7 @@ class Workbench:
             prompt=lambda: conversation.last_prompt_id,
             taken_back=lambda: conversation.taken_back,
         )
+        self.findings.list_as_todos = self.todos.follow_findings
         self.todos.on_change = lambda: status.save_info(has_open_todos=self.todos.has_open)
 
     def road(self, project: Callable[[], Project], approvals: Approvals) -> Road:

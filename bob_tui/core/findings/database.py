@@ -29,7 +29,7 @@ MIGRATIONS = (
         "CREATE TABLE outlines (digest TEXT PRIMARY KEY, marks BLOB NOT NULL)",
         "CREATE TABLE branches (name BLOB PRIMARY KEY, body TEXT NOT NULL)",
         "CREATE TABLE answers (key BLOB PRIMARY KEY, day INTEGER NOT NULL, body TEXT NOT NULL)",
-        "CREATE TABLE listing (id INTEGER PRIMARY KEY CHECK (id = 0), body TEXT NOT NULL)",
+        "CREATE TABLE stamps (branch BLOB PRIMARY KEY, stamp TEXT NOT NULL)",
     ),
 )
 

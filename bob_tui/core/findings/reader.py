@@ -94,7 +94,9 @@ class Reader:
 
     def fix_prompt(self, branch: str, id: str) -> str:
         if branch != self.checked_out():
-            raise BobError(f"That finding belongs to {branch}. Check that out to have it fixed.")
+            raise BobError(
+                f"That finding is about {branch}, which is not checked out. Check it out first."
+            )
         finding = self.store.finding(branch, id)
         if finding.status != "open":
             raise BobError(f"That finding is {finding.status}. Reopen it to have it fixed.")

@@ -59,16 +59,6 @@ class ReviewedBranch:
     head: str = ""
 
 
-@record
-class FindingListing:
-    """The findings that TASKS.md was last given. There is one a workspace."""
-
-    branch: str = ""
-    ids: tuple[str, ...] = ()
-    stamp: str = ""
-    """That of the section's marker. Empty once the file has been deleted."""
-
-
 @dataclass(frozen=True)
 class Settled:
     new: int = 0

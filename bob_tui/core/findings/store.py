@@ -3,6 +3,7 @@
 It blocks, may be used from any thread and by several BOBs at once, and raises `BobError`.
 """
 
+import uuid
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -13,7 +14,7 @@ from bob_tui.core.errors import BobError
 from bob_tui.core.findings.database import Database, blob
 from bob_tui.core.findings.matching import Sighting
 from bob_tui.core.findings.places import Version
-from bob_tui.core.findings.records import FindingListing, KeptFinding, ReviewedBranch
+from bob_tui.core.findings.records import KeptFinding, ReviewedBranch
 from bob_tui.core.findings.records import Reported as Reported
 from bob_tui.core.findings.records import Settled as Settled
 from bob_tui.core.redaction import redact
@@ -174,16 +175,29 @@ class FindingStore:
             )
             self._put(branch, replace(kept, finding=finding, marked_ms=now_ms(), is_unlisted=False))
 
-    def set_unlisted(self, branch: str, id: str, is_unlisted: bool) -> None:
+    def listed(self, branch: str) -> list[Finding]:
+        """The open ones that nobody has taken off the todo list, the worst first."""
+        wanted = (kept for kept in self.kept(branch) if kept.is_open and not kept.is_unlisted)
+        return sorted((kept.finding for kept in wanted), key=worst_first)
+
+    def stamp(self, branch: str) -> str:
+        """Names the branch in TASKS.md, in a way that nobody else can guess."""
+        run = self._database.run
+        while not (rows := run("SELECT stamp FROM stamps WHERE branch = ?", blob(branch))):
+            run("INSERT OR IGNORE INTO stamps VALUES (?, ?)", blob(branch), str(uuid.uuid4()))
+        return str(rows[0][0])
+
+    def heed(self, stamp: str, ticked: Iterable[str], removed: Iterable[str]) -> None:
+        """Take in what a person did to the lines of the branch with that stamp."""
         with self.together():
-            self._put(branch, replace(self._required(branch, id), is_unlisted=is_unlisted))
-
-    def listing(self) -> FindingListing:
-        stored = self._database.records(FindingListing, "SELECT body FROM listing")
-        return stored[0] if stored else FindingListing()
-
-    def set_listing(self, listing: FindingListing) -> None:
-        self._database.run("REPLACE INTO listing VALUES (0, ?)", encode(listing))
+            for (name,) in self._database.run("SELECT branch FROM stamps WHERE stamp = ?", stamp):
+                branch = name.decode(errors="surrogatepass")
+                for id in ticked:
+                    if (kept := self._one(branch, id)) and kept.finding.status == "open":
+                        self.mark(branch, id, "fixed")
+                for id in removed:
+                    if kept := self._one(branch, id):
+                        self._put(branch, replace(kept, is_unlisted=True))
 
     def _take_in(
         self,

@@ -3,6 +3,9 @@
 A session's section opens with a marker that has a short digest of each line that BOB wrote there,
 and each box as BOB left it. Every other line is a person's, wherever it stands, and keeps its
 bytes. What a person did to BOB's lines is their difference from the marker.
+
+The findings have one such section. Its marker has a stamp in place of a session's id, and also
+names the finding behind each line.
 """
 
 import io
@@ -14,12 +17,19 @@ from itertools import takewhile
 
 from bob_tui.core.progress import Todo
 from bob_tui.core.todos import checklist
-from bob_tui.core.todos.checklist import is_done, key_of, keys_of
+from bob_tui.core.todos.checklist import is_done, is_finding, key_of, keys_of
 from bob_tui.core.workspace.edits import BOM
 from bob_tui.core.workspace.endings import usual_ending
 
-_MARKER = re.compile(r"\s*+<!--\s++bob:todos\s++(?P<owner>[0-9a-f-]{36})\s(?P<digests>[^>]*+)>\s*$")
-_TASK_DIGEST = re.compile(r"\b(?P<key>[0-9a-f]{6})(?P<box>[ox])(?P<priority>[hml]?)\b")
+FINDINGS = "findings"
+
+_FINDINGS_HEADING = "## Review findings"
+_MARKER = re.compile(
+    r"\s*+<!--\s++bob:(?P<kind>todos|findings)\s++(?P<stamp>[0-9a-f-]{36})\s(?P<digests>[^>]*+)>\s*$"
+)
+_TASK_DIGEST = re.compile(
+    r"\b(?P<key>[0-9a-f]{6})(?P<box>[ox])(?P<priority>[hml]?)\b(?:=(?P<id>\S+))?"
+)
 _HEADING = re.compile(r"\s*+#{1,2}\s")
 _OPENS_CODE = re.compile(r"\s*+(?:[-*+] ++)?(?:(`{3,}+)(?!.*`)|(~{3,}+)|<!--(?!.*-->))")
 
@@ -32,6 +42,9 @@ class Section:
     end: int
     written: dict[str, bool]
     """Whether BOB left the task with that key ticked."""
+    stamp: str
+    ids: dict[str, str]
+    """Those of the findings' todos, by their keys."""
     heading: int | None = None
     tasks: dict[int, Todo] = field(default_factory=dict)
     """BOB's, as they are now. The id of each is its key."""
@@ -50,8 +63,13 @@ class Board:
         self._code = set(_code_lines(self._lines))
         self.sections: dict[str, Section] = {}
         for at, line in enumerate(self._lines):
-            if (marker := _MARKER.match(line)) and marker["owner"] not in self.sections:
-                self.sections[marker["owner"]] = self._read_section(at, marker["digests"])
+            if marker := _MARKER.match(line):
+                owner = FINDINGS if marker["kind"] == FINDINGS else marker["stamp"]
+                if owner not in self.sections:
+                    self.sections[owner] = self._read_section(
+                        at, marker["stamp"], marker["digests"]
+                    )
+        self.chats = {owner: each for owner, each in self.sections.items() if owner != FINDINGS}
         self.people = self._read_people()
         """The tasks that are not BOB's, by their places. No id is that of a section's task."""
 
@@ -66,18 +84,32 @@ class Board:
 
         An empty list takes its section away. Only `owner` may have another.
         """
+        heading = f"## BOB{': ' * bool(title)}{checklist.escaped(checklist.plain(title))}"
+        return self._rewritten(owner, heading, f"todos {owner}", lists, ticks)
+
+    def with_findings(self, stamp: str, todos: Sequence[Todo]) -> str:
+        label = f"{FINDINGS} {stamp}"
+        return self._rewritten(FINDINGS, _FINDINGS_HEADING, label, {FINDINGS: todos}, {})
+
+    def _rewritten(
+        self,
+        owner: str,
+        heading: str,
+        label: str,
+        lists: Mapping[str, Sequence[Todo]],
+        ticks: Mapping[str, bool],
+    ) -> str:
         lines = [[line] for line in self._lines]
         for at, task in self.people.items():
             if task.id in ticks:
                 lines[at] = [checklist.with_tick(self._lines[at], ticks[task.id])]
-        heading = f"## BOB{': ' * bool(title)}{checklist.escaped(checklist.plain(title))}"
         for session, todos in lists.items():
             if section := self.sections.get(session):
-                self._replace(lines, section, session, heading, todos)
+                self._replace(lines, section, label, heading, todos)
         kept = [line for run in lines for line in run]
         if lists.get(owner) and owner not in self.sections:
             gap = [""] if kept and kept[-1].strip() else []
-            head, tasks = _written(owner, heading, lists[owner])
+            head, tasks = _written(label, heading, lists[owner])
             kept += self._ended([*gap, *head, *(line for run in tasks.values() for line in run)])
         ended = (line if line.endswith(("\n", "\r")) else line + self._ending for line in kept[:-1])
         return BOM * self.text.startswith(BOM) + "".join([*ended, *kept[-1:]])
@@ -86,7 +118,7 @@ class Board:
         self,
         lines: list[list[str]],
         section: Section,
-        owner: str,
+        label: str,
         heading: str,
         todos: Sequence[Todo],
     ) -> None:
@@ -95,14 +127,16 @@ class Board:
         if not todos:
             self._drop_gaps(lines, section)
             return
-        head, tasks = _written(owner, "" if section.heading is None else heading, todos)
+        head, tasks = _written(label, "" if section.heading is None else heading, todos)
         lines[section.start] = self._ended(head[:-1])
         lines[section.marker] += self._ended(head[-1:])
         runs = {key: self._ended(run) for key, run in tasks.items()}
+        new_keys = dict(zip((todo.id for todo in todos), _keys(todos), strict=True))
         for at, task in section.tasks.items():
-            if task.id in runs:  # what a person put under a task moves with it
+            key = new_keys.get(section.ids[task.id]) if task.id in section.ids else task.id
+            if key in runs:  # what a person put under a task moves with it
                 for below in self._under(at, section.end):
-                    runs[task.id] += lines[below]
+                    runs[key] += lines[below]
                     lines[below] = []
         first = min(section.tasks, default=section.marker)
         lines[first] += [line for run in runs.values() for line in run]
@@ -127,10 +161,12 @@ class Board:
     def _ended(self, lines: Sequence[str]) -> list[str]:
         return [line + self._ending for line in lines]
 
-    def _read_section(self, marker: int, digests: str) -> Section:
+    def _read_section(self, marker: int, stamp: str, digests: str) -> Section:
         lines, texts = self._lines, set(digests.split())
         tasks = {found["key"]: found for found in _TASK_DIGEST.finditer(digests)}
-        section = Section(marker, len(lines), {key: tasks[key]["box"] == "x" for key in tasks})
+        written = {key: found["box"] == "x" for key, found in tasks.items()}
+        ids = {key: found["id"] for key, found in tasks.items() if found["id"]}
+        section = Section(marker, len(lines), written, stamp, ids)
         above = next((at for at in reversed(range(marker)) if lines[at].strip()), marker)
         if _HEADING.match(lines[above]) and key_of(lines[above]) in texts:
             section.heading = above
@@ -168,16 +204,21 @@ class Board:
 
 
 def _written(
-    owner: str, heading: str, todos: Sequence[Todo]
+    label: str, heading: str, todos: Sequence[Todo]
 ) -> tuple[list[str], dict[str, list[str]]]:
     """The lines up to the marker, and those of each task by its key."""
     head = [heading] if heading else []
     digests, tasks = list(map(key_of, head)), {}
-    for key, todo in zip(keys_of(todo.title for todo in todos), todos, strict=True):
+    for key, todo in zip(_keys(todos), todos, strict=True):
         notes = [checklist.note_line(todo)] if todo.note else []
         tasks[key] = [checklist.task_line(todo), *notes]
-        digests += [f"{key}{'x' if is_done(todo) else 'o'}{todo.priority[:1]}", *map(key_of, notes)]
-    return [*head, f"<!-- bob:todos {owner} {' '.join(digests)} -->"], tasks
+        digest = f"{key}{'x' if is_done(todo) else 'o'}{todo.priority[:1]}"
+        digests += [digest + f"={todo.id}" * is_finding(todo), *map(key_of, notes)]
+    return [*head, f"<!-- bob:{label} {' '.join(digests)} -->"], tasks
+
+
+def _keys(todos: Sequence[Todo]) -> list[str]:
+    return keys_of(todo.title for todo in todos)
 
 
 def _code_lines(lines: Sequence[str]) -> Iterator[int]:

@@ -11,6 +11,8 @@ from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean
 
 MOST_TODOS = 100
+FINDING_ID = "finding-"
+"""Before the id of a finding, it makes that of its todo."""
 
 _PRIORITIES: dict[str, Priority] = {"high": "high", "medium": "medium", "low": "low"}
 _BOX = re.compile(
@@ -90,6 +92,10 @@ def with_ids(todos: Iterable[Todo]) -> str:
 
 def is_done(todo: Todo) -> bool:
     return todo.status == "completed"
+
+
+def is_finding(todo: Todo) -> bool:
+    return bool(re.fullmatch(f"{FINDING_ID}[0-9a-f]{{8}}", todo.id))
 
 
 def still_open(todos: Iterable[Todo]) -> list[Todo]:

@@ -12,6 +12,10 @@ from bob_tui.core.memory.folder import MemoryFolder
 from bob_tui.core.memory.names import TASKS
 from bob_tui.core.todos.board import Board
 
+NEW_FILE = "# Tasks\n\nAdd your own as `- [ ] …` lines. `/continue` hands the open ones to BOB.\n"
+
+_OWN_GITIGNORE = f"# Made by BOB. To share {TASKS}, remove its line.\n/.gitignore\n/{TASKS}\n"
+
 
 class TasksFile:
     def __init__(self, folder: MemoryFolder) -> None:
@@ -45,14 +49,18 @@ class TasksFile:
                 return self.parse(data.decode())
         return None
 
+    def read_or_new(self) -> Board | None:
+        return self.read() if self.exists() else Board(NEW_FILE)
+
     @contextmanager
-    def held(self) -> Iterator[bool]:
+    def held(self, *, spares_gitignore: bool = False) -> Iterator[bool]:
         """Keep other BOBs from writing. Gives whether this one may."""
         with ExitStack() as opened:
             is_held = False
             with self._warning():
                 if self.is_on:
-                    opened.enter_context(self._folder.writing(TASKS))
+                    writing = self._writing_unseen if spares_gitignore else self._folder.writing
+                    opened.enter_context(writing(TASKS))
                     is_held = True
             yield is_held
 
@@ -63,6 +71,21 @@ class TasksFile:
             self._has_warned = False
             return True
         return False
+
+    @contextmanager
+    def _writing_unseen(self, name: str) -> Iterator[None]:
+        """A review must not change the code under review, so a new file hides itself from git."""
+        folder, settings = self._folder, self._folder.settings()
+        memory = settings.memory.model_copy(update={"gitignore": False})
+        quiet = settings.model_copy(update={"memory": memory})
+        if not folder.path.exists():  # or the memory would not see that its folder is new
+            folder.workspace.folders.gitignore_mark(folder.path).unlink(missing_ok=True)
+        same = MemoryFolder(folder.workspace, lambda: quiet, folder.is_trusted, folder.notify)
+        with same.writing(name):
+            ignore = folder.path / ".gitignore"
+            if settings.memory.gitignore and not self.exists() and not os.path.lexists(ignore):
+                write_bytes(ignore, _OWN_GITIGNORE.encode())
+            yield
 
     def _require_size(self, size: int) -> None:
         if size > MB:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from bob_tui.core import events
 from bob_tui.core.bus import Publish
@@ -16,17 +16,20 @@ from bob_tui.core.storage import lock
 from bob_tui.core.storage.records import Box
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.todos.board import Board
-from bob_tui.core.todos.checklist import MOST_TODOS, still_open, with_ids
-from bob_tui.core.todos.file import TasksFile
+from bob_tui.core.todos.checklist import MOST_TODOS, is_finding, still_open, with_ids
+from bob_tui.core.todos.file import NEW_FILE, TasksFile
+from bob_tui.core.todos.findings import ListedFindings, not_among
 from bob_tui.core.todos.ledger import Cuts, Ledger, joined
 from bob_tui.core.wording import abridged, count
+
+if TYPE_CHECKING:
+    from bob_tui.core.findings.store import FindingStore
 
 T = TypeVar("T")
 
 LINES_AT_ONCE = 30
 LINE_CHARS = 1000
 CONTINUE = "Continue with:\n{}\nTrack these with manage_todo_list, under the same ids."
-NEW_FILE = "# Tasks\n\nAdd your own as `- [ ] …` lines. `/continue` hands the open ones to BOB.\n"
 
 
 class TodoList:
@@ -43,6 +46,7 @@ class TodoList:
     ) -> None:
         self._folder = folder
         self._file = TasksFile(folder)
+        self._findings = ListedFindings(self._file)
         self._ledger = Ledger(store, saved)
         self._session = saved.info.id
         self._publish = publish
@@ -85,6 +89,10 @@ class TodoList:
         """Called after an undo, a redo and /clear."""
         await self._work(self._follow)
 
+    async def follow_findings(self, store: "FindingStore", branch: str) -> None:
+        """List those of the checked-out branch, and take in what was done to their lines."""
+        await self._work(lambda _: self._follow_findings(store, branch))
+
     def keep_ticks(self) -> None:
         """The newest cut is /clear, which takes no work back, and so reopens no person's line."""
         self._cleared_after = self._taken_back()[:-1]
@@ -95,8 +103,9 @@ class TodoList:
         self._earlier_chats = []
         todos = await self._work(partial(self._take_up, self._newest_prompt()))
         origins = "".join(f'\nSome come from the earlier chat "{t}".' for t in self._earlier_chats)
+        quotes = self._findings.quotes(todos)
         self.taken_up = [*self._earlier_chats, *(todo.title for todo in todos)]
-        return CONTINUE.format(with_ids(todos) + origins) if todos else ""
+        return CONTINUE.format(with_ids(todos) + origins) + quotes if todos else ""
 
     def _newest_prompt(self) -> int:
         """Or, where that was taken back, a key that stands and comes before the next prompt's."""
@@ -147,20 +156,29 @@ class TodoList:
             with self._editing(has_lines=bool(self._ledger.own(cuts))) as board:
                 self._write(board, self._ledger.own(cuts), cuts)
 
+    def _follow_findings(self, store: "FindingStore", branch: str) -> None:
+        self._findings.follow(store, branch, may_write=self._status().mode != "ask")
+        self._ledger.follow_findings(self._findings.todos, self._findings.stale)
+        self._look()
+
     def _take_up(self, prompt: int, cuts: Cuts) -> list[Todo]:
         board = self._look()
         todos = self._adopt(board, prompt, cuts)
         offered = still_open(todos)
         listed = {todo.id for todo in offered}
         people = still_open(board.people.values()) if board else []
-        lines = [line for line in people if line.id not in listed]
+        known = {todo.id for todo in todos}
+        findings = [
+            todo for todo in not_among(self._findings.todos, people) if todo.id not in known
+        ]
+        lines = [*(line for line in people if line.id not in listed), *findings]
         taken = [
             replace(
                 line, title=abridged(line.title, LINE_CHARS), note=abridged(line.note, LINE_CHARS)
             )
             for line in lines[: max(0, min(LINES_AT_ONCE, MOST_TODOS - len(offered)))]
         ]
-        self._ledger.hand_over([*todos, *taken], taken)
+        self._ledger.hand_over([*todos, *taken], [t for t in taken if not is_finding(t)])
         if later := len(lines) - len(taken):
             self._tell(f"A later /continue takes up {count(later, 'more line')}.")
         elif not (offered or taken):
@@ -188,8 +206,10 @@ class TodoList:
         return todos
 
     def _tell_why_nothing(self, board: Board | None) -> None:
-        shown, sections = self._file.shown, board.sections if board else {}
-        if not self._status().trusted and self._file.exists():
+        shown, sections = self._file.shown, board.chats if board else {}
+        if self._findings.todos:
+            self._tell("BOB has worked on the open findings. /review checks that they are fixed.")
+        elif not self._status().trusted and self._file.exists():
             self._tell(f"BOB takes tasks from {shown} only in a trusted folder; see /trust.")
         elif any(
             still_open(sections[key].tasks.values()) for key in sections.keys() - {self._session}
@@ -234,12 +254,13 @@ class TodoList:
             self._waiting = still_open(board.people.values())
             for session, todos in self._left(board).items():
                 self._waiting += [replace(todo, id=f"{session} {todo.id}") for todo in todos]
+        self._waiting += not_among(self._findings.todos, self._waiting)
 
     def _left(self, board: Board | None) -> dict[str, list[Todo]]:
         """The open todos of each session that has a section and is not running."""
         sessions = self._folder.workspace.folders.sessions(self._folder.workspace.root)
         return {
             session: still_open(section.tasks.values())
-            for session, section in (board.sections.items() if board else ())
+            for session, section in (board.chats.items() if board else ())
             if session != self._session and not lock.is_held(sessions / session)
         }

@@ -13,7 +13,7 @@ from bob_tui.core.state import EntryRange
 from bob_tui.core.storage.records import Box, Keyed, SavedTodos, TakenLine, TodoTies
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.todos.board import Board
-from bob_tui.core.todos.checklist import is_done, key_of, keys_of, still_open
+from bob_tui.core.todos.checklist import is_done, is_finding, key_of, keys_of, still_open
 
 FOR_GOOD = -1
 
@@ -31,6 +31,8 @@ class Ledger:
         self._written = self._ties.written
         self._unsaved: set[int] = set()
         self._in_file: Edits = {}
+        self._findings: dict[str, Todo] | None = None
+        """The listed ones, once they are known."""
         self._unheeded: Edits = {
             **dict.fromkeys(self._ties.ticked, "ticked"),
             **dict.fromkeys(self._ties.reopened, "open"),
@@ -43,11 +45,19 @@ class Ledger:
 
     def own(self, cuts: Cuts) -> tuple[Todo, ...]:
         newest = max((key for key in self._lists if _stands(key, cuts)), default=None)
-        return () if newest is None else self._edited(self._lists[newest], self._in_file)
+        todos = () if newest is None else self._edited(self._lists[newest], self._in_file)
+        return tuple(todo for todo in todos if not self._is_closed_finding(todo))
 
     def section(self, todos: Iterable[Todo]) -> list[Todo]:
-        """Those that no line of a person's stands for."""
-        return [todo for todo in todos if todo.id not in self._taken]
+        """Those that no line of a person's, or of the findings, stands for."""
+        return [todo for todo in todos if not self._is_elsewhere(todo)]
+
+    def follow_findings(self, listed: Iterable[Todo], stale: set[str]) -> None:
+        """One that the model has completed waits again, unless its file has changed since."""
+        self._findings = {todo.id: todo for todo in listed}
+        unfixed = self._findings.keys() - stale
+        for prompt, todos in self._lists.items():
+            self.put(prompt, tuple(t for t in todos if not (is_done(t) and t.id in unfixed)))
 
     def ticks(self, cuts: Cuts) -> dict[str, bool]:
         """The boxes of people's lines that are due to change."""
@@ -77,7 +87,7 @@ class Ledger:
 
     def accept(self, sent: Sequence[Todo], prompt: int, cuts: Cuts) -> list[tuple[Todo, Box]]:
         """Take the model's list. Return the todos that a person's edit overruled."""
-        todos = list(self._tied(sent, cuts))
+        todos = list(self._tied(list(self._tied_to_findings(sent)), cuts))
         overruled = {
             key: (todo, self._unheeded[key])
             for key, todo in zip(self._keys(todos), todos, strict=True)
@@ -92,7 +102,8 @@ class Ledger:
                 self._taken[line.id] = replace(line, done_at=None)
             elif line and not (line.done_at is not None and _stands(line.done_at, cuts)):
                 self._taken[line.id] = replace(line, done_at=prompt)
-        return list(overruled.values())
+        closed: list[tuple[Todo, Box]] = [(t, "gone") for t in edited if self._is_closed_finding(t)]
+        return [*overruled.values(), *closed]
 
     def put(self, prompt: int, todos: tuple[Todo, ...]) -> None:
         if self._lists.get(prompt) != todos:
@@ -144,10 +155,31 @@ class Ledger:
             tied = self._taken.get(todo.id) or (twins.pop(0) if twins else None)
             yield replace(todo, id=tied.id, title=tied.title) if tied else todo
 
+    def _tied_to_findings(self, sent: Sequence[Todo]) -> Iterator[Todo]:
+        """The same for findings, whose titles also come back without their places."""
+        findings, used = self._findings or {}, {todo.id for todo in sent}
+        by_title: dict[str, list[Todo]] = {}
+        for each in findings.values():
+            for title in {each.title, each.title.rpartition(" (")[0]}:
+                by_title.setdefault(key_of(title), []).append(each)
+        for todo in sent:
+            tied, meant = findings.get(todo.id), by_title.get(key_of(todo.title), [])
+            is_free = len(meant) == 1 and meant[0].id not in used
+            if not tied and is_free and todo.id not in self._taken:
+                used.add((tied := meant[0]).id)
+            yield replace(todo, id=tied.id, title=tied.title) if tied else todo
+
+    def _is_elsewhere(self, todo: Todo) -> bool:
+        return todo.id in self._taken or is_finding(todo)
+
+    def _is_closed_finding(self, todo: Todo) -> bool:
+        is_listed = self._findings is None or todo.id in self._findings
+        return is_finding(todo) and not is_done(todo) and not is_listed
+
     def _keys(self, todos: Sequence[Todo]) -> list[str]:
         """The ids that their lines have on a `Board`."""
         in_section = iter(keys_of(todo.title for todo in self.section(todos)))
-        return [todo.id if todo.id in self._taken else next(in_section) for todo in todos]
+        return [todo.id if self._is_elsewhere(todo) else next(in_section) for todo in todos]
 
     def _edited(self, todos: Sequence[Todo], edits: Edits) -> tuple[Todo, ...]:
         keyed = zip(self._keys(todos), todos, strict=True)
