@@ -164,3 +164,15 @@ async def test_a_session_stored_in_format_3_opens_whole(bob, model):
     model.script(says("Hi."), says("Deployed."))
     await bob.turn(text="hi")
     assert all(text in model.sent("user", 0)[0] for text in ("Fix the total", "Wrote f.", "Mine"))
+
+
+async def test_a_session_stored_in_format_4_opens_whole(bob):
+    store_dump(bob.workspace, "format_4.sql")
+    snapshot = await bob.start(resume="latest")
+    verdict = snapshot.entries[3].verdicts[1]
+    assert (verdict.reviewer, verdict.state) == ("Security", "rejected")
+    assert (verdict.reasoning, verdict.suggestions) == (
+        "It trusts the name.",
+        ("Use a parameter.",),
+    )
+    assert snapshot.status.gate

@@ -1,0 +1,31 @@
+-- A session as format 4 stores it. Every release must open it, so never edit this file.
+BEGIN TRANSACTION;
+CREATE TABLE contents (digest TEXT PRIMARY KEY, zlib BLOB NOT NULL);
+INSERT INTO "contents" VALUES('73cb3858a687a8494ca3323053016282f3dad39d42cf62ca4e79dda2aac7d9ac',X'7801ABE0020000FC0083');
+CREATE TABLE entries (id INTEGER PRIMARY KEY, body TEXT NOT NULL, detail TEXT);
+INSERT INTO "entries" VALUES(0,'{"type": "NoticeEntry", "id": 0, "level": "info", "text": "Auto-approve is on."}',NULL);
+INSERT INTO "entries" VALUES(1,'{"type": "NoticeEntry", "id": 1, "level": "info", "text": "The gate is on. Before a change lands, it goes to Code Quality, Security, Architecture."}',NULL);
+INSERT INTO "entries" VALUES(2,'{"type": "UserEntry", "id": 2, "text": "Fix the total"}',NULL);
+INSERT INTO "entries" VALUES(3,'{"type": "ToolEntry", "id": 3, "call_id": "call_0", "name": "write_file", "label": "Write", "subject": "f", "state": "rejected", "summary": "sent back, 1 of 3", "tail": "", "verdicts": [{"type": "Verdict", "reviewer": "Code Quality", "state": "approved", "reasoning": "Fine.", "suggestions": [], "is_for_earlier": false}, {"type": "Verdict", "reviewer": "Security", "state": "rejected", "reasoning": "It trusts the name.", "suggestions": ["Use a parameter."], "is_for_earlier": false}, {"type": "Verdict", "reviewer": "Architecture", "state": "approved", "reasoning": "Fine.", "suggestions": [], "is_for_earlier": false}]}','{"type": "ToolDetail", "text": "Nothing was written, as the reviewers did not approve.\nSecurity: It trusts the name.\n- Use a parameter.\nPropose the whole change again, corrected, with the edit tools and never through the shell. If they are wrong, stop and tell the user why.", "is_diff": false}');
+INSERT INTO "entries" VALUES(4,'{"type": "ToolEntry", "id": 4, "call_id": "call_1", "name": "write_file", "label": "Write", "subject": "f", "state": "success", "summary": "+1 \u22120", "tail": "", "verdicts": [{"type": "Verdict", "reviewer": "Code Quality", "state": "approved", "reasoning": "Fine.", "suggestions": [], "is_for_earlier": false}, {"type": "Verdict", "reviewer": "Security", "state": "approved", "reasoning": "Fine.", "suggestions": [], "is_for_earlier": false}, {"type": "Verdict", "reviewer": "Architecture", "state": "approved", "reasoning": "Fine.", "suggestions": [], "is_for_earlier": false}]}','{"type": "ToolDetail", "text": "@@ line 1\n+x", "is_diff": true}');
+INSERT INTO "entries" VALUES(5,'{"type": "TextEntry", "id": 5, "kind": "answer", "text": "Done.", "streaming": false}',NULL);
+INSERT INTO "entries" VALUES(6,'{"type": "NoticeEntry", "id": 6, "level": "info", "text": "Added .bob/ to .gitignore, to keep the memory out of git."}',NULL);
+CREATE TABLE info (id INTEGER PRIMARY KEY CHECK (id = 0), body TEXT NOT NULL);
+INSERT INTO "info" VALUES(0,'{"type": "SessionInfo", "id": "0eeeb870-ce6c-4c74-8009-284990d62ba0", "workspace": "file:///src/shop", "title": "Fix the total", "mode": "agent", "profile": "Local", "turn_finished": true, "context_tokens": 1230, "cost": null, "updated_ms": 1798312510921, "picked_prompt": "", "has_open_todos": false, "todos_are_parked": false, "context_window": 128000, "gate_was_turned_on": true}');
+CREATE TABLE messages (id INTEGER PRIMARY KEY, body TEXT NOT NULL);
+INSERT INTO "messages" VALUES(1,'{"type": "UserMessage", "text": "Fix the total"}');
+INSERT INTO "messages" VALUES(2,'{"type": "AssistantMessage", "text": "", "calls": [{"type": "ToolCall", "id": "call_0", "name": "write_file", "arguments": "{\"path\": \"f\", \"content\": \"bad\\n\"}"}], "reasoning": "", "model": "", "origin": "chatCompletions 127.0.0.1:38157 scripted", "replay": ""}');
+INSERT INTO "messages" VALUES(3,'{"type": "ToolResult", "call_id": "call_0", "text": "Nothing was written, as the reviewers did not approve.\nSecurity: It trusts the name.\n- Use a parameter.\nPropose the whole change again, corrected, with the edit tools and never through the shell. If they are wrong, stop and tell the user why.", "is_error": true}');
+INSERT INTO "messages" VALUES(4,'{"type": "AssistantMessage", "text": "", "calls": [{"type": "ToolCall", "id": "call_1", "name": "write_file", "arguments": "{\"path\": \"f\", \"content\": \"x\\n\"}"}], "reasoning": "", "model": "", "origin": "chatCompletions 127.0.0.1:38157 scripted", "replay": ""}');
+INSERT INTO "messages" VALUES(5,'{"type": "ToolResult", "call_id": "call_1", "text": "Created f (+1 -0 lines).", "is_error": false}');
+INSERT INTO "messages" VALUES(6,'{"type": "AssistantMessage", "text": "Done.", "calls": [], "reasoning": "", "model": "", "origin": "chatCompletions 127.0.0.1:38157 scripted", "replay": ""}');
+CREATE TABLE records (key TEXT PRIMARY KEY, body TEXT NOT NULL);
+INSERT INTO "records" VALUES('Checkpoint 2','{"type": "Checkpoint", "key": 2, "message": 0, "starts_turn": true, "goes_on": false}');
+INSERT INTO "records" VALUES('Intent 0','{"type": "Intent", "step": {"type": "Step", "key": 0, "prompt": 0, "path": "f", "before": null, "after": {"type": "Version", "digest": "73cb3858a687a8494ca3323053016282f3dad39d42cf62ca4e79dda2aac7d9ac", "mode": 0, "is_link": false, "owner": []}, "by_command": false, "moved_in": false, "new_folders": 0, "is_undone": false, "is_mixed": false}, "key": 0}');
+INSERT INTO "records" VALUES('Step 0','{"type": "Step", "key": 0, "prompt": 2, "path": "f", "before": null, "after": {"type": "Version", "digest": "73cb3858a687a8494ca3323053016282f3dad39d42cf62ca4e79dda2aac7d9ac", "mode": 420, "is_link": false, "owner": []}, "by_command": false, "moved_in": false, "new_folders": 0, "is_undone": false, "is_mixed": false}');
+INSERT INTO "records" VALUES('TrackedFile "f"','{"type": "TrackedFile", "key": "f", "base": null, "head": {"type": "Version", "digest": "73cb3858a687a8494ca3323053016282f3dad39d42cf62ca4e79dda2aac7d9ac", "mode": 420, "is_link": false, "owner": []}, "summary": {"type": "ChangedFile", "path": "f", "kind": "create", "added": 1, "removed": 0, "by_command": false, "conflict": "", "moved_in": false}, "first_step": 0, "is_partly_accepted": false}');
+CREATE TABLE sub_entries (
+        agent INTEGER, id INTEGER, body TEXT NOT NULL, detail TEXT, PRIMARY KEY (agent, id)
+    );
+COMMIT;
+PRAGMA user_version = 4;
