@@ -11,12 +11,12 @@ import time
 from contextlib import aclosing
 from pathlib import Path
 
-SIZES = (500, 5_000, 20_000)
-FUNCTIONS_A_FILE = 25
+# Files, and functions in each.
+SIZES = ((500, 25), (5_000, 25), (5_000, 100), (20_000, 25))
 ONE_FAULT_IN = 100
 
 
-def write_files(project: Path, number: int) -> None:
+def write_files(project: Path, number: int, length: int) -> None:
     for index in range(number):
         path = project / f"package_{index // 100}" / f"module_{index}.py"
         path.parent.mkdir(exist_ok=True)
@@ -24,7 +24,7 @@ def write_files(project: Path, number: int) -> None:
             f"def price_{index}_{n}(items, rate):\n"
             f"    net = sum(item.price * item.count for item in items) + {n}\n"
             "    return round(net * rate, 2)\n\n"
-            for n in range(FUNCTIONS_A_FILE)
+            for n in range(length)
         )
         fault = "run(query)  # FAULT SQL built from input\n" * (index % ONE_FAULT_IN == 0)
         path.write_text("".join(functions) + fault)
@@ -56,7 +56,7 @@ def peak_mb() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
-def measure(files: int, *, in_git: bool) -> None:
+def measure(files: int, length: int, *, in_git: bool) -> None:
     from benchmarks.sandbox import sandbox
     from tests.support.model import ScriptedModel
     from tests.support.reviewing import finds_faults
@@ -64,7 +64,8 @@ def measure(files: int, *, in_git: bool) -> None:
     model = ScriptedModel()
     model.respond = finds_faults  # type: ignore[method-assign]
     with sandbox(model.url, "scripted", 128_000) as (project, env):
-        write_files(project, files)
+        write_files(project, files, length)
+        code = sum(path.stat().st_size for path in project.rglob("*.py")) / 2**20
         if in_git:
             subprocess.run(["git", "init", "-q"], cwd=project, env=env, check=True)
         for run in ("first", "second"):
@@ -74,7 +75,8 @@ def measure(files: int, *, in_git: bool) -> None:
             reviewed, findings, seconds, peak = map(float, said.split())
             assert (reviewed, findings) == (files, 3 * files // ONE_FAULT_IN), said
             cells = f"{len(model.requests):,} | {seconds:.1f} | {peak:.0f}"
-            print(f"| {files:,} | {'git' if in_git else 'all'} | {run} | {cells} |", flush=True)
+            mode = "git" if in_git else "all"
+            print(f"| {files:,} | {code:.0f} | {mode} | {run} | {cells} |", flush=True)
     model.stop()
 
 
@@ -82,8 +84,8 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["--here"]:
         asyncio.run(review_here())
     else:
-        print("| Files | Mode | Run | Requests | Time, s | Peak RSS, MB |")
-        print("|---|---|---|---|---|---|")
+        print("| Files | Code, MiB | Mode | Run | Requests | Time, s | Peak RSS, MiB |")
+        print("|---|---|---|---|---|---|---|")
         for size in SIZES:
-            measure(size, in_git=False)
-        measure(SIZES[1], in_git=True)
+            measure(*size, in_git=False)
+        measure(*SIZES[1], in_git=True)
