@@ -128,5 +128,7 @@ class ReviewReport:
     unchanged: int = 0
     new: int = 0
     fixed: int = 0
+    dropped: int = 0
+    """Findings that named no file of the review, or no fault."""
     usage: Usage = Usage()
     cost: float | None = None

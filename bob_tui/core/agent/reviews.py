@@ -99,8 +99,8 @@ class Reviews:
             showing.cancel()
         self._state.report = report = replace(report, usage=budget.usage, cost=cost)
         self._state.show(run.tally.progress)
-        self._finish(entry, outcome_of(report, run.tally.dropped))
-        if words := closing_words(report, run.tally.dropped):
+        self._finish(entry, outcome_of(report))
+        if words := closing_words(report):
             self._conversation.notify("info", words)
         await self._findings.refresh()
         return self._result(report, run)

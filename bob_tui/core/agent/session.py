@@ -198,6 +198,7 @@ class Session:
                 await asyncio.to_thread(self._bench.memory.load)
                 return self._lead.context.describe()
             case queries.ListTodos():
+                await self._bench.findings.refresh()
                 return await self._bench.todos.refresh()
             case review_queries.ReviewQuery() | review_queries.FindingQuery():
                 return await self._reviews.answer(request)
@@ -245,6 +246,7 @@ class Session:
             self.conversation.notify("warning", str(error))
 
     async def _take_tasks_up(self) -> None:
+        await self._bench.findings.refresh()
         if not self.is_busy:
             self._turns.go_on(await self._bench.todos.take_up())
 

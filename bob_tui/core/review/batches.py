@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bob_tui.core.findings.store import Reported
 from bob_tui.core.review.excerpts import Row, runs_of
-from bob_tui.core.review.rules import fenced
+from bob_tui.core.review.rules import fenced, spelled_out
 from bob_tui.core.settings.model import Profile
 from bob_tui.core.settings.reviewers import Reviewer
 from bob_tui.core.wording import listed
@@ -99,7 +99,7 @@ class Packer:
         if self._room != min(self.lane.room, MOST_BYTES):
             full += self.flush()
             self._fit()
-        fence = _FENCE_BYTES + len(job.path.encode(errors="replace"))
+        fence = _FENCE_BYTES + len(spelled_out(job.path).encode())
         for run, size in runs_of(rows, max(self._space - fence, _LEAST_RUN_BYTES)):
             if len(self._parts) == MOST_FILES or size + fence > self._left:
                 full += self.flush()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 from bob_tui.core.findings.store import Reported
 from bob_tui.core.review.answers import as_text, objects_with
@@ -67,7 +68,8 @@ def _spellings(named: str, root: Path) -> list[str]:
     bare = _LINE_AFTER_PATH.sub("", named.strip("`'\" "))
     path = posixpath.normpath(bare.replace("\\", "/"))
     path = path.removeprefix(f"{root.as_posix()}/").lstrip("/")
-    return list(dict.fromkeys((named, bare, path, re.sub("^[ab]/", "", path))))
+    real = unquote(path, errors="surrogateescape")  # undoes `spelled_out`
+    return list(dict.fromkeys((named, bare, path, real, re.sub("^[ab]/", "", path))))
 
 
 def _claim(item: object, only_file: str) -> Claim | None:

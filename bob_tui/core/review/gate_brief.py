@@ -5,7 +5,7 @@ from itertools import islice
 
 from bob_tui.core.errors import BobError
 from bob_tui.core.lines import split_lines
-from bob_tui.core.review.rules import fenced
+from bob_tui.core.review.rules import fenced, spelled_out
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.state import FileChange
 from bob_tui.core.workspace.diffs import unified
@@ -39,7 +39,8 @@ def briefs(task: str, command: str, changes: Sequence[FileChange], room: int) ->
 
 
 def _blocks(change: FileChange, room: int) -> Iterator[str]:
-    path, room = change.path, room - _size(change.path) - _FENCE_BYTES
+    path = spelled_out(change.path)
+    room -= _size(path) + _FENCE_BYTES
     if change.kind == "create":
         title, diff = f"The content of the new file {path}", _plain(change.after)
     else:
@@ -53,8 +54,9 @@ def _blocks(change: FileChange, room: int) -> Iterator[str]:
 
 def _contents(change: FileChange, room: int) -> Iterator[str]:
     """The fullest first. Where none fits, the diff has to do: it holds every new line."""
+    path = spelled_out(change.path)
     if _size(change.after) <= room:
-        yield fenced(f"{change.path} with the change made", _plain(change.after))
+        yield fenced(f"{path} with the change made", _plain(change.after))
     lines = split_lines(change.after)
     for context in _CONTEXT_LINES if room > 0 else ():
         shown, end = [], 0
@@ -64,7 +66,7 @@ def _contents(change: FileChange, room: int) -> Iterator[str]:
             end = hunk.spans[-1].new_end + context
             shown += lines[start:end]
         if _size(text := _plain("".join(shown))) <= room:
-            yield fenced(f"Parts of {change.path} with the change made", text)
+            yield fenced(f"Parts of {path} with the change made", text)
 
 
 def _pieces(text: str, room: int) -> Iterator[str]:

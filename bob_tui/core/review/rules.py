@@ -1,6 +1,7 @@
 """What every reviewer is told beside its own prompt, and how outside text is handed to it."""
 
 import hashlib
+from urllib.parse import quote
 
 from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import well_formed
@@ -41,4 +42,11 @@ def fenced(title: str, text: str) -> str:
     """The mark comes from the text's own digest, so the text cannot hold it."""
     body = well_formed(redact(text)).removesuffix("\n")
     mark = hashlib.sha256(body.encode()).hexdigest()[:8]
-    return f"BEGIN {mark} {' '.join(well_formed(title).splitlines())}\n{body}\nEND {mark}"
+    return f"BEGIN {mark} {spelled_out(title)}\n{body}\nEND {mark}"
+
+
+def spelled_out(name: str) -> str:
+    """On one line, and so that a model can repeat it: odd names must not come out alike."""
+    if name.isprintable() and name == name.strip():
+        return name
+    return quote(name, errors="surrogateescape")

@@ -12,7 +12,7 @@ _NOUNS = {"error": "error", "warning": "warning", "info": "info finding"}
 _MOST_CAUSES = 3
 
 
-def outcome_of(report: ReviewReport, dropped: int) -> Outcome:
+def outcome_of(report: ReviewReport) -> Outcome:
     """The step's one line, and all that is behind it."""
     found = sum(finding.status == "open" for finding in report.findings)
     status: ToolStatus = "error" if report.failures else "success"
@@ -25,10 +25,10 @@ def outcome_of(report: ReviewReport, dropped: int) -> Outcome:
         parts.append("interrupted" if report.was_interrupted else "incomplete")
     elif report.reviewed or found:
         parts.append(count(found, "finding") if found else "no findings")
-    return Outcome("\n\n".join(_sections(report, dropped)), ", ".join(parts), status)
+    return Outcome("\n\n".join(_sections(report)), ", ".join(parts), status)
 
 
-def closing_words(report: ReviewReport, dropped: int) -> str:
+def closing_words(report: ReviewReport) -> str:
     """Empty where the review broke off with nothing to show."""
     severities = Counter(f.severity for f in report.findings if f.status == "open")
     is_whole = not (report.failures or report.was_interrupted)
@@ -44,8 +44,8 @@ def closing_words(report: ReviewReport, dropped: int) -> str:
         sentences.append(
             f"{count(report.fixed, 'earlier finding is', 'earlier findings are')} fixed."
         )
-    if dropped:
-        sentences.append(_dropped(dropped))
+    if report.dropped:
+        sentences.append(_dropped(report.dropped))
     if severities:
         sentences.append("F5 opens the findings.")
     return " ".join(sentences)
@@ -62,14 +62,16 @@ def problem_of(report: ReviewReport) -> str:
     return " ".join(("The review is incomplete.", *causes[:_MOST_CAUSES], again))
 
 
-def _sections(report: ReviewReport, dropped: int) -> Iterator[str]:
+def _sections(report: ReviewReport) -> Iterator[str]:
     if report.failures:
         yield "\n  ".join(("Failed", *report.failures))
-    if dropped:
-        yield _dropped(dropped)
-    if report.skipped:
-        lines = (f"{each.path}: {each.reason}" for each in report.skipped)
-        yield "\n  ".join((f"Skipped {count(len(report.skipped), 'file')}", *lines))
+    if report.dropped:
+        yield _dropped(report.dropped)
+    by_reason: dict[str, list[str]] = {}
+    for each in report.skipped:
+        by_reason.setdefault(each.reason, []).append(each.path)
+    for reason, paths in by_reason.items():
+        yield "\n  ".join((f"Skipped {count(len(paths), 'file')}: {reason}", *paths))
     free = f", {report.unchanged:,} unchanged since an earlier review" * bool(report.unchanged)
     yield "\n  ".join((f"Reviewed {count(len(report.reviewed), 'file')}{free}", *report.reviewed))
 

@@ -96,6 +96,7 @@ class Tally:
             unchanged=len(reviewed - self._paid),
             new=self._new,
             fixed=self._fixed,
+            dropped=self.dropped,
         )
 
     def _all(self, path: str) -> bool:

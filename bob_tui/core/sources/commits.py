@@ -41,6 +41,10 @@ class Commits:
         full = self._ask("rev-parse", "--symbolic-full-name", ref)
         return full.split("/", 2)[2] if full.count("/") > 1 else self.find(ref)[:SHORT_ID]
 
+    def is_branch(self, ref: str) -> bool:
+        full = self._ask("rev-parse", "--symbolic-full-name", ref)
+        return ref != "HEAD" and full.startswith(("refs/heads/", "refs/remotes/"))
+
     def merge_base(self, base: str, head: str) -> str:
         if found := self._ask("merge-base", self.find(base), self.find(head)):
             return found

@@ -30,9 +30,15 @@ def parse_words(words: str, root: Path) -> ReviewRequest:
     if (mode := first.lower().removeprefix("--")) in ("git", "all"):
         return ReviewRequest("git" if mode == "git" else "all", _paths_in(rest, root))
     commits = Commits(root, threading.Event())
-    if first == commits.checked_out and (base := commits.fork_point(first)):
-        return ReviewRequest("git", _paths_in(rest, root), base=base)
-    if commits.spelling(first):
+    if ref := commits.spelling(first):
+        base = commits.fork_point(ref)
+        if not base and commits.is_branch(ref):
+            raise UsageError(
+                f"{first} has no commits beyond the main line. Name the branch that has the work, "
+                "or one commit. /review git covers what is not committed."
+            )
+        if first == commits.checked_out and base:
+            return ReviewRequest("git", _paths_in(rest, root), base=base)
         return ReviewRequest("git", _paths_in(rest, root), head=first)
     paths = _paths_in(words, root)
     if not os.path.lexists(root / paths[0]):

@@ -13,7 +13,7 @@ from bob_tui.core.reviews import ReviewRequest, Skipped
 from bob_tui.core.sources.selection import Selection
 from bob_tui.core.state import ToolEntry
 from tests.support.model import fails, says
-from tests.support.repository import commit, git
+from tests.support.repository import commit, git, write
 from tests.support.reviewing import (
     ONE_REVIEWER,
     files_in,
@@ -69,7 +69,7 @@ async def test_every_reviewer_sees_the_files_and_the_transcript_tells(
     assert "hunter2" not in str(model.requests)
     entry, detail = await step(bob)
     assert (entry.label, entry.summary) == ("Review", "2 files, 1 skipped, 3 findings")
-    assert ".env: may hold credentials" in detail
+    assert "Skipped 1 file: may hold credentials\n  .env" in detail
     assert "Reviewed 2 files\n  fine.py\n  orders.py" in detail
     assert (await bob.notices())[-1] == "Open: 3 errors (3 new). F5 opens the findings."
     now = await bob.snapshot()
@@ -263,6 +263,12 @@ async def test_batches_run_side_by_side_and_prompts_wait(bob, workspace, model):
     assert (await bob.finish()).ending == "completed"
     assert (await bob.finish()).answer == "Hello."
     assert (await step(bob))[0].summary == "100 files, no findings"
+
+
+async def test_findings_reach_files_whose_names_cannot_be_printed(bob, workspace):
+    names = sorted(("a\nb.py", "a b.py", "a\udcfc.py", "a\udcfd.py", " a.py", "a.py", "100%25.py"))
+    write(workspace, dict.fromkeys(names, BAD))
+    assert opened((await run_review(bob))[1]) == [(name, 2) for name in names]
 
 
 async def test_findings_are_checked_against_the_files(bob, workspace, model):

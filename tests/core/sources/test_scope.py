@@ -96,6 +96,13 @@ def test_words(workspace, fork):
             parse_words(words, workspace)
 
 
+def test_a_branch_with_nothing_of_its_own_is_not_taken_for_its_last_commit(workspace, fork):
+    for name in ("main", "mine"):
+        with pytest.raises(UsageError, match="no commits beyond"):
+            parse_words(name, workspace)
+    assert parse_words("HEAD", workspace) == ReviewRequest("git", head="HEAD")
+
+
 def test_wrong_requests_name_their_cause(workspace, fork, choose):
     wrong = [
         (("git", "scr"), {}, "scr does not exist"),
