@@ -177,11 +177,11 @@ async def test_a_failed_batch_is_not_clean_and_is_sent_again(bob, workspace, mod
     model.respond = lambda r: says("Fine!") if "orders.py" in files_in(r) else finds_faults(r)
     result, report = await run_review(bob)
     assert (result.ending, len(report.reviewed)) == ("failed", MOST_FILES)
-    assert [each.path for each in report.skipped] == ["orders.py"]
+    assert [each.path for each in report.skipped] == [".bob/", "orders.py"]
     assert [f.status for f in report.findings] == ["open"]
     assert "Code Quality: It was asked twice" in result.problem
     entry, _ = await step(bob)
-    assert (entry.state, entry.summary) == ("error", "25 files, 1 skipped, 1 finding, incomplete")
+    assert (entry.state, entry.summary) == ("error", "25 files, 2 skipped, 1 finding, incomplete")
     model.respond = finds_faults
     _, report = await run_review(bob)
     assert (report.unchanged, report.fixed) == (MOST_FILES, 1)
