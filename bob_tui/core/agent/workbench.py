@@ -62,12 +62,12 @@ class Workbench:
             folder,
             store,
             saved,
+            self.findings,
             publish=publish,
             status=lambda: status.now,
             prompt=lambda: conversation.last_prompt_id,
             taken_back=lambda: conversation.taken_back,
         )
-        self.findings.list_as_todos = self.todos.follow_findings
         self.todos.on_change = lambda: status.save_info(has_open_todos=self.todos.has_open)
 
     def road(self, project: Callable[[], Project], approvals: Approvals) -> Road:

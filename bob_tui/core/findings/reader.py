@@ -1,11 +1,12 @@
 """Puts stored findings together with the code of their branch. All of it blocks."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from bob_tui.core.errors import BobError, ToolError
-from bob_tui.core.findings.quoting import CAUTION, quoted
+from bob_tui.core.findings.quoting import CAUTION, place_of, quoted
 from bob_tui.core.findings.store import FindingStore
 from bob_tui.core.memory.folder import MemoryFolder
 from bob_tui.core.overviews import ChangedFile
@@ -17,6 +18,7 @@ from bob_tui.core.reviews import (
     FindingsSummary,
     Inbox,
 )
+from bob_tui.core.sanitise import one_line
 from bob_tui.core.sources.screen import Screen, Withheld
 from bob_tui.core.sources.trees import WorkTree, branch_files, branch_key, tree_of
 from bob_tui.core.state import ChangeKind
@@ -50,6 +52,10 @@ class Reader:
         return summary, self.store.findings(branch)
 
     def inbox(self, branch: str, checked_out: str) -> Inbox:
+        if branch != checked_out:
+            with suppress(ToolError):  # its files may have been looked for during a checkout
+                tree = tree_of(self.screen(), self._head(branch))
+                self.store.follow(branch, tree, only_missing=True)
         return Inbox(
             branch,
             tuple(self.store.findings(branch)),
@@ -100,7 +106,8 @@ class Reader:
         finding = self.store.finding(branch, id)
         if finding.status != "open":
             raise BobError(f"That finding is {finding.status}. Reopen it to have it fixed.")
-        return f"Fix this finding.\n\n{quoted(finding, FIX_CHARS)}\n\n{CAUTION}"
+        place = one_line(place_of(finding))
+        return f"Fix the finding at {place}.\n\n{quoted(finding, FIX_CHARS)}\n\n{CAUTION}"
 
     def _head(self, branch: str) -> str:
         """Empty for the work tree. Where that was reviewed and has been left, the branch's tip."""

@@ -57,8 +57,10 @@ class FindingStore:
 
     def note_branch(self, branch: str, *, is_own: bool, base: str, head: str) -> None:
         """Call at the start of each review. It also drops what is no longer of use."""
-        run, noted = self._database.run, ReviewedBranch(is_own, base, head)
+        run = self._database.run
         with self.together():
+            # A review of whole files has no base, and leaves the work tree's diff as it was.
+            noted = ReviewedBranch(is_own, base or self.branch(branch).base * is_own, head)
             self._just_fixed.clear()
             run("REPLACE INTO branches VALUES (?, ?)", blob(branch), encode(noted))
             run("DELETE FROM outlines WHERE digest NOT IN (SELECT digest FROM findings)")
@@ -113,16 +115,15 @@ class FindingStore:
                 self._database.run("INSERT OR IGNORE INTO outlines VALUES (?, ?)", *outline)
         return Settled(new, fixed)
 
-    def follow(self, branch: str, tree: Tree) -> list[str]:
+    def follow(self, branch: str, tree: Tree, *, only_missing: bool = False) -> list[str]:
         """Check each line against its file. Give the files whose open findings are stale."""
         by_path: dict[str, list[KeptFinding]] = {}
         for kept in self.kept(branch):
-            by_path.setdefault(kept.finding.file, []).append(kept)
+            if kept.is_missing or not only_missing:
+                by_path.setdefault(kept.finding.file, []).append(kept)
         changes: list[tuple[KeptFinding, KeptFinding]] = []
-        for path, known in by_path.items():
-            try:
-                text = tree.read(path)
-            except Withheld:
+        for (path, known), text in zip(by_path.items(), tree.read_each(by_path), strict=True):
+            if isinstance(text, Withheld):
                 continue
             if text is None:
                 now = [replace(kept, is_missing=True) for kept in known]

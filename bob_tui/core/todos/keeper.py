@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from bob_tui.core import events
 from bob_tui.core.bus import Publish
+from bob_tui.core.findings.keeper import Findings
 from bob_tui.core.memory.folder import MemoryFolder
 from bob_tui.core.progress import Todo, Todos
 from bob_tui.core.state import EntryRange, Status
@@ -38,6 +39,7 @@ class TodoList:
         folder: MemoryFolder,
         store: SessionStore,
         saved: SavedSession,
+        findings: Findings,
         *,
         publish: Publish,
         status: Callable[[], Status],
@@ -47,6 +49,8 @@ class TodoList:
         self._folder = folder
         self._file = TasksFile(folder)
         self._findings = ListedFindings(self._file)
+        self._refresh_findings = findings.refresh
+        findings.list_as_todos = self._list_findings
         self._ledger = Ledger(store, saved)
         self._session = saved.info.id
         self._publish = publish
@@ -89,10 +93,6 @@ class TodoList:
         """Called after an undo, a redo and /clear."""
         await self._work(self._follow)
 
-    async def follow_findings(self, store: "FindingStore", branch: str) -> None:
-        """List those of the checked-out branch, and take in what was done to their lines."""
-        await self._work(lambda _: self._follow_findings(store, branch))
-
     def keep_ticks(self) -> None:
         """The newest cut is /clear, which takes no work back, and so reopens no person's line."""
         self._cleared_after = self._taken_back()[:-1]
@@ -101,11 +101,15 @@ class TodoList:
         """The prompt for /continue. Empty if nothing is open."""
         self.is_parked = False
         self._earlier_chats = []
+        await self._refresh_findings()
         todos = await self._work(partial(self._take_up, self._newest_prompt()))
         origins = "".join(f'\nSome come from the earlier chat "{t}".' for t in self._earlier_chats)
         quotes = self._findings.quotes(todos)
         self.taken_up = [*self._earlier_chats, *(todo.title for todo in todos)]
         return CONTINUE.format(with_ids(todos) + origins) + quotes if todos else ""
+
+    async def _list_findings(self, store: "FindingStore", branch: str) -> None:
+        await self._work(lambda _: self._follow_findings(store, branch))
 
     def _newest_prompt(self) -> int:
         """Or, where that was taken back, a key that stands and comes before the next prompt's."""
