@@ -1,7 +1,7 @@
 """What a reviewed branch changes, file by file, with its open findings in place."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from rich.text import Text
@@ -29,13 +29,18 @@ class BranchDiffScreen(FileListScreen):
     view: AnnotatedDiff
 
     def __init__(
-        self, client: Client, files: Sequence[ChangedFile], inbox: Inbox, start: Finding | None
+        self,
+        client: Client,
+        files: Sequence[ChangedFile],
+        inbox: Inbox,
+        start: Finding | None,
+        jumped_to: Callable[[Finding], None],
     ) -> None:
         super().__init__(client, files, AnnotatedDiff)
         self.reloading = Throttle(self._reload, _RELOAD_SECONDS)
         self._branch, self._found = inbox.branch, _open_by_file(inbox)
         self._revision: int | None = None
-        self._start = start
+        self._start, self._jumped_to = start, jumped_to
         paths = [file.path for file in files]
         if start and start.file in paths:
             self.files.offer(files, paths.index(start.file))
@@ -73,7 +78,7 @@ class BranchDiffScreen(FileListScreen):
         label = count(sum(counts), "finding")
         if current is not None:
             label = f"finding {sum(counts[: self.files.index]) + current + 1:,} of {sum(counts):,}"
-        return [*[("n p", label)] * any(counts), ("Esc", "back")]
+        return [*[("n p", label)] * any(counts), ("Esc", "back to the cards")]
 
     def is_armed(self) -> bool:
         return True  # no key here changes anything
@@ -108,6 +113,7 @@ class BranchDiffScreen(FileListScreen):
             wanted = 0 if step > 0 else len(view.findings) - 1
         if view.findings:
             view.jump_to(wanted)
+            self._jumped_to(view.findings[wanted])
 
     def _counts(self) -> list[int]:
         return [len(self._found.get(file.path, ())) for file in self.files.items]

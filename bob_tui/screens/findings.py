@@ -1,5 +1,6 @@
 """The findings, full screen: their cards, and the code of the chosen one."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +14,14 @@ from bob_tui.core.bus import Client
 from bob_tui.core.commands import StartReview
 from bob_tui.core.errors import BobError
 from bob_tui.core.events import FileOpened
-from bob_tui.core.reviews import Finding, FindingCode, FindingStatus, Inbox, ReviewRequest
+from bob_tui.core.reviews import (
+    SEVERITIES,
+    Finding,
+    FindingCode,
+    FindingStatus,
+    Inbox,
+    ReviewRequest,
+)
 from bob_tui.screens import finding_filters
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.branch_diff import BranchDiffScreen
@@ -37,7 +45,12 @@ _RELOAD_SECONDS = 0.5
 async def open_findings(screen: KeyboardScreen, client: Client) -> None:
     revision = screen.mirror.findings.revision
     inbox = await client.query(queries.ListFindings())
-    await screen.app.push_screen(FindingsScreen(client, screen.mirror, inbox, revision))
+    findings = FindingsScreen(client, screen.mirror, inbox, revision)
+    await screen.app.push_screen(findings)
+    with suppress(BobError):  # no review has ended in this chat
+        report = await client.query(queries.GetReviewReport())
+        if report.failures or report.was_interrupted:
+            findings.tell(inbox_text.outcome(report))
 
 
 class FindingsScreen(KeyboardScreen):
@@ -54,6 +67,7 @@ class FindingsScreen(KeyboardScreen):
         self._branch: str | None = None
         """None follows the branch in view."""
         self._first_branch = inbox.branch
+        self._reviewers: list[str] = []
         self._own_changes = 0
         self._code_is_for: Finding | None = None
         self._dismissing: Finding | None = None
@@ -96,7 +110,7 @@ class FindingsScreen(KeyboardScreen):
 
     async def take_input(self, event: Input) -> None:
         key = key_of(event)
-        self._tell(Text())
+        self.tell(Text())
         try:
             if self._dismissing:
                 await self._take_reason(self._dismissing, event)
@@ -109,7 +123,7 @@ class FindingsScreen(KeyboardScreen):
             elif is_text(event):
                 self.grace.start()
         except BobError as error:
-            self._tell(inbox_text.problem(str(error)))
+            self.tell(inbox_text.problem(str(error)))
 
     async def _look(self, key: str) -> bool:
         inbox, finding = self._inbox, self.cards.chosen
@@ -123,7 +137,7 @@ class FindingsScreen(KeyboardScreen):
             self._list(other)
         elif key == "v" and inbox.has_diff:
             files = await self._client.query(queries.ListBranchFiles(inbox.branch))
-            await self._open(BranchDiffScreen(self._client, files, inbox, finding))
+            await self._open(BranchDiffScreen(self._client, files, inbox, finding, self.cards.find))
         elif key == "enter" and finding:
             code = await self._client.query(queries.GetFindingCode(inbox.branch, finding.id))
             if code.problem:
@@ -187,7 +201,7 @@ class FindingsScreen(KeyboardScreen):
             for each in self._inbox.findings
         )
         self._list(replace(self._inbox, findings=findings))
-        self._tell(inbox_text.marked(finding, status))
+        self.tell(inbox_text.marked(finding, status))
 
     async def _open(self, screen: KeyboardScreen) -> None:
         self._was_covered = True
@@ -204,9 +218,9 @@ class FindingsScreen(KeyboardScreen):
             self._list(inbox)
             if self._awaits_report:
                 self._awaits_report = False
-                self._tell(inbox_text.outcome(await self._client.query(queries.GetReviewReport())))
+                self.tell(inbox_text.outcome(await self._client.query(queries.GetReviewReport())))
         except BobError as error:
-            self._tell(inbox_text.problem(str(error)))
+            self.tell(inbox_text.problem(str(error)))
 
     async def _fetch_code(self) -> None:
         if finding := self.cards.chosen:
@@ -220,8 +234,12 @@ class FindingsScreen(KeyboardScreen):
             self._code_title.show(partial(inbox_text.code_title, replace(finding, line=code.line)))
 
     def _list(self, inbox: Inbox) -> None:
-        self._inbox, self._heading = inbox, inbox_text.heading(inbox)
-        listed = self._filters.apply(inbox.findings)
+        # The reviewer with the worst news comes first, and keeps that place while it is dealt with.
+        worst_first = (finding.agent for finding in sorted(inbox.findings, key=_urgency))
+        self._reviewers = list(dict.fromkeys((*self._reviewers, *worst_first)))
+        findings = sorted(inbox.findings, key=lambda each: self._reviewers.index(each.agent))
+        self._inbox = replace(inbox, findings=tuple(findings))
+        self._heading, listed = inbox_text.heading(inbox), self._filters.apply(findings)
         self.cards.offer(listed, self._filters.why_none(inbox, is_reviewing=self._is_reviewing))
         self._code_pane.display = bool(listed)
         self.fetching.ask()
@@ -236,7 +254,7 @@ class FindingsScreen(KeyboardScreen):
             self.fetching.ask()
         self._show_bars()
 
-    def _tell(self, news: Text) -> None:
+    def tell(self, news: Text) -> None:
         if news != self._news:
             self._news, self._remark.display = news, bool(news)
             self._remark.update(news)
@@ -256,3 +274,7 @@ class FindingsScreen(KeyboardScreen):
             upper, lower = Text(), key_hints(("Enter", "dismiss"), ("Esc", "cancel"))
         self._upper_keys.show(partial(spread, upper, inbox_text.progress(self.mirror.review)))
         self._lower_keys.show(partial(shorten, lower))
+
+
+def _urgency(finding: Finding) -> tuple[bool, int]:
+    return finding.status != "open", SEVERITIES.index(finding.severity)

@@ -173,7 +173,8 @@ class OutputViewer(Reader):
 
 def verdicts_screen(verdicts: Sequence[Verdict]) -> Reader:
     def blocks() -> list[Block]:
-        return [block for verdict in verdicts for block in (*reason_blocks([verdict]), BLANK)]
+        ordered = sorted(verdicts, key=lambda verdict: verdict.state == "approved")
+        return [block for verdict in ordered for block in (*reason_blocks([verdict]), BLANK)]
 
     return Reader("What the reviewers said", blocks)
 

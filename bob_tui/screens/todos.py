@@ -51,7 +51,7 @@ def _blocks(todos: Todos) -> Iterator[Block]:
         yield from (Block(partial(_draw_todo, todo)) for todo in todos.own)
     if todos.others:
         yield from [BLANK] * bool(todos.own)
-        yield _heading(todo_text.WAITING, f"{len(todos.others):,} in TASKS.md")
+        yield _heading(todo_text.WAITING, f"{len(todos.others):,} open")
         yield from (Block(partial(_draw_todo, todo)) for todo in todos.others)
     if not (todos.own or todos.others):
         yield Block(partial(wrap, Text(_NONE, theme.muted)))

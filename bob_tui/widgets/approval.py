@@ -23,9 +23,9 @@ from bob_tui.widgets.diff_view import DiffView
 from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.grace import GRACE_SECONDS, KEY_REPEAT_SECONDS, Grace
 from bob_tui.widgets.pager import LazySection
-from bob_tui.widgets.render.entries import diff_blocks
 from bob_tui.widgets.render.layout import spread
 from bob_tui.widgets.render.source import command_blocks
+from bob_tui.widgets.render.written import written_blocks
 
 _CHOICE_KEYS: dict[str, Choice] = {
     "y": "once",
@@ -107,7 +107,7 @@ class ApprovalPanel(VerticalGroup):
             approval.change, "ticks" if self._has_ticks else "none", 0, approval.left_out
         )
         if approval.written:
-            diff = LazySection(lambda: list(diff_blocks(approval.written)))
+            diff = LazySection(lambda: list(written_blocks(approval.written)))
             body.change(partial(body.viewport.put, 0, diff))
         elif approval.command:
             command = LazySection(partial(command_blocks, approval.command))

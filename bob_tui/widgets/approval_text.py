@@ -96,7 +96,7 @@ def more_keys(approval: Approval, *, is_taken: bool) -> Hints:
     if approval.change and len(approval.change.hunks) > 1:
         hints += [("j k", "move"), ("Space", "leave out" if is_taken else "take")]
     if approval.verdicts:
-        hints.append(("w", "why: reasons and suggestions" if not hints else "why"))
+        hints.append(("w", "reasons"))
     if approval.suggested_rules:
         hints.append(("r", "always allow…"))
     if "terminal" in approval.choices and not approval.needs_input:

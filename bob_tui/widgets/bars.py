@@ -104,7 +104,7 @@ def review_line(review: ReviewProgress, width: int) -> Text:
     room = width - counts.cell_len - subject.cell_len - len(SEPARATOR) - 1
     cells = max(min(room, _PROGRESS_CELLS), _METER_CELLS)
     bar = _meter(cells * review.done // max(review.total, 1), cells, theme.accent)
-    return shorten(Text.assemble(bar, counts, SEPARATOR, subject), width)
+    return shorten(Text.assemble(bar, SEPARATOR.join(filter(None, [counts, subject]))), width)
 
 
 def status_line(status: Status, counts: Sequence[tuple[str, str]], width: int) -> Text:

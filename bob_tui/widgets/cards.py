@@ -75,6 +75,11 @@ class Cards(Pager):
             self.index = index
             self._open()
 
+    def find(self, wanted: Finding) -> None:
+        ids = [finding.id for finding in self.findings]
+        if wanted.id in ids:
+            self.choose(ids.index(wanted.id))
+
     def take_key(self, key: str) -> bool:
         """Return whether it was one that moves."""
         page, all_ = max(self.size.height - 2, 1), len(self.findings)

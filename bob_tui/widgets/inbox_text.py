@@ -64,15 +64,16 @@ def progress(review: ReviewProgress | None) -> Text:
     if review is None:
         return Text()
     share = f" {review.done / review.total:.0%}" if review.total else ""
-    return Text(f"● Reviewing{share}", theme.accent)
+    failed = f"  ✗ {review.failed_batches:,} failed" * bool(review.failed_batches)
+    return Text.assemble((f"● Reviewing{share}", theme.accent), (failed, theme.bad))
 
 
 def outcome(report: ReviewReport) -> Text:
     """A review that ends while the chat is covered must not pass for a clean one."""
     if report.failures:
-        return problem(f"The review failed in part or in whole: {report.failures[0]}")
+        return problem(f"The last review is incomplete. {report.failures[0]}")
     if report.was_interrupted:
-        return Text("! The review was interrupted.", theme.warning)
+        return Text("! The last review was interrupted.", theme.warning)
     if report.skipped and not report.reviewed:
         first = report.skipped[0]
         words = f"! Nothing was reviewed. {first.path}: {first.reason}"

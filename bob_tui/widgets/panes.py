@@ -11,6 +11,7 @@ from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.progress import SubAgent, Todo, Todos
 from bob_tui.core.reviews import FindingsSummary, Severity
 from bob_tui.core.sanitise import one_line
+from bob_tui.core.wording import count
 from bob_tui.widgets import theme
 from bob_tui.widgets.render import findings as finding_text
 from bob_tui.widgets.render import sub_agents as agent_text
@@ -22,6 +23,7 @@ URGENT, NEXT, LATER, LAST = range(4)
 
 _MOST_ROWS = 200
 _ROOMY_COLUMNS = 32
+_BRANCH_COLUMNS = 14
 _NO_FINDINGS = FindingsSummary()
 
 
@@ -117,6 +119,10 @@ def _agent_rows(agent: SubAgent, depth: int) -> Iterator[Row]:
 def _todos_pane(todos: Todos) -> Pane:
     own, others = todos.own, todos.others
     done = todo_text.progress(own) if own else f"{len(others):,} waiting"
+    # Findings have a pane of their own, right below, so here one row stands for all.
+    lines = tuple(todo for todo in others if not todo.id.startswith("finding-"))
+    if findings := len(others) - len(lines):
+        others = (Todo("", f"Fix {count(findings, 'finding')}"), *lines)
     ranks = {"in-progress": URGENT, "not-started": NEXT, "completed": LAST}
     rows = [Row(partial(_draw_todo, todo), ranks[todo.status]) for todo in own]
     if others:
@@ -140,9 +146,11 @@ def _findings_pane(findings: FindingsSummary) -> Pane:
         "info": findings.infos,
     }
     total, rows = sum(counts.values()), []
+    folded = f"Findings {total:,}"
     if not findings.is_checked_out:
         branch = Text(f"on {one_line(findings.branch)}", theme.muted)
         rows.append(Row(partial(shorten, branch), URGENT, is_item=False))
+        folded += f" {shorten(branch, _BRANCH_COLUMNS)}"
     reviewers = list(dict.fromkeys(finding.agent for finding in findings.first))
     worst_first = enumerate(findings.first)
     for nth, finding in sorted(worst_first, key=lambda pair: reviewers.index(pair[1].agent)):
@@ -156,7 +164,7 @@ def _findings_pane(findings: FindingsSummary) -> Pane:
     name = Text("Findings  ", theme.strong)
     heading = Text.assemble(name, finding_text.tally(counts, in_words=True))
     short = Text.assemble(name, finding_text.tally(counts))
-    return Pane("findings", heading, f"Findings {total:,}", rows, total, short_heading=short)
+    return Pane("findings", heading, folded, rows, total, short_heading=short)
 
 
 def _changes_pane(files: Sequence[ChangedFile]) -> Pane:

@@ -7,12 +7,12 @@ from tests.support.inbox import FINDINGS, Desk, press
 
 SCENES = {
     "pane": ({}, []),
-    "cards": ({}, ["f5", "end"]),
+    "cards": ({}, ["f5", "end", "up"]),
     "every-status": ({}, ["f5", "t", "t", "t"]),
-    "dismissing": ({}, ["f5", "down", "d", "o", "k"]),
+    "dismissing": ({}, ["f5", "d", "o", "k"]),
     "none": ({"findings": ()}, ["f5"]),
     "branch-pane": ({"branch": "search", "findings": FINDINGS[1:]}, []),
-    "branch-diff": ({"branch": "search"}, ["f5", "end", "v"]),
+    "branch-diff": ({"branch": "search"}, ["f5", "end", "up", "v"]),
 }
 
 

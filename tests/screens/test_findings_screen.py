@@ -1,4 +1,4 @@
-"""The findings screen and a branch's diff, against a client that stands in for the session."""
+"""The findings screen in races, refusals and long lists, which a stand-in client can stage."""
 
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -62,8 +62,8 @@ def short_waits(monkeypatch):
 
 async def test_each_filter_has_a_key_and_they_combine():
     async with opened(Desk()) as user:
-        assert user.listed == ["a1", "q1", "q2", "s1"]
-        await user.press("r", "r")
+        assert user.listed == ["q1", "q2", "s1", "a1"]
+        await user.press("r")
         assert user.listed == ["q1", "q2"]
         await user.press("s", "s")
         assert user.listed == ["q2"]
@@ -74,21 +74,21 @@ async def test_each_filter_has_a_key_and_they_combine():
         assert "Dismissed: Cancelling twice is allowed." in user.text
 
 
-async def test_dismissing_takes_a_reason_and_can_be_cancelled_and_undone():
+async def test_dismissing_can_be_cancelled_and_undone_and_moves_no_reviewer():
     async with opened(Desk()) as user:
-        await user.burst("down", "d", *"fm", "escape", "d", *"far", "enter")
+        await user.burst("d", *"fm", "escape", "d", *"far", "enter")
         assert user.desk.all(queries.MarkFinding) == [
             queries.MarkFinding("main", "q1", "dismissed", "far")
         ]
-        assert (user.listed, user.chosen) == (["a1", "q2", "s1"], "q2")
+        assert (user.listed, user.chosen) == (["q2", "s1", "a1"], "q2")
         await user.press("t", "t", "m", "t", "t")
-        assert user.listed == ["a1", "q1", "q2", "s1"]
+        assert user.listed == ["q1", "q2", "s1", "a1"]
 
 
 async def test_a_reason_survives_a_refusal_and_goes_to_the_finding_it_was_typed_for():
     async with opened(Desk()) as user:
         user.desk.refused = queries.MarkFinding
-        await user.press("d", "x", "enter")
+        await user.press("end", "d", "x", "enter")
         assert "✗ The database is locked." in user.text
         user.desk.refused = ()
         user.desk.change([replace(FINDINGS[0], status="fixed"), *FINDINGS[1:]])
@@ -116,7 +116,7 @@ async def test_a_list_that_was_asked_for_earlier_does_not_bring_a_closed_card_ba
         await until(lambda: len(desk.all(queries.ListFindings)) == 3)
         shown = user.listed
         desk.release.set()
-        assert shown == ["q1", "q2", "s1"]
+        assert shown == ["q2", "s1", "a1"]
 
 
 async def test_news_moves_neither_the_choice_nor_its_row():
@@ -135,7 +135,7 @@ async def test_held_keys_share_one_query_for_code():
         desk.asked, desk.held = [], queries.GetFindingCode
         for _ in range(30):
             await user.burst("down")
-            await until(lambda: user.app.screen.cards.settled)
+            await until(lambda: desk.asked and user.app.screen.cards.settled)
         desk.release.set()
         await user.press()
         assert [request.id for request in desk.asked] == ["n1", "n30"]
@@ -181,27 +181,25 @@ async def test_a_waiting_approval_is_told_here_and_in_the_code():
 async def test_a_file_is_reviewed_again_when_idle_and_a_failure_is_told():
     async with opened(Desk()) as user:
         desk, tell = user.desk, user.desk.events.put_nowait
-        await user.press("a")
+        await user.press("end", "a")
         tell(events.StatusChanged(replace(STATUS, busy=True)))
-        tell(events.ReviewProgressed(ReviewProgress("a file", 1, 4)))
+        tell(events.ReviewProgressed(ReviewProgress("a file", 1, 4, failed_batches=1)))
         await user.press("a")
         assert desk.sent == [StartReview(ReviewRequest("all", ("shop/views.py",)))]
         assert "BOB is busy" in user.text
-        assert "Reviewing 25%" in user.text
+        assert "Reviewing 25%  ✗ 1 failed" in user.text
         desk.report = ReviewReport("a file", failures=("The server is down.",))
         tell(events.ReviewProgressed(None))
         await user.press()
         assert "The server is down." in user.text
 
 
-async def test_another_branch_is_neither_fixed_nor_edited_nor_reviewed_again():
+async def test_another_branch_is_neither_fixed_nor_reviewed_again():
     async with opened(Desk((), others={"search": FINDINGS})) as user:
         assert "No findings." in user.text
-        await user.press("b", "f", "a", "enter")
-        assert "▸3  db = orders.connect(1)" in user.text
-        assert "editor" not in user.text
+        await user.press("b", "end", "f", "a")
         assert not (user.desk.sent or user.desk.all(queries.FixFinding))
-        await user.press("escape", "m", "b")
+        await user.press("m", "b")
         assert user.desk.all(queries.MarkFinding) == [queries.MarkFinding("search", "a1", "fixed")]
         assert "No findings." in user.text
 
@@ -210,7 +208,7 @@ async def test_another_branch_is_neither_fixed_nor_edited_nor_reviewed_again():
 async def test_n_and_p_visit_every_finding_of_a_diff_across_files(size):
     titles = [FINDINGS[index].title for index in (2, 1, 4, 0)]
     async with opened(Desk(branch="search"), size) as user:
-        await user.press("v")
+        await user.press("end", "v")
         for key, nth in zip("nnnnpp", (0, 1, 2, 3, 2, 1), strict=True):
             await user.press(key)
             assert titles[nth] in user.text

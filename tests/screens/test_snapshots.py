@@ -11,6 +11,8 @@ from bob_tui.core import events, queries
 from bob_tui.core.configuration.fields import list_entries, list_settings
 from bob_tui.core.forms import Offer
 from bob_tui.core.overviews import ChangedFile, FileDiff, Permission, Permissions, Preview
+from bob_tui.core.review_queries import SizeReview
+from bob_tui.core.reviews import ReviewProgress, ReviewRequest, ReviewSize
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import (
     Approval,
@@ -22,8 +24,9 @@ from bob_tui.core.state import (
     ToolDetail,
     ToolEntry,
     UserEntry,
+    Verdict,
 )
-from bob_tui.core.workspace.diffs import describe_change
+from bob_tui.core.workspace.diffs import describe_change, unified
 from bob_tui.widgets import activity
 from bob_tui.widgets.pager import Pager
 from bob_tui.widgets.question import QuestionBox
@@ -93,7 +96,99 @@ UNDO = Preview(
     ("data.bin is over the limit of 10 MB.",),
 )
 EDITING = events.Snapshot(BUSY, (*OPENING, replace(EDIT, state="asking")), (ASKS_EDIT,))
+GATED = replace(BUSY, gate=True, reviewers=3)
+APPROVES = Verdict("Code Quality", "approved", "It rounds once, after tax.")
+OBJECTS = Verdict(
+    "Security",
+    "rejected",
+    "voucher comes from the request and is not checked: a negative one raises the total, and one "
+    "that is NaN makes max() return NaN, which is then charged.\nSee api/checkout.py:31.",
+    ("Refuse a voucher that is not a finite number of at least 0.",),
+)
+MISSING = Verdict("Architecture", "none", "It was asked twice, and its answer holds no JSON.")
+VERDICTS = (APPROVES, OBJECTS, MISSING)
+SIX = tuple(replace(OBJECTS, reviewer=f"{n} Accessibility and translations") for n in range(6))
+DISPUTED = replace(
+    ASKS_EDIT, choices=("once", "reject"), change=TWO_HUNKS, verdicts=VERDICTS, is_disputed=True
+)
+WRITTEN = replace(
+    ASKS_RUN,
+    subject="cart/total.py",
+    choices=("once", "revert"),
+    command="python scripts/rewrite_totals.py",
+    suggested_rules=(),
+    verdicts=(APPROVES, OBJECTS),
+    is_disputed=True,
+    written=f"## cart/total.py\n{unified(CHANGE)}",
+)
+IN_REVIEW = events.Snapshot(
+    GATED,
+    (
+        *OPENING,
+        replace(EDIT, state="rejected", summary="sent back, 1 of 3", verdicts=VERDICTS),
+        replace(
+            EDIT,
+            id=6,
+            state="reviewing",
+            verdicts=(
+                APPROVES,
+                Verdict("Security"),
+                Verdict("Architecture", "waiting", "The server is busy (429)."),
+            ),
+        ),
+    ),
+)
+REVIEWABLE = replace(FINISHED, status=replace(STATUS, reviewers=3))
+LARGE = ReviewSize(
+    ReviewRequest("all"),
+    "all files",
+    ("Code Quality", "Security", "Architecture"),
+    files=1240,
+    unchanged=310,
+    skipped=18,
+    requests=96,
+    tokens=4_200_000,
+    cost=12.6,
+    is_large=True,
+)
+
+
+def asking(approval):
+    entry = replace(EDIT, state="asking", verdicts=approval.verdicts)
+    if approval.command:
+        entry = replace(entry, name="run_command", label="Run", subject=approval.command)
+    return events.Snapshot(GATED, (*OPENING, entry), (approval,))
+
+
 SCENES = {
+    "gate": ([IN_REVIEW], []),
+    "gate-details": ([IN_REVIEW], ["ctrl+o", "up", "enter"]),
+    "gate-edited": (
+        [
+            asking(
+                replace(
+                    ASKS_EDIT, is_edited=True, verdicts=(replace(APPROVES, is_for_earlier=True),)
+                )
+            )
+        ],
+        [],
+    ),
+    "disputed": ([asking(DISPUTED)], []),
+    "disputed-reasons": ([asking(DISPUTED)], ["w"]),
+    "disputed-by-six": ([asking(replace(DISPUTED, verdicts=SIX))], []),
+    "written": ([asking(WRITTEN)], []),
+    "review-scopes": ([REVIEWABLE], ["ctrl+p", *"review", "enter"]),
+    "review-size": ([REVIEWABLE], [*"/review all", "enter"]),
+    "reviewing": (
+        [
+            events.Snapshot(
+                replace(BUSY, reviewers=3),
+                (ToolEntry(0, "", "review", "Review", "all files", "running"),),
+                review=ReviewProgress("all files", 1500, 3720, 14, 1),
+            )
+        ],
+        [],
+    ),
     "welcome": ([events.Snapshot(FRESH)], []),
     "chat": ([FINISHED], []),
     "working": (
@@ -198,6 +293,8 @@ class Recording:
                 return TERMINALS
             case queries.ListPermissions():
                 return PERMISSIONS
+            case SizeReview():
+                return LARGE
         return ToolDetail("....\x1b[31mF\x1b[0m\n1 failed, 4 passed\n[exit code 1]")
 
 

@@ -79,9 +79,10 @@ FINDINGS = (
     ),
     Finding(
         *("s1", "Security", "error", "shop/orders.py", 25, "SQL built from input"),
-        "customer comes from the request and is put into the query as text, so a name with a "
+        "`customer` comes from the request and is put into the query as text, so a name with a "
         "quote in it can read every order.",
-        'Use a parameter:\ndb.execute("SELECT * FROM orders WHERE customer = ?", [customer])',
+        "Use a parameter:\n```python\n"
+        'db.execute("SELECT * FROM orders WHERE customer = ?", [customer])\n```',
     ),
     Finding("s2", "Security", "warning", "README.md", 1, "A password in the notes", status="fixed"),
 )

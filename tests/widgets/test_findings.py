@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.text import Text
 
 from bob_tui.core.lines import split_lines
-from bob_tui.core.progress import Todos
+from bob_tui.core.progress import Todo, Todos
 from bob_tui.core.reviews import Finding, FindingsSummary
 from bob_tui.core.workspace.diffs import describe_change
 from bob_tui.widgets import theme
@@ -15,7 +16,7 @@ from bob_tui.widgets.annotated_diff import with_lines
 from bob_tui.widgets.panes import panes
 from bob_tui.widgets.render import findings as finding_text
 from bob_tui.widgets.render.diff import DiffDrawing
-from bob_tui.widgets.render.layout import Block
+from bob_tui.widgets.render.layout import Block, with_code
 
 PIECES = ["a", " ", "界", "🙂", "\n", "\r", "\t", "\x1b[31m", "\x1b]0;x\x07", "\x9b", "[/b]", "/"]
 outside_text = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
@@ -54,7 +55,28 @@ def test_the_pane_counts_what_it_was_not_sent_and_names_another_branch():
     pane = pane_of(finding("1"), errors=1200, branch="theirs", is_checked_out=False)
     expected = ["on theirs", "▌✗ Title 1", "▌  orders.py:41 · Security", "and 1,199 more"]
     assert rows(pane, len(pane.rows), 27) == expected
-    assert pane.folded == "Findings 1,200"
+    assert pane.folded == "Findings 1,200 on theirs"
+
+
+def test_waiting_findings_take_one_row_among_the_todos():
+    waiting = (Todo("", "Release"), *(Todo(f"finding-{n:08}", "A fault") for n in range(300)))
+    (pane,) = panes((), Todos((), waiting), ())
+    assert rows(pane, 9) == ["Waiting for /continue", "○ Fix 300 findings", "○ Release"]
+    assert pane.folded == "Todos 301 waiting"
+
+
+@pytest.mark.parametrize(
+    ("words", "shown", "code"),
+    [
+        ("`a` and `[b]**c**`", "a and [b]**c**", ["a", "[b]**c**"]),
+        ("Use:\n```js\nx = `a`\n  y\n```\nThen", "Use:\nx = `a`\n  y\nThen", ["x = `a`\n  y"]),
+        ("a ` b\nc ` ``d`` ```\ne", "a ` b\nc ` ``d`` ```\ne", []),
+    ],
+)
+def test_code_in_a_reviewers_words_is_coloured_and_nothing_else_changes(words, shown, code):
+    text = with_code(words)
+    assert text.plain == shown
+    assert [shown[span.start : span.end] for span in text.spans] == code
 
 
 def test_a_narrow_heading_keeps_every_count():

@@ -7,7 +7,7 @@ from functools import partial
 from rich.style import Style
 from rich.text import Text
 
-from bob_tui.core.sanitise import clean, one_line, reveal
+from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import (
     Entry,
     Level,
@@ -58,7 +58,7 @@ _TIPS = (
     ("Shift+Tab", "agent, plan or ask mode"),
     ("F1", "all keys and commands"),
 )
-_DIFF_STYLES = {"+": theme.good, "-": theme.bad, "@": theme.faint, "#": theme.strong}
+_DIFF_STYLES = {"+": theme.good, "-": theme.bad, "@": theme.faint}
 _WIDEST_CALL = 100
 _SHORT_SUBJECT = 40
 _TAIL_LINES = 3
@@ -149,6 +149,8 @@ class EntryView:
         subject = one_line(entry.subject[: 2 * _WIDEST_CALL])
         left = Text.assemble((symbol, style), " ", (f"{entry.label:7} ", theme.muted), subject)
         summary = _HELD_UP.get(entry.state) or one_line(entry.summary)
+        if entry.state == "asking" and entry.verdicts and entry.name == "run_command":
+            summary = "keep or revert?"  # reviewers see a command only once it has run
         right = Text(summary, theme.faint if entry.state == "success" else style)
         yield Block(partial(_draw_heading, left, right, self.selected))
         if verdicts := _verdicts_of(entry):
@@ -172,11 +174,6 @@ class EntryView:
 
 def output_blocks(output: str) -> Iterator[Block]:
     return _output(clean(output, keep_colour=True), _colour_output)
-
-
-def diff_blocks(diff: str) -> Iterator[Block]:
-    """For a unified diff that the user is asked to judge."""
-    return _output(reveal(diff), _colour_diff, bar=Text())
 
 
 def prose_blocks(prose: str) -> Iterator[Block]:
@@ -231,15 +228,12 @@ def _draw_tail(tail: str, width: int) -> list[Text]:
 
 
 def _output(
-    text: str,
-    colour: Callable[[str], Text],
-    fit: Callable[[Text, int], list[Text]] = fold,
-    bar: Text = _OUTPUT_BAR,
+    text: str, colour: Callable[[str], Text], fit: Callable[[Text, int], list[Text]] = fold
 ) -> Iterator[Block]:
     def draw(piece: str, width: int) -> list[Text]:
         lines = colour(piece).split("\n", allow_blank=True)
-        rows = (row for line in lines for row in fit(line, width - bar.cell_len))
-        return hang(rows, bar, bar)
+        rows = (row for line in lines for row in fit(line, width - _OUTPUT_BAR.cell_len))
+        return hang(rows, _OUTPUT_BAR, _OUTPUT_BAR)
 
     if text.strip():
         yield from (Block(partial(draw, piece)) for piece in slices(text.strip("\n")))

@@ -12,7 +12,16 @@ from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.wording import count
 from bob_tui.widgets import theme
 from bob_tui.widgets.render.files import path_end
-from bob_tui.widgets.render.layout import Block, fill, hang, shorten, slices, spread, wrap
+from bob_tui.widgets.render.layout import (
+    Block,
+    fill,
+    hang,
+    shorten,
+    slices,
+    spread,
+    with_code,
+    wrap,
+)
 
 _SYMBOLS: dict[Severity, str] = {"error": "✗", "warning": "!", "info": "i"}
 _STYLES: dict[Severity, Style] = {
@@ -101,7 +110,7 @@ def _paragraphs(finding: Finding) -> Iterator[Text]:
 
 def _labelled(label: Text, text: str) -> Iterator[Text]:
     for index, piece in enumerate(slices(text)):
-        yield Text(piece) if index else Text.assemble(label, piece)
+        yield Text.assemble("" if index else label, with_code(piece))
 
 
 def _edge(finding: Finding) -> Text:

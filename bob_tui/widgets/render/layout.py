@@ -1,6 +1,7 @@
 """Blocks, and the few ways of fitting styled text to a width."""
 
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +18,8 @@ from bob_tui.widgets import theme
 TAB_SIZE = 4
 BLOCK_LINES = 40
 BLOCK_CHARS = 4000
+
+_CODE = re.compile(r"^ *```[\w+#-]*\n((?s:.+?))\n *```$|(?<!`)`([^`\n]+)`(?!`)", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +90,14 @@ def slices(text: str) -> Iterator[str]:
         piece = "\n".join(lines[:-1]) if len(lines) > 1 else window
         yield piece
         start += len(piece) + (len(lines) > 1)
+
+
+def with_code(words: str, style: Style | str = "") -> Text:
+    """A reviewer's words, with colour in place of the backticks. Nothing else is Markdown."""
+    text = Text(style=style)
+    for index, piece in enumerate(_CODE.split(words)):
+        text.append(piece or "", theme.inline_code if index % 3 else None)
+    return text
 
 
 def to_strip(line: Text, width: int) -> Strip:

@@ -9,7 +9,7 @@ from rich.text import Text
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import Verdict
 from bob_tui.widgets import theme
-from bob_tui.widgets.render.layout import Block, hang, shorten, slices, wrap
+from bob_tui.widgets.render.layout import Block, hang, shorten, slices, with_code, wrap
 
 _SIGNS: dict[str, tuple[str, Style]] = {
     "waiting": ("●", theme.accent),
@@ -41,7 +41,7 @@ def marks(verdicts: Sequence[Verdict], width: int) -> list[Text]:
 def first_lines(verdicts: Sequence[Verdict], width: int) -> list[Text]:
     """A row for each objection, and for each verdict that is missing or held up."""
     return [
-        Text.assemble(_sign(verdict), shorten(_remark(verdict, said.split("\n")[0]), width - 2))
+        Text.assemble(_sign(verdict), shorten(_remark(verdict, said), width - 2))
         for verdict, said in _troubles(verdicts)
     ]
 
@@ -51,7 +51,7 @@ def remarks(verdicts: Sequence[Verdict], width: int, height: int) -> list[Text]:
     troubles, rows = _troubles(verdicts), []
     for verdict, said in troubles:
         share = max(height // len(troubles), 1)
-        lines = wrap(_remark(verdict, " ".join(said.split())), width - 2)
+        lines = wrap(_remark(verdict, said), width - 2)
         if len(lines) > share:
             lines[share - 1].rstrip()
             lines[share - 1] = shorten(Text.assemble(lines[share - 1], "…"), width - 2)
@@ -73,16 +73,16 @@ def reason_blocks(verdicts: Sequence[Verdict], indent: int = 0) -> Iterator[Bloc
         for sign, text in said:
             for index, piece in enumerate(filter(None, slices(clean(text).strip()))):
                 lead = Text(" " * len(sign) if index else sign, theme.accent)
-                yield Block(partial(draw, Text(piece, theme.muted), lead))
+                yield Block(partial(draw, with_code(piece, theme.muted), lead))
 
 
 def _troubles(verdicts: Sequence[Verdict]) -> list[tuple[Verdict, str]]:
-    said = (
-        (verdict, clean("\n".join([verdict.reasoning, *verdict.suggestions])[:_REMARK_CHARS]))
-        for verdict in verdicts
-        if verdict.state != "approved"
-    )
-    return [(verdict, text.strip()) for verdict, text in said if text.strip()]
+    troubles = []
+    for verdict in verdicts:
+        said = verdict.reasoning.strip() or "\n".join(verdict.suggestions)
+        if verdict.state != "approved" and (said := clean(said[:_REMARK_CHARS]).strip()):
+            troubles.append((verdict, said))
+    return troubles
 
 
 def _style(verdict: Verdict) -> Style:
@@ -103,7 +103,7 @@ def _mark(verdict: Verdict) -> Text:
 
 
 def _remark(verdict: Verdict, said: str) -> Text:
-    words = said.replace("\t", " ")
+    words = " ".join(said.split())
     return Text.assemble((f"{_name(verdict)}: ", _style(verdict)), (words, theme.muted))
 
 
