@@ -246,7 +246,6 @@ class Session:
             self.conversation.notify("warning", str(error))
 
     async def _take_tasks_up(self) -> None:
-        await self._bench.findings.refresh()
         if not self.is_busy:
             self._turns.go_on(await self._bench.todos.take_up())
 

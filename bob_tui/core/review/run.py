@@ -92,6 +92,7 @@ class ReviewRun:
                 batches.append(step)
                 break
             jobs.append(step)
+        self._sweep.selection.require_same_branch()
         self.tally.open(jobs)
         return batches if jobs or batches else None
 

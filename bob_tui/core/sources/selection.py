@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 
+from bob_tui.core.errors import BobError
 from bob_tui.core.lines import split_lines
 from bob_tui.core.reviews import ReviewRequest, Skipped
 from bob_tui.core.sources.changed import Changed, changed_files
@@ -13,7 +14,7 @@ from bob_tui.core.sources.documents import Change, Document
 from bob_tui.core.sources.hunks import changes_in
 from bob_tui.core.sources.objects import batches
 from bob_tui.core.sources.screen import Screen, Withheld, is_generated, steps_to
-from bob_tui.core.sources.trees import Reading, Tree, tree_of
+from bob_tui.core.sources.trees import Reading, Tree, branch_key, tree_of
 
 DELETED = "deleted"
 
@@ -54,6 +55,11 @@ class Selection:
     def is_within(self, path: str) -> bool:
         named = self.request.paths
         return not named or any(_holds(each, path) for each in named)
+
+    def require_same_branch(self) -> None:
+        """The files of another branch would settle this one's findings."""
+        if self.branch and not self.head and branch_key(self.screen.root) != self.branch:
+            raise BobError(f"{self.branch} is no longer checked out, so the review has stopped.")
 
     def documents(self) -> Iterator[Document | Skipped]:
         """A folder that is left out may come more than once."""

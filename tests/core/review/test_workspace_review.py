@@ -235,6 +235,28 @@ async def test_findings_show_as_they_come_and_an_interrupt_keeps_them(
     assert (await run_review(bob))[1].unchanged == MOST_FILES
 
 
+async def test_a_switch_of_branch_stops_the_review_and_fixes_nothing(
+    bob, workspace, model, configure
+):
+    configure(ONE_AT_A_TIME + ONE_REVIEWER)
+    write_many(workspace, 10 * MOST_FILES)
+    commit(workspace, files={"last.py": GOOD})
+    git(workspace, "switch", "-c", "topic")
+    commit(workspace, files={"last.py": BAD})
+    await run_review(bob, paths=("last.py",))
+
+    def respond(request):
+        git(workspace, "switch", "main")
+        return reports()
+
+    model.respond = respond
+    result, report = await run_review(bob)
+    assert (result.ending, report.fixed) == ("failed", 0)
+    assert "topic is no longer checked out" in result.problem
+    git(workspace, "switch", "topic")
+    assert [each.status for each in (await bob.ask(ListFindings())).findings] == ["open"]
+
+
 async def test_an_interrupt_at_once_leaves_no_older_report(bob, workspace):
     (workspace / "orders.py").write_text(BAD)
     await run_review(bob)
