@@ -8,6 +8,7 @@ from bob_tui.core.wire import record
 Path = tuple[str, ...]
 PROFILES: Path = ("models",)
 PROMPTS: Path = ("system_prompts",)
+REVIEWERS: Path = ("control_agents", "profiles")
 
 KeyPlace = Literal["keyring", "encrypted", "plain", "memory"]
 SettingKind = Literal["text", "long text", "switch", "choice", "lines", "entries"]
@@ -43,6 +44,7 @@ class ListEntry:
     is_default: bool = False
     is_built_in: bool = False
     is_changed: bool = False
+    is_off: bool = False
 
 
 @record

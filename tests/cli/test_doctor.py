@@ -10,6 +10,7 @@ from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.settings.folders import Folders
 from tests.core.credentials import backends
 from tests.core.network.servers import Names, Server, free_port
+from tests.core.settings.test_reviewers import own
 from tests.support import terminal as terminal_support
 from tests.support.model import call, fails, says
 from tests.support.terminal import BOB, Terminal
@@ -72,6 +73,15 @@ def test_warnings_say_what_to_fix_and_do_not_fail(doctor, configure, model):
     assert "! tools.disabledTools names rm ↵ rf," in found["Settings"]
     assert "There is no system keyring. bob secret set" in found["Keyring"]
     assert "set the profile's contextWindow" in found["Window"]
+
+
+def test_faults_in_the_reviewers_are_warnings(doctor, configure, model):
+    configure(own("ABCD") + 'modelProfileName = "Gone"')
+    model.script(CALLS)
+    code, found = doctor()
+    assert code == 0
+    assert "so these built-in ones are off: Architecture." in found["Settings"]
+    assert '! The modelProfileName of the reviewer "D" names Gone' in found["Settings"]
 
 
 @pytest.mark.parametrize(

@@ -126,3 +126,18 @@ def test_a_wait_is_shown_with_its_clock_and_escape_ends_it(start, model):
     terminal.press(ESCAPE)
     terminal.see("Interrupted.")
     assert len(model.requests) == 1
+
+
+def test_a_built_in_reviewer_is_edited_and_reset_and_an_own_one_added(start, config):
+    terminal = start()
+    terminal.press("/settings", ENTER, "controlAgents.profiles", ENTER)
+    terminal.see("Reviewers", "Code Quality", "Architecture")
+    terminal.press(DOWN, ENTER, DOWN, DOWN, ENTER)
+    terminal.see("Saved enabled")
+    assert saved(config)["controlAgents"]["profiles"] == [{"name": "Security", "enabled": False}]
+
+    terminal.press(UP * 3, ENTER, DOWN, ENTER)
+    terminal.press(DOWN * 2, ENTER, "Speed", ENTER, "Slow code.", ENTER)
+    terminal.see("› Speed")
+    own = {"name": "Speed", "systemPrompt": "Slow code."}
+    assert saved(config)["controlAgents"]["profiles"] == [own]

@@ -28,6 +28,7 @@ from bob_tui.core.settings.layers import load_layers
 from bob_tui.core.settings.loader import no_profile_help
 from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name
+from bob_tui.core.settings.reviewers import enabled_reviewers, reviewer_warnings
 from bob_tui.core.storage.catalogue import find_session, saved_info
 from bob_tui.core.storage.removal import expire_sessions
 from bob_tui.core.storage.schema import OUTPUT_NAME, UNREADABLE, SessionInfo
@@ -134,7 +135,9 @@ def _blank(task_id: str, root: Path, before: Opened | None) -> SavedSession:
     return SavedSession(info)
 
 
-def uses_encrypted_key(options: SessionOptions, secrets: SecretStore) -> bool:
+def uses_encrypted_key(
+    options: SessionOptions, secrets: SecretStore, *, for_review: bool = False
+) -> bool:
     """Whether the session would start with such a key. What is broken is left for it to tell."""
     with suppress(UsageError, *UNREADABLE):
         if not secrets.has_passphrase():
@@ -145,11 +148,19 @@ def uses_encrypted_key(options: SessionOptions, secrets: SecretStore) -> bool:
         settings = load_layers(folders.config_file, project).settings
         folder = _session_folder(options, folders, settings)
         saved = saved_info(folder).profile if options.resume else ""
-        profile = settings.profile(_profile_name(options, settings, saved))
-        if profile and profile.auth_method == "apiKey" and not profile.api_key_command:
-            is_in_variable = os.environ.get(profile.api_key_env, "").strip()
-            return not is_in_variable and secrets.place_of(profile.name) == "encrypted"
+        profiles = [settings.profile(_profile_name(options, settings, saved))]
+        if for_review or settings.control_agents.enabled:
+            names = [each.profile for each in enabled_reviewers(settings) if each.profile]
+            profiles += map(settings.find_profile, names)
+        return any(_is_encrypted(profile, secrets) for profile in profiles if profile)
     return False
+
+
+def _is_encrypted(profile: Profile, secrets: SecretStore) -> bool:
+    if profile.auth_method != "apiKey" or profile.api_key_command:
+        return False
+    is_in_variable = os.environ.get(profile.api_key_env, "").strip()
+    return not is_in_variable and secrets.place_of(profile.name) == "encrypted"
 
 
 def _profile_name(options: SessionOptions, settings: Settings, saved: str) -> str:
@@ -179,3 +190,4 @@ def unknown_names(settings: Settings) -> Iterator[str]:
     prompts, active = all_prompts(settings), settings.active_system_prompt
     if active and not find_name(prompts, active):
         yield f"activeSystemPrompt names {active}, which is not one of: {', '.join(prompts)}."
+    yield from reviewer_warnings(settings)

@@ -9,12 +9,14 @@ from typing import Any
 
 from bob_tui.core.configuration.fields import (
     Field,
+    built_in,
     entries_at,
     fields_for,
     find_entry,
-    is_built_in,
     is_named,
     require_entry,
+    require_room,
+    written_at,
 )
 from bob_tui.core.credentials.keys import accept_name
 from bob_tui.core.credentials.store import SecretStore
@@ -43,23 +45,31 @@ class Changes:
             with edit_config(self.file) as edit:
                 edit.set(path, value)
             return
-        owner = Owner(owner.path, require_entry(self.settings, owner).name)
+        entry = require_entry(self.settings, owner)
+        owner = Owner(owner.path, entry.name)
         if path == ("name",):
             self._rename(owner, field.parse(text))
-        elif text is None and is_built_in(owner):
-            self.remove(owner)
-        else:
-            value = field.parse(text)
-            with self._editing(owner) as edit:
-                edit.put_entry(owner.path, self._as_written(owner), {path[0]: value})
+            return
+        usual = built_in(owner)
+        value = None if usual and text is None else field.parse(text)
+        if field.refers_to == PROFILES:
+            value = self._existing_name(field, value)
+        if path == ("enabled",) and value is not False and not entry.enabled:
+            require_room(self.settings, owner.path)
+        with self._editing(owner) as edit:
+            if usual:
+                self._change_built_in(edit, owner, path[0], value)
+            else:
+                edit.put_entry(owner.path, owner.name, {path[0]: value})
 
     def add_typed(self, path: Path, texts: Sequence[str]) -> None:
-        required = [f for f in fields_for(Owner(path)).values() if f.info.is_required()]
+        required = [f for f in fields_for(Owner(path)).values() if f.is_required]
         self.add(path, {f.path[0]: f.parse(text) for f, text in zip(required, texts, strict=True)})
 
     def add(self, path: Path, values: Mapping[str, Any]) -> None:
         owner = Owner(path, values["name"])
         self._require_free(owner)
+        require_room(self.settings, path)
         with self._editing(owner) as edit:
             # The legacy profile comes last, and would stop being the one in use.
             if path == PROFILES and self.settings.models and not edit.get(PROFILES):
@@ -68,10 +78,13 @@ class Changes:
 
     def remove(self, owner: Owner) -> None:
         """A built-in is reset."""
-        owner = Owner(owner.path, require_entry(self.settings, owner).name)
+        entry = require_entry(self.settings, owner)
+        owner = Owner(owner.path, entry.name)
+        if built_in(owner) and not getattr(entry, "enabled", True):
+            require_room(self.settings, owner.path)
         with self._editing(owner, keeps_key=False) as edit:
             edit.remove_entry(owner.path, self._as_written(owner))
-            if not is_built_in(owner):
+            if not built_in(owner):
                 self._redirect(edit, owner, None)
         try:
             if owner.path == PROFILES and self.secrets.place_of(owner.name):
@@ -93,9 +106,21 @@ class Changes:
             with self._editing(Owner(PROFILES, name)) as edit:
                 edit.put_entry(PROFILES, name, sources)
 
+    def _change_built_in(self, edit: ConfigEdit, owner: Owner, field: str, value: Any) -> None:
+        """Only what differs is written, so that the rest follows BOB's updates."""
+        usual, name = built_in(owner).model_dump(), self._as_written(owner)
+        wanted = require_entry(self.settings, owner).model_dump() | {field: value}
+        differing = {k: v for k, v in wanted.items() if v not in (None, usual[k])}
+        if not differing:
+            edit.remove_entry(owner.path, name)
+        elif edit.locate(owner.path, name):
+            edit.put_entry(owner.path, name, {field: differing.get(field)})
+        else:
+            edit.put_entry(owner.path, name, differing)
+
     def _rename(self, owner: Owner, name: str) -> None:
-        if is_built_in(owner):
-            raise UsageError(f'"{owner.name}" is built in and keeps its name; add your own prompt.')
+        if built_in(owner):
+            raise UsageError(f'"{owner.name}" is built in and keeps its name; add one of your own.')
         if not is_named(owner, name):
             self._require_free(Owner(owner.path, name))
         has_moved_key = False
@@ -116,15 +141,20 @@ class Changes:
         places: list[Location] = [(_LEGACY, "system_prompt")] if target.path == PROMPTS else []
         for field in fields_for(Owner()).values():
             if field.refers_to == target.path:
-                variable = variable_for(field.path)
-                if variable and is_named(target, field.value_in(self.settings)):
-                    raise UsageError(f'{variable} names "{target.name}"; unset it first.')
+                named = [field.value_in(self.settings)]
                 places.append(field.path)
             elif field.entry_model:
                 inner = fields_for(Owner(field.path)).values()
-                paths = [each.path for each in inner if each.refers_to == target.path]
+                naming = [each for each in inner if each.refers_to == target.path]
+                entries = field.value_in(self.settings)
+                named = [each.value_in(entry) for entry in entries for each in naming]
                 for index in range(len(edit.get(field.path) or ())):
-                    places += [(*field.path, index, *path) for path in paths]
+                    places += [(*field.path, index, *each.path) for each in naming]
+            else:
+                continue
+            variable = variable_for(field.path)
+            if variable and any(is_named(target, each) for each in named):
+                raise UsageError(f'{variable} names "{target.name}"; unset it first.')
         for place in places:
             if is_named(target, edit.get(place) or ""):
                 edit.set(place, name)
@@ -149,7 +179,7 @@ class Changes:
 
     def _as_written(self, owner: Owner) -> str:
         """A built-in's name counts with other spacing too."""
-        entries = self.settings.system_prompts if is_built_in(owner) else ()
+        entries = written_at(self.settings, owner.path)
         return next((own.name for own in entries if is_named(owner, own.name)), owner.name)
 
     def _existing_name(self, field: Field, value: Any) -> Any:

@@ -11,7 +11,7 @@ from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.credentials.keys import accept_key
 from bob_tui.core.credentials.store import PLACE_NAMES, SecretStore
 from bob_tui.core.errors import UsageError
-from bob_tui.core.forms import PROFILES, PROMPTS, Draft, KeyPlaces, Owner
+from bob_tui.core.forms import PROFILES, PROMPTS, REVIEWERS, Draft, KeyPlaces, Owner
 from bob_tui.core.wording import home_relative
 
 
@@ -32,7 +32,8 @@ async def answer(link: ModelLink, request: queries.Query[Any]) -> object:
         case queries.ListSettings(owner):
             return list_settings(link.layers.own, owner)
         case queries.ListEntries(path):
-            return list_entries(link.settings, path)
+            # A project's prompts can be picked, but its reviewers can only be edited in its file.
+            return list_entries(link.layers.own if path == REVIEWERS else link.settings, path)
         case queries.ChangeSetting():
             await _change(link, changes, request)
             return None

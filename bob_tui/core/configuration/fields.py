@@ -2,23 +2,34 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from bob_tui.core.errors import UsageError
-from bob_tui.core.forms import PROFILES, PROMPTS, ListEntry, Owner, Path, Setting, SettingKind
+from bob_tui.core.forms import (
+    PROFILES,
+    PROMPTS,
+    REVIEWERS,
+    ListEntry,
+    Owner,
+    Path,
+    Setting,
+    SettingKind,
+)
 from bob_tui.core.redaction import redact
 from bob_tui.core.settings.loader import as_choice, dotted, explain, variable_for
-from bob_tui.core.settings.model import Settings, SystemPrompt
-from bob_tui.core.settings.prompts import BUILT_IN, all_prompts, find_name, fold_name
+from bob_tui.core.settings.model import ReviewerProfile, Settings, SystemPrompt
+from bob_tui.core.settings.prompts import all_prompts, fold_name
+from bob_tui.core.settings.reviewers import MAX_REVIEWERS, NO_ROOM, all_reviewers, enabled_reviewers
 from bob_tui.core.settings.values import (
     LONG_TEXT,
     NAMES_PROFILE,
     NAMES_PROMPT,
     NOT_SHOWN,
+    REQUIRED_UNLESS_BUILT_IN,
     host_of,
     take_key,
 )
@@ -36,6 +47,10 @@ class Field:
     def entry_model(self) -> type[BaseModel] | None:
         kind = self.info.annotation
         return _as_model(get_args(kind)[0]) if get_origin(kind) is list else None
+
+    @property
+    def is_required(self) -> bool:
+        return self.info.is_required() or REQUIRED_UNLESS_BUILT_IN in self.info.metadata
 
     @property
     def refers_to(self) -> Path:
@@ -59,7 +74,7 @@ class Field:
             )
         if text is not None and get_origin(kind) is list:
             value = lines
-        elif not value and self.info.is_required():
+        elif not value and self.is_required:
             raise UsageError(f"{dotted(self.path)} cannot be empty.")
         elif not value:
             return None
@@ -97,8 +112,20 @@ def fields_for(owner: Owner) -> dict[Path, Field]:
 
 
 def entries_at(settings: Settings, path: Path) -> list[Any]:
+    """With the built-in ones, as the settings change them."""
     if path == PROMPTS:
         return [SystemPrompt(name=n, prompt=text) for n, text in all_prompts(settings).items()]
+    if path == REVIEWERS:
+        return [
+            ReviewerProfile(
+                name=r.name, system_prompt=r.prompt, model_profile_name=r.profile, enabled=r.enabled
+            )
+            for r in all_reviewers(settings)
+        ]
+    return written_at(settings, path)
+
+
+def written_at(settings: Settings, path: Path) -> list[Any]:
     return list(fields_for(Owner())[path].value_in(settings))
 
 
@@ -114,20 +141,27 @@ def require_entry(settings: Settings, owner: Owner) -> Any:
 
 
 def is_named(owner: Owner, name: str) -> bool:
-    if owner.path == PROMPTS:
+    if owner.path in (PROMPTS, REVIEWERS):
         return fold_name(name) == fold_name(owner.name)
     return name.strip().casefold() == owner.name.strip().casefold()
 
 
-def is_built_in(owner: Owner) -> bool:
-    return owner.path == PROMPTS and bool(find_name(BUILT_IN, owner.name))
+def built_in(owner: Owner) -> Any:
+    """BOB's own version of the entry, if it has one."""
+    return find_entry(Settings(), owner) if owner.path else None
+
+
+def require_room(settings: Settings, path: Path) -> None:
+    """For one more entry that is on."""
+    if path == REVIEWERS and len(enabled_reviewers(settings)) >= MAX_REVIEWERS:
+        raise UsageError(f"{NO_ROOM}; switch one off first.")
 
 
 def list_settings(settings: Settings, owner: Owner) -> tuple[Setting, ...]:
     holder = require_entry(settings, owner) if owner.name else None if owner.path else settings
-    fields = [
-        f for f in fields_for(owner).values() if not (is_built_in(owner) and "name" in f.path)
-    ]
+    if not holder:  # before anything is typed for a new entry
+        require_room(settings, owner.path)
+    fields = [f for f in fields_for(owner).values() if not ("name" in f.path and built_in(owner))]
     fields.sort(key=lambda field: not field.entry_model)
     return tuple(_describe(field, holder, settings, owner) for field in fields)
 
@@ -139,22 +173,28 @@ def list_entries(settings: Settings, path: Path) -> tuple[ListEntry, ...]:
             ListEntry(p.name, f"{p.model} · {host_of(p.endpoint) or 'embedded'}", p is active)
             for p in settings.models
         )
+    return tuple(_list_entry(settings, path, entry) for entry in entries_at(settings, path))
+
+
+def _list_entry(settings: Settings, path: Path, entry: Any) -> ListEntry:
+    owner = Owner(path, entry.name)
+    usual = built_in(owner)
+    listed = ListEntry(entry.name, is_built_in=bool(usual), is_changed=entry != usual)
     if path == PROMPTS:
-        prompts = all_prompts(settings)
-        active_name = find_name(prompts, settings.active_system_prompt)
-        return tuple(
-            ListEntry(name, text, name == active_name, name in BUILT_IN, text != BUILT_IN.get(name))
-            for name, text in prompts.items()
-        )
-    return tuple(ListEntry(entry.name) for entry in entries_at(settings, path))
+        is_active = is_named(owner, settings.active_system_prompt)
+        return replace(listed, detail=entry.prompt, is_default=is_active)
+    if path == REVIEWERS:
+        detail = " · ".join(filter(None, (entry.model_profile_name, entry.system_prompt)))
+        return replace(listed, detail=detail, is_off=not entry.enabled)
+    return listed
 
 
 def _describe(field: Field, holder: Any, settings: Settings, owner: Owner) -> Setting:
     info, annotation = field.info, field.info.annotation
     default = None if info.is_required() else info.default
     value = field.value_in(holder) if holder else default
-    if is_built_in(owner):
-        default = BUILT_IN[holder.name]
+    if usual := built_in(owner):
+        default = field.value_in(usual)
     kind: SettingKind = "text"
     choices = (
         tuple(entry.name for entry in entries_at(settings, field.refers_to))
@@ -180,7 +220,7 @@ def _describe(field: Field, holder: Any, settings: Settings, owner: Owner) -> Se
         kind,
         _as_text(value),
         choices,
-        is_required=info.is_required(),
+        is_required=field.is_required and not usual,
         is_default=value == default,
         variable=variable_for(owner.path or field.path),
     )

@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 from urllib.parse import unquote
@@ -15,8 +15,10 @@ from pydantic.alias_generators import to_camel
 from pydantic_settings import EnvSettingsSource, SettingsError
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.forms import REVIEWERS
 from bob_tui.core.settings.model import LEGACY_PROFILE, Profile, Settings
 from bob_tui.core.settings.prompts import fold_name
+from bob_tui.core.settings.reviewers import fault_in
 from bob_tui.core.wording import home_relative
 
 Location = Sequence[str | int]
@@ -67,13 +69,20 @@ def validate(values: dict[str, Any], source: str, *, from_environment: bool = Tr
     except ValidationError as error:
         variable = variable_for(error.errors()[0]["loc"]) if from_environment else ""
         raise UsageError(f"In {variable or source}, {explain(error)}") from None
-    profiles = [profile.name.casefold() for profile in settings.models]
-    prompts = [fold_name(prompt.name) for prompt in settings.system_prompts]
-    for noun, names in (("profiles", profiles), ("prompts", prompts)):
-        for name, uses in Counter(names).items():
-            if uses > 1:
-                raise UsageError(f'{source} has {uses} {noun} named "{name}"; rename one.')
+    require_unique((profile.name.casefold() for profile in settings.models), "profiles", source)
+    require_unique((fold_name(p.name) for p in settings.system_prompts), "prompts", source)
+    reviewers = settings.control_agents.profiles
+    source = (variable_for(REVIEWERS) if from_environment else "") or source
+    require_unique((fold_name(entry.name) for entry in reviewers), "reviewers", source)
+    if fault := fault_in(reviewers):
+        raise UsageError(f"In {source}, {dotted(REVIEWERS)} {fault}.")
     return settings
+
+
+def require_unique(names: Iterable[str], noun: str, source: str) -> None:
+    for name, uses in Counter(names).items():
+        if uses > 1:
+            raise UsageError(f'{source} has {uses} {noun} named "{name}"; rename one.')
 
 
 def _legacy_profile(settings: Settings, source: str) -> Profile | None:
@@ -206,6 +215,8 @@ def explain(error: ValidationError, at: Location = ()) -> str:
         problem = "is missing; add it"
     elif fault["type"] == "list_type" and location == ("models",):
         problem = "should be a list; start each profile with [[models]]"
+    elif fault["type"] == "list_type" and location == REVIEWERS:
+        problem = f"should be a list; start each reviewer with [[{dotted(REVIEWERS)}]]"
     elif fault["type"] == "model_type":
         problem = "should be a table of settings"
     else:

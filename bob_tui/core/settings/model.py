@@ -15,6 +15,7 @@ from bob_tui.core.settings.values import (
     NAMES_PROFILE,
     NAMES_PROMPT,
     NOT_SHOWN,
+    REQUIRED_UNLESS_BUILT_IN,
     Endpoint,
     FolderName,
     HeaderText,
@@ -170,7 +171,7 @@ class MemorySettings(Section):
 
 class ReviewerProfile(Section):
     name: Text = Field(description="Shown on its verdicts; a built-in's name changes that one")
-    system_prompt: Annotated[str, LONG_TEXT] = setting(
+    system_prompt: Annotated[str, LONG_TEXT, REQUIRED_UNLESS_BUILT_IN] = setting(
         "", "What it looks for; BOB adds the rules and the form of the answer"
     )
     model_profile_name: Annotated[str, NAMES_PROFILE] = setting(
@@ -187,7 +188,7 @@ class ReviewSettings(Section):
         3, "How often the agent may try a rejected file again, 0 to 10"
     )
     auto_fix: bool = setting(True, "Send a rejection back to the agent without asking")
-    profiles: list[ReviewerProfile] = setting([], "Edit, reset and add reviewers, six at most")
+    profiles: list[ReviewerProfile] = setting([], "Edit, reset and add reviewers; six can be on")
 
 
 class ProxySettings(Section):
@@ -244,8 +245,10 @@ class Settings(BaseSettings):
         return (sources["init_settings"],)
 
     def find_profile(self, name: str) -> Profile | None:
+        """A pasted name may have other spaces, such as one that does not break."""
         wanted = name.strip().casefold()
-        return next((p for p in self.models if p.name.casefold() == wanted), None)
+        alike = [p for p in self.models if p.name.casefold().split() == wanted.split()]
+        return min(alike, key=lambda profile: profile.name.casefold() != wanted, default=None)
 
     def profile(self, name: str = "") -> Profile | None:
         """The named profile, else the active one. None only when there are no profiles."""

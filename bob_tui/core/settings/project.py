@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.forms import REVIEWERS
 from bob_tui.core.settings.loader import (
     Location,
     Spelling,
@@ -16,11 +17,13 @@ from bob_tui.core.settings.loader import (
     explain,
     fold,
     read_values,
+    require_unique,
     validate,
     variable_for,
 )
-from bob_tui.core.settings.model import Profile, Settings
+from bob_tui.core.settings.model import Profile, ReviewerProfile, ReviewSettings, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name, fold_name
+from bob_tui.core.settings.reviewers import NO_ROOM, all_reviewers, crowded_out, free_places
 
 PROJECT_FILE = ".bob/config.toml"
 MAX_BYTES = 1_000_000
@@ -33,6 +36,7 @@ _OPEN: dict[str, Any] = {
     "models": True,
     "terminal": {"allow_commands": True, "deny_commands": True},
     "tools": {"disabled_tools": True},
+    "control_agents": dict.fromkeys(("enabled", "max_retries", "auto_fix", "profiles"), True),
 }
 _OPEN_IN_PROFILE = dict.fromkeys(
     (
@@ -48,6 +52,7 @@ _WHY_CLOSED = {
     ("mcp",): "a project cannot widen what MCP clients may do",
     ("shell",): "a project cannot choose the shell",
 }
+_GATE_IS_YOURS = "your own settings turn the gate on, so a project cannot {}"
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,7 @@ def load_project_settings(user: Settings, user_file: Path, workspace: Path) -> P
         _keep_open({"mcp": written.pop(name)}, {}, (), warnings)
     values = _keep_open(spelling.even_out(written), _OPEN, (), warnings)
     profiles = _changed_profiles(values.pop("models", []), user, warnings)
+    review = _review_settings(values.pop("control_agents", {}), user, warnings)
     project = validate(values, PROJECT_FILE, from_environment=False)
 
     prompts = {fold_name(p.name): p for p in (*user.system_prompts, *project.system_prompts)}
@@ -83,6 +89,7 @@ def load_project_settings(user: Settings, user_file: Path, workspace: Path) -> P
         },
     }
     sections = {name: getattr(user, name).model_copy(update=new) for name, new in added.items()}
+    sections["control_agents"] = review
     allow = tuple(_union(project.terminal.allow_commands, []))
     return ProjectSettings(settings.model_copy(update=sections), allow, tuple(warnings))
 
@@ -148,6 +155,70 @@ def _changed_profiles(entries: Any, user: Settings, warnings: list[str]) -> list
         except ValidationError as error:
             raise UsageError(f"In {PROJECT_FILE}, {explain(error, at)}") from None
     return list(profiles.values())
+
+
+def _review_settings(table: Any, user: Settings, warnings: list[str]) -> ReviewSettings:
+    own, at = user.control_agents, ("control_agents",)
+    try:
+        project = ReviewSettings.model_validate(table)
+    except ValidationError as error:
+        raise UsageError(f"In {PROJECT_FILE}, {explain(error, at)}") from None
+    require_unique((fold_name(e.name) for e in project.profiles), "reviewers", PROJECT_FILE)
+    changes = {name: getattr(project, name) for name in project.model_fields_set}
+    if own.enabled and changes.get("enabled") is False:
+        del changes["enabled"]
+        warnings.append(_ignored((*at, "enabled"), _GATE_IS_YOURS.format("switch it off")))
+    changes["profiles"] = _merged_reviewers(project.profiles, user, warnings)
+    return own.model_copy(update={k: v for k, v in changes.items() if not variable_for((*at, k))})
+
+
+def _merged_reviewers(
+    entries: list[ReviewerProfile], user: Settings, warnings: list[str]
+) -> list[ReviewerProfile]:
+    own = user.control_agents
+    merged = {fold_name(entry.name): entry for entry in own.profiles}
+    # Those that it switches off come first, as they make room.
+    for index, entry in sorted(enumerate(entries), key=lambda pair: pair[1].enabled):
+        at: Location = (*REVIEWERS, index)
+        key = fold_name(entry.name)
+        if not (changes := _reviewer_changes(entry, user, at, warnings)):
+            continue
+        changed = merged.get(key, ReviewerProfile(name=entry.name)).model_copy(update=changes)
+        after = list((merged | {key: changed}).values())
+        if free_places(after) < 0 or (
+            own.enabled and set(crowded_out(after)) - set(crowded_out(own.profiles))
+        ):
+            warnings.append(_ignored(at, NO_ROOM))
+        else:
+            merged[key] = changed
+    return list(merged.values())
+
+
+def _reviewer_changes(
+    entry: ReviewerProfile, user: Settings, at: Location, warnings: list[str]
+) -> dict[str, Any]:
+    """What the entry sets, less what a project may not."""
+    name = fold_name(entry.name)
+    yours = next((each for each in all_reviewers(user) if fold_name(each.name) == name), None)
+    if not (yours or entry.system_prompt):
+        why = f'you have no reviewer named "{entry.name}", and a new one needs a systemPrompt'
+        warnings.append(_ignored(at, why))
+        return {}
+    changes = entry.model_dump(exclude_unset=True, exclude={"name", "is_built_in"})
+    if not entry.system_prompt:
+        changes.pop("system_prompt", None)
+    refused, profile = {}, entry.model_profile_name
+    if profile and not user.find_profile(profile):
+        refused["model_profile_name"] = f'you have no profile named "{profile}"'
+    if yours and user.control_agents.enabled:
+        if yours.enabled and not entry.enabled:
+            refused["enabled"] = _GATE_IS_YOURS.format(f"switch {yours.name} off")
+        if entry.system_prompt != yours.prompt:
+            refused["system_prompt"] = _GATE_IS_YOURS.format(f"replace {yours.name}'s prompt")
+        if profile.casefold() != yours.profile.casefold():
+            refused["model_profile_name"] = _GATE_IS_YOURS.format(f"choose {yours.name}'s model")
+    warnings += [_ignored((*at, field), why) for field, why in refused.items() if field in changes]
+    return {field: value for field, value in changes.items() if field not in refused}
 
 
 def _choices(

@@ -1,11 +1,15 @@
 """The reviewers: three built in, as the settings change them, and the user's own."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from bob_tui.core.settings.model import Settings
+from bob_tui.core.settings.model import ReviewerProfile, Settings
 from bob_tui.core.settings.prompts import fold_name
 from bob_tui.core.settings.values import BUILT_IN_REVIEWERS
 
+MAX_REVIEWERS = 6
+"""Of those that are on."""
+NO_ROOM = f"{MAX_REVIEWERS} reviewers are on, which is the most"
 NO_REVIEWERS = "No reviewer is enabled. Turn one on in /settings, or in controlAgents.profiles."
 
 _CODE_QUALITY = """\
@@ -53,6 +57,8 @@ class Reviewer:
 
 def all_reviewers(settings: Settings) -> list[Reviewer]:
     known = {fold_name(name): Reviewer(name, prompt) for name, prompt in BUILT_IN.items()}
+    for name in crowded_out(settings.control_agents.profiles):
+        known[fold_name(name)] = replace(known[fold_name(name)], enabled=False)
     for own in settings.control_agents.profiles:
         usual = known.get(fold_name(own.name), Reviewer(own.name, ""))
         prompt = own.system_prompt or usual.prompt
@@ -64,3 +70,49 @@ def all_reviewers(settings: Settings) -> list[Reviewer]:
 
 def enabled_reviewers(settings: Settings) -> list[Reviewer]:
     return [reviewer for reviewer in all_reviewers(settings) if reviewer.enabled]
+
+
+def is_built_in_reviewer(name: str) -> bool:
+    return fold_name(name) in map(fold_name, BUILT_IN)
+
+
+def free_places(entries: list[ReviewerProfile]) -> int:
+    return MAX_REVIEWERS - sum(entry.enabled for entry in entries)
+
+
+def crowded_out(entries: list[ReviewerProfile]) -> list[str]:
+    """Built-ins that have no entry get only the places that the entries leave."""
+    listed = {fold_name(entry.name) for entry in entries}
+    return [name for name in BUILT_IN if fold_name(name) not in listed][free_places(entries) :]
+
+
+def fault_in(entries: list[ReviewerProfile]) -> str:
+    """It completes "controlAgents.profiles …"."""
+    for entry in entries:
+        if not (entry.system_prompt or is_built_in_reviewer(entry.name)):
+            return (
+                f'has no systemPrompt for "{entry.name}"; add one, or name a built-in reviewer: '
+                f"{', '.join(BUILT_IN)}"
+            )
+    if (over := -free_places(entries)) > 0:
+        return (
+            f"has {MAX_REVIEWERS + over} reviewers that are on, and {MAX_REVIEWERS} is the most; "
+            f"remove {over}, or set enabled = false"
+        )
+    return ""
+
+
+def reviewer_warnings(settings: Settings) -> Iterator[str]:
+    entries = settings.control_agents.profiles
+    if names := crowded_out(entries):
+        yield (
+            f"{NO_ROOM}, so these built-in ones are off: {', '.join(names)}. To choose for "
+            "yourself, set enabled = false for some in controlAgents.profiles."
+        )
+    profiles = ", ".join(profile.name for profile in settings.models) or "none so far"
+    for entry in entries:
+        if entry.model_profile_name and not settings.find_profile(entry.model_profile_name):
+            yield (
+                f'The modelProfileName of the reviewer "{entry.name}" names '
+                f"{entry.model_profile_name}, which is not one of: {profiles}."
+            )

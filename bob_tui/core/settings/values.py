@@ -110,5 +110,6 @@ Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 # Marks that tell the settings screen how to treat a field.
 LONG_TEXT = "long text"
 NOT_SHOWN = "not shown"
+REQUIRED_UNLESS_BUILT_IN = "required unless built in"
 NAMES_PROFILE = "models"
 NAMES_PROMPT = "system_prompts"

@@ -7,13 +7,13 @@ from functools import partial
 
 from bob_tui.core import commands, queries
 from bob_tui.core.errors import BobError
-from bob_tui.core.forms import PROFILES, PROMPTS, ListEntry, Owner, Path, Setting
+from bob_tui.core.forms import PROFILES, PROMPTS, REVIEWERS, ListEntry, Owner, Path, Setting
 from bob_tui.screens.dialog import Back, Dialog, Done, Flow
 from bob_tui.screens.flows.keys import replace_key, unlock
 from bob_tui.screens.flows.setup import report_trial, set_up
 from bob_tui.widgets.question import Field, Option, Question
 
-_TITLES = {PROFILES: "Model profiles", PROMPTS: "System prompts"}
+_TITLES = {PROFILES: "Model profiles", PROMPTS: "System prompts", REVIEWERS: "Reviewers"}
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)\S*@")
 _SAVED = "Each change is saved to config.toml, and applies at once."
 
@@ -73,6 +73,8 @@ def _staying(dialog: Dialog) -> Iterator[None]:
 
 
 def _mark(entry: ListEntry) -> str:
+    if entry.is_off:
+        return "off"
     return "edited" if entry.is_built_in and entry.is_changed else "default" * entry.is_default
 
 
