@@ -8,6 +8,7 @@ from bob_tui import __version__
 from bob_tui.core.state import MODES
 
 DEFAULT_TASKS = 20
+REVIEW_FORMATS = ("pretty", "json", "sarif", "markdown")
 LOG_LEVELS = ("error", "warn", "info", "debug", "trace")
 
 
@@ -50,6 +51,11 @@ def build_parser() -> argparse.ArgumentParser:
         "--max-turns", type=_whole_number, metavar="N", help="stop after N tool rounds"
     )
     run.add_argument("--max-cost", type=_amount, metavar="USD", help="stop once this is spent")
+    about = "have the reviewers read changes or files, for CI and pull requests"
+    review = commands.add_parser(
+        "review", argument_default=argparse.SUPPRESS, allow_abbrev=False, help=about
+    )
+    _add_review(review)
     about = "list and stop the chats that run in the background"
     _add_instances(commands.add_parser("instances", allow_abbrev=False, help=about))
     _add_secret(commands.add_parser("secret", allow_abbrev=False, help="store and remove keys"))
@@ -67,14 +73,22 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     parser = build_parser()
     arguments, rest = parser.parse_known_args(argv)
     # argparse takes only the first run of words when options stand between them.
-    if arguments.command == "run" and not any(word.startswith("-") for word in rest):
+    are_words = not any(word.startswith("-") for word in rest)
+    if arguments.command == "run" and are_words:
         arguments.prompt += rest
+    elif arguments.command == "review" and are_words:
+        arguments.paths += rest
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if arguments.limit and not arguments.list_tasks:
         parser.error("--limit goes with --list-tasks")
     if arguments.instance_id and arguments.command not in (None, "chat"):
         parser.error("--instance-id goes with bob chat")
+    if arguments.command == "review":
+        if arguments.resume or arguments.mode or arguments.auto_approve:
+            parser.error("--resume, --mode and --auto-approve go with bob chat and bob run")
+        if "" in arguments.paths:
+            parser.error("a PATH is empty; leave it out, or give . for the whole folder")
     return arguments
 
 
@@ -101,6 +115,25 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="PROFILE", help="the model profile to use")
     parser.add_argument("--team-id", type=_team_id, metavar="ID", help="send this with requests")
     parser.add_argument("--log-level", type=str.lower, choices=LOG_LEVELS, help="write a log")
+
+
+def _add_review(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", default=[], metavar="PATH", help="only these files and folders")
+    scopes = parser.add_mutually_exclusive_group()
+    for name, about in (("git", "changes (the default in a repository)"), ("all", "source files")):
+        scopes.add_argument(
+            f"--{name}", dest="scope", action="store_const", const=name, default="", help=about
+        )
+    about = "review what has changed since the merge base with REF"
+    add("--base", type=_ref, default=None, metavar="REF", help=about)
+    about = "review this commit or branch, without a checkout"
+    add("--head", type=_ref, default=None, metavar="REF", help=about)
+    add("--format", type=str.lower, choices=REVIEW_FORMATS, default="pretty")
+    about = "exit with 3 if an open finding is this bad or worse"
+    add("--fail-on", type=str.lower, choices=("error", "warning", "info"), default=None, help=about)
+    add("--trust", action="store_true", help="trust this folder from now on")
+    _add_model_options(parser)
 
 
 def _add_instance_option(parser: argparse.ArgumentParser, default: str | None) -> None:
@@ -146,6 +179,13 @@ def _instance_name(text: str) -> str:
             "underscores, with no dot or dash first"
         )
     return text.strip().lower()
+
+
+def _ref(text: str) -> str:
+    """An unset variable in a script must not turn into a review of nothing."""
+    if not text.strip():
+        raise argparse.ArgumentTypeError("it is empty; name a branch, a tag or a commit")
+    return text.strip()
 
 
 def _team_id(text: str) -> str:

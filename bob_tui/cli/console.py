@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from bob_tui.core.sanitise import clean, one_line
 
-DONE, FAILED, USAGE, INTERRUPTED = 0, 1, 2, 130
+DONE, FAILED, USAGE, FOUND, INTERRUPTED = 0, 1, 2, 3, 130
 _SUBJECT_CHARS = 200
 
 

@@ -1,6 +1,7 @@
 """The three output formats of `bob run`. Scripts depend on the JSON shapes."""
 
 import json
+import textwrap
 import time
 from typing import Any
 
@@ -8,8 +9,11 @@ from bob_tui.cli.console import name_call, say
 from bob_tui.core import events
 from bob_tui.core.history import parse_arguments
 from bob_tui.core.redaction import redact
-from bob_tui.core.sanitise import clean
+from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import NoticeEntry, Status, TextEntry, ToolEntry, TurnResult
+from bob_tui.core.tools.gating import objections
+
+_SIGNS = {"approved": "✓", "rejected": "✗", "none": "! no verdict"}
 
 
 class Format:
@@ -23,6 +27,8 @@ class Format:
                 self._answer_id = entry_id
             case events.TextDelta(self._answer_id, text):
                 self.text(text)
+            case events.EntryAdded(NoticeEntry(_, "warning" | "error", text)):
+                self.warning(text)
             case events.ToolCalled(entry, arguments):
                 self.call(entry, arguments)
             case events.ToolFinished(entry, output):
@@ -35,6 +41,9 @@ class Format:
                 self.discard()
 
     def text(self, piece: str) -> None: ...
+
+    def warning(self, text: str) -> None:
+        say(text)
 
     def retry(self, event: events.Retrying) -> None:
         say(f"{event.reason}. Trying again in {event.delay_ms / 1000:g}s.")
@@ -56,6 +65,9 @@ class Pretty(Format):
     def __init__(self) -> None:
         self._pieces: list[str] = []
         self._notices: list[str] = []
+        self._asked: set[int] = set()
+        """The calls whose rejection has a line of its own, with advice."""
+        self._objections = ""
 
     def event(self, event: events.Event) -> None:
         match event:
@@ -63,7 +75,13 @@ class Pretty(Format):
                 self._notices.append(text)
                 if not self._pieces:
                     self._say_remark()
+            case events.ToolProgressed(ToolEntry(state="asking") as entry):
+                self._asked.add(entry.id)
         super().event(event)
+
+    def warning(self, text: str) -> None:
+        """The gate's last word repeats the objections that stand under their call."""
+        say(text.replace(f"\n{self._objections}\n", "\n") if self._objections else text)
 
     def text(self, piece: str) -> None:
         if self._notices:  # the answer before them was not the last, as todos were open
@@ -77,8 +95,13 @@ class Pretty(Format):
         self._say_remark()
 
     def call_result(self, entry: ToolEntry, output: str) -> None:
-        symbol = "✓" if entry.state == "success" else "✗"
-        say(f"{symbol} {name_call(entry.label, entry.subject)} ({entry.summary})")
+        if entry.state != "rejected" or entry.id not in self._asked:
+            symbol = "✓" if entry.state == "success" else "✗"
+            say(f"{symbol} {name_call(entry.label, entry.subject)} ({entry.summary})")
+        if verdicts := [verdict for verdict in entry.verdicts if verdict.state != "waiting"]:
+            self._objections = objections(verdicts)
+            marks = "  ".join(f"{one_line(v.reviewer)} {_SIGNS[v.state]}" for v in verdicts)
+            say(textwrap.indent(f"{marks}\n{clean(self._objections)}".rstrip(), "    "))
 
     def step(self, entry: ToolEntry) -> None:
         self.call_result(entry, "")

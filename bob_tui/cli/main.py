@@ -82,7 +82,7 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         resume=arguments.resume or "",
         trust=arguments.trust,
         auto_approve=arguments.auto_approve,
-        needs_profile=arguments.command == "run",
+        needs_profile=arguments.command in ("run", "review"),
         is_unattended=arguments.command == "run",
         max_rounds=getattr(arguments, "max_turns", None),
         max_cost=getattr(arguments, "max_cost", None),
@@ -93,6 +93,13 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         from bob_tui.cli.run import run
 
         return run(options, arguments.prompt, arguments.format)
+    if arguments.command == "review":
+        from bob_tui.cli.review import review
+        from bob_tui.core.reviews import ReviewRequest
+
+        refs = arguments.base or "", arguments.head or ""
+        request = ReviewRequest(arguments.scope, tuple(arguments.paths), *refs)
+        return review(options, request, arguments.format, arguments.fail_on)
     if arguments.command == "doctor":
         from bob_tui.cli.doctor import doctor
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+from collections.abc import Callable, Iterator
 from contextlib import aclosing
 
 from bob_tui.cli import console
@@ -35,8 +36,7 @@ def run(options: SessionOptions, words: list[str], format_name: str) -> int:
 
 async def _run(options: SessionOptions, secrets: SecretStore, prompt: str, output: Format) -> int:
     async with open_session(options, secrets) as client:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, client.send, Interrupt())
+        on_stop_signals(lambda: client.send(Interrupt()))
         result, status = await _follow_turn(client, prompt, output)
     output.result(result, status)
     return EXIT_CODES[result.ending]
@@ -47,9 +47,8 @@ async def _follow_turn(client: Client, prompt: str, output: Format) -> tuple[Tur
         opening = await anext(stream)
         assert isinstance(opening, events.Snapshot)
         status = opening.status
-        for entry in opening.entries:
-            if isinstance(entry, NoticeEntry) and entry.id >= opening.first_new_id:
-                _show_notice(entry)
+        for warning in startup_warnings(opening):
+            console.say(warning)
         client.send(SubmitPrompt(prompt))
         while True:
             event = await anext(stream)
@@ -57,8 +56,6 @@ async def _follow_turn(client: Client, prompt: str, output: Format) -> tuple[Tur
             match event:
                 case events.StatusChanged():
                     status = event.status
-                case events.EntryAdded(NoticeEntry() as notice):
-                    _show_notice(notice)
                 case events.ApprovalRequested(approval):
                     _reject(client, approval)
                 case events.TurnEnded(result):
@@ -72,9 +69,16 @@ async def _follow_turn(client: Client, prompt: str, output: Format) -> tuple[Tur
                         _reject(client, approval)
 
 
-def _show_notice(notice: NoticeEntry) -> None:
-    if notice.level != "info":
-        console.say(notice.text)
+def on_stop_signals(stop: Callable[[], object]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+
+
+def startup_warnings(opening: events.Snapshot) -> Iterator[str]:
+    for entry in opening.entries:
+        is_new = entry.id >= opening.first_new_id
+        if is_new and isinstance(entry, NoticeEntry) and entry.level != "info":
+            yield entry.text
 
 
 def _reject(client: Client, approval: Approval) -> None:

@@ -37,11 +37,14 @@ def secret(action: str, name: str) -> int:
     return console.DONE
 
 
-def unlock_for_session(store: SecretStore, options: SessionOptions) -> None:
+def unlock_for_session(
+    store: SecretStore, options: SessionOptions, *, for_review: bool = False
+) -> None:
     """Ask only if the session's own key is locked away, and no script has given a passphrase."""
     from bob_tui.core.agent.startup import uses_encrypted_key
 
-    if not os.environ.get(PASSPHRASE_VARIABLE, "").strip() and uses_encrypted_key(options, store):
+    is_given = os.environ.get(PASSPHRASE_VARIABLE, "").strip()
+    if not is_given and uses_encrypted_key(options, store, for_review=for_review):
         with suppress(PassphraseNeeded):  # with no terminal, the turn says so in its own format
             unlock_on_terminal(store)
 

@@ -9,8 +9,10 @@ import pytest
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.settings.folders import Folders
 from tests.core.credentials import backends
+from tests.core.settings.test_reviewers import entry
 from tests.support import terminal as terminal_support
 from tests.support.model import call, says
+from tests.support.reviewing import ONE_REVIEWER, reports
 from tests.support.terminal import BOB, ENTER, Terminal, ctrl
 from tests.support.waiting import LIMIT_SECONDS
 
@@ -184,6 +186,15 @@ def test_run_asks_for_the_passphrase_also_for_the_profile_of_a_resumed_chat(
         answer(terminal, "Passphrase for", "open sesame")
         terminal.see("Hello.")
         assert (terminal.exit_code(), model.headers[-1]["Authorization"]) == (0, f"Bearer {KEY}")
+
+
+def test_review_asks_for_the_passphrase_of_a_reviewers_profile(locked, model, open_terminal, home):
+    locked(ONE_REVIEWER + entry("Code Quality", modelProfileName="Work"))
+    (home / "a.py").write_text("pass\n")
+    model.script(reports())
+    terminal = open_terminal("review", "a.py")
+    answer(terminal, "Passphrase for", "open sesame")
+    assert (terminal.exit_code(), model.headers[-1]["Authorization"]) == (0, f"Bearer {KEY}")
 
 
 @pytest.mark.parametrize(
