@@ -12,13 +12,14 @@ from bob_tui.core.reviews import SEVERITIES
 from bob_tui.core.settings.folders import Folders
 from tests.support.model import ScriptedModel
 from tests.support.terminal import DOWN, PAGE_DOWN, Terminal
+from tests.support.waiting import LIMIT_SECONDS
 
 SIZES = (1_000, 5_000)
 RUNS = 3
 REVIEWERS = ("Architecture", "Code Quality", "Security")
 A_FILE, FILE_LINES = 5, 300
 REPEAT_SECONDS = 1 / 30
-PRESSES = 100
+PRESSES, CLOSINGS = 100, 3
 F5 = "\x1b[15~"
 OPEN_CARD = "Шаг".encode()  # only the chosen card's suggestion has it
 
@@ -45,17 +46,24 @@ def save_findings(home: Path, project: Path, findings: int) -> None:
     store.close()
 
 
-def delay(terminal: Terminal, key: str) -> float:
-    """Until the next open card is painted. The next key comes as a held one would."""
+def delay(terminal: Terminal, key: str, sign: bytes = OPEN_CARD) -> float:
+    """Until the sign is painted. The next key comes as a held one would."""
     pressed = time.monotonic()
     terminal.press(key)
-    read_for(terminal, 30, until=OPEN_CARD)
+    read_for(terminal, LIMIT_SECONDS, until=sign)
     took = time.monotonic() - pressed
+    assert took < LIMIT_SECONDS, "the sign was never painted"
     read_for(terminal, max(REPEAT_SECONDS - took, 0.005))
     return took * 1000
 
 
-def measure(findings: int) -> tuple[float, list[float], list[float]]:
+def closing_delay(terminal: Terminal) -> float:
+    """It includes saving the finding and TASKS.md."""
+    read_for(terminal, 1)
+    return delay(terminal, "m", b"Marked as fixed")
+
+
+def measure(findings: int) -> tuple[float, list[float], list[float], list[float]]:
     model = ScriptedModel()
     with sandbox(model.url, "scripted", 100_000) as (project, env):
         save_findings(Path(env["BOB_HOME"]), project, findings)
@@ -67,10 +75,11 @@ def measure(findings: int) -> tuple[float, list[float], list[float]]:
             read_for(terminal, 1)
             cards = [delay(terminal, DOWN) for _ in range(PRESSES)]
             pages = [delay(terminal, PAGE_DOWN) for _ in range(PRESSES // 2)]
+            closed = [closing_delay(terminal) for _ in range(CLOSINGS)]
         finally:
             terminal.close()
             model.stop()
-    return opened, cards, pages
+    return opened, cards, pages, closed
 
 
 def spread(runs: tuple[list[float], ...]) -> str:
@@ -79,9 +88,9 @@ def spread(runs: tuple[list[float], ...]) -> str:
 
 
 if __name__ == "__main__":
-    print("| Cards | Opens, ms | Next card, ms: median / worst | Next page, ms |")
-    print("|---|---|---|---|")
+    print("| Cards | Opens, ms | Next card, ms: median / worst | Next page | Mark as fixed |")
+    print("|---|---|---|---|---|")
     for size in SIZES:
-        opened, cards, pages = zip(*(measure(size) for _ in range(RUNS)), strict=True)
-        figures = f"{statistics.median(opened):.0f} | {spread(cards)} | {spread(pages)}"
+        opened, *delays = zip(*(measure(size) for _ in range(RUNS)), strict=True)
+        figures = " | ".join((f"{statistics.median(opened):.0f}", *map(spread, delays)))
         print(f"| {size:,} | {figures} |", flush=True)

@@ -61,7 +61,8 @@ class FindingsScreen(KeyboardScreen):
         self.mirror, self._client = mirror, client
         self.cards, self.code = Cards(self._cards_shown), CodeView()
         self.grace = Grace(self, self._show_bars)
-        self.fetching = Throttle(self._fetch_code, _CODE_SECONDS)
+        # Colouring each file that a held key passes would make the cards stutter.
+        self.fetching = Throttle(self._fetch_code, _CODE_SECONDS, awaits_calm=True)
         self.reloading = Throttle(self._reload, _RELOAD_SECONDS)
         self._inbox, self._revision, self._filters = inbox, revision, Filters()
         self._branch: str | None = None
