@@ -28,6 +28,7 @@ class Action:
 
 
 QUIT = Action("quit", "Leave BOB", "ctrl+q")
+NEWEST = Action("newest", "Scroll to the newest message", "ctrl+end")
 ACTIONS = (
     Action("help", "Show keys and commands", "f1"),
     Action("mode", "Switch to a mode, or to the next", "shift+tab", "[agent|plan|ask]"),
@@ -58,7 +59,7 @@ ACTIONS = (
     Action("terminals", "Show and stop BOB's terminals"),
     Action("permissions", "List and revoke rules and grants"),
     Action("details", "Open tool output and reasoning", "ctrl+o"),
-    Action("newest", "Scroll to the newest message", "ctrl+end"),
+    NEWEST,
     Action("copy", "Copy the selection or the last answer"),
     Action("continue", "Go on with a stopped turn or open tasks"),
     Action("interrupt", "Stop what BOB is doing", "escape"),

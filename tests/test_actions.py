@@ -5,11 +5,13 @@ from bob_tui.actions import ACTIONS, parse_slash
 from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.tools.catalogue import TOOLS
 from bob_tui.screens.chat_actions import ChatActions
+from bob_tui.screens.drafting import Drafting
 
 
 @pytest.mark.parametrize("action", ACTIONS, ids=lambda action: action.name)
 def test_each_action_has_a_method(action):
-    assert f"action_{action.method}" in vars(ChatActions)
+    owners = (ChatActions, Drafting)
+    assert sum(f"action_{action.method}" in vars(owner) for owner in owners) == 1
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,56 @@ from bob_tui.core.wire import record
 
 @record
 class SubmitPrompt:
-    """Start a turn. During one, deliver the text at its next step, or after it."""
+    """Start a turn. During one, deliver the text at its next step, or after it.
+
+    The session looks after mentions, the user's own commands, skills and a leading "!".
+    """
 
     text: str
     after_turn: bool = False
+    piped: str = ""
+    """It follows the text, and nothing in it has a special meaning."""
 
 
 @record
 class WithdrawPrompt:
     queued_id: int
+
+
+@record
+class HoldPrompt:
+    """The queue drains past it until `EditPrompt` or `Continue`."""
+
+    queued_id: int
+
+
+@record
+class EditPrompt:
+    """It ends a hold. None leaves the text as it was, and an empty one withdraws the prompt."""
+
+    queued_id: int
+    text: str | None = None
+
+
+@record
+class MovePrompt:
+    queued_id: int
+    places: int
+    """Negative towards the front."""
+
+
+@record
+class SendPromptNow:
+    """At the agent's next step, or at once if it is idle."""
+
+    queued_id: int
+
+
+@record
+class AnswerPlan:
+    """Carry out the plan of `Status.plan` in agent mode, or stay in plan mode."""
+
+    carry_out: bool
 
 
 @record
@@ -148,6 +189,11 @@ class PickPrompt:
 Command = (
     SubmitPrompt
     | WithdrawPrompt
+    | HoldPrompt
+    | EditPrompt
+    | MovePrompt
+    | SendPromptNow
+    | AnswerPlan
     | Continue
     | Compact
     | ClearConversation

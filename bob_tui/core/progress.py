@@ -9,6 +9,8 @@ Priority = Literal["", "high", "medium", "low"]
 SubAgentState = Literal[
     "queued", "running", "asking", "delegating", "done", "failed", "timed out", "cancelled"
 ]
+FINDING_ID = "finding-"
+"""Before the id of a finding, it makes that of its todo."""
 
 
 @record

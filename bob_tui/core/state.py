@@ -8,7 +8,7 @@ from bob_tui.core.wire import record
 Mode = Literal["agent", "plan", "ask"]
 MODES: tuple[Mode, ...] = ("agent", "plan", "ask")
 
-Group = Literal["read", "edit", "execute", "memory", "todo", "subagent"]
+Group = Literal["read", "edit", "execute", "memory", "todo", "subagent", "skill", "planning"]
 Choice = Literal["once", "group", "command", "terminal", "revert", "reject"]
 ChangeKind = Literal["create", "edit", "delete"]
 Level = Literal["info", "warning", "error"]
@@ -53,6 +53,15 @@ class TurnResult:
 
 
 @record
+class Ui:
+    theme: str = "auto"
+    mouse: bool = True
+    bell: bool = True
+    keys: tuple[tuple[str, str], ...] = ()
+    """Pairs of an action's name and its keys, as `ui.keys` has them."""
+
+
+@record
 class Status:
     task_id: str = ""
     title: str = ""
@@ -83,6 +92,10 @@ class Status:
     gate: bool = False
     reviewers: int = 0
     """How many are enabled."""
+    plan: str = ""
+    """The file of a plan that waits for `AnswerPlan`."""
+    ui: Ui | None = None
+    """None until the settings are read."""
 
 
 @record
@@ -90,6 +103,10 @@ class QueuedPrompt:
     id: int
     text: str
     after_turn: bool
+    is_held: bool = False
+    """It is being edited."""
+    is_literal: bool = False
+    """BOB has worded it, so nothing in it is a mention or a command."""
 
 
 # Transcript entries. Their ids count up from 0 without gaps.

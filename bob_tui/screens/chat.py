@@ -9,20 +9,20 @@ from textual.containers import Horizontal
 from textual.timer import Timer
 
 from bob_tui import actions
-from bob_tui.core import commands, events
+from bob_tui.core import events
 from bob_tui.core.bus import Client
-from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
 from bob_tui.core.state import Status
 from bob_tui.screens import outside
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.chat_actions import ChatActions
 from bob_tui.screens.chat_hints import next_keys, viewing_keys
 from bob_tui.screens.dialogs import Dialogs
+from bob_tui.screens.drafting import Drafting
 from bob_tui.screens.reader import FileViewer, verdicts_screen
 from bob_tui.screens.switching import close_old_screens
 from bob_tui.widgets.activity import Activity
 from bob_tui.widgets.approval import ApprovalPanel
-from bob_tui.widgets.bars import Bar, queue_line, review_line, status_line, title_line
+from bob_tui.widgets.bars import Bar, review_line, status_line, title_line
 from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.grace import KEY_REPEAT_SECONDS
@@ -46,7 +46,7 @@ class ChatScreen(KeyboardScreen):
         self._panes: Sequence[Pane] = ()
         self._in_panes: object = None
         self.dialogs = Dialogs(client, lambda: self.status, self.composer.take_input)
-        self._title_bar, self._queue_bar, self._status_bar = Bar(), Bar("queue"), Bar("status")
+        self._title_bar, self._status_bar = Bar(), Bar("status")
         self._activity, self._review_bar = Activity(), Bar("review")
         self._panel_closed_at = -KEY_REPEAT_SECONDS
         self._file_to_show: events.FileOpened | None = None
@@ -60,6 +60,10 @@ class ChatScreen(KeyboardScreen):
             self._flash,
             self._toggle_details,
         )
+        self.drafting = Drafting(
+            self, client, self.composer, self.dialogs, self._activity.flash, self._actions.carry_out
+        )
+        self._actions.others.append(self.drafting)
 
     @property
     def status(self) -> Status:
@@ -67,7 +71,7 @@ class ChatScreen(KeyboardScreen):
 
     def compose(self) -> ComposeResult:
         yield from (self._title_bar, Horizontal(self.transcript, self._side, id="middle"))
-        yield from (self._activity, self._review_bar, self._queue_bar)
+        yield from (self._activity, self._review_bar)
         yield from (self.composer, self._status_bar)
 
     def on_mount(self) -> None:
@@ -101,11 +105,10 @@ class ChatScreen(KeyboardScreen):
             self.app.call_later(close_old_screens, self.app, old_screens, self.status)
 
     def _show_state(self) -> None:
-        queue, review = self.mirror.queue, self.mirror.review
+        review = self.mirror.review
         self._title_bar.show(partial(title_line, self.status))
         self._show_panes()
-        if queue:
-            self._queue_bar.show(partial(queue_line, queue))
+        self.drafting.show_state()
         if review:
             self._review_bar.show(partial(review_line, review))
         self._review_bar.display = bool(review)
@@ -114,7 +117,6 @@ class ChatScreen(KeyboardScreen):
         if self.panel:
             self.panel.show_others(len(self.mirror.approvals) - 1)
         self._tell_screens_above()
-        self._queue_bar.display = bool(queue) and not self.panel
         self._activity.display = self.transcript.browsing or not self.panel
         self.composer.display = not self.panel
         self._show_activity()
@@ -202,47 +204,10 @@ class ChatScreen(KeyboardScreen):
         elif self.panel:
             if self.panel.is_mounted:
                 await self.panel.take_input(event)
-        else:
-            await self._take_draft_input(event)
-
-    async def _take_draft_input(self, event: Input) -> None:
-        key, composer, queue = key_of(event), self.composer, self.mirror.queue
-        if key in ("pageup", "pagedown"):
+        elif key in ("pageup", "pagedown"):
             self.transcript.scroll_by_key(key)
-        elif key == "up" and queue and not composer.draft:
-            composer.set_draft(queue[-1].text)
-            self._send(commands.WithdrawPrompt(queue[-1].id))
-        elif await composer.take_input(event):
-            pass
-        elif key in ("enter", "tab"):
-            await self._submit(composer.draft, after_turn=key == "tab")
-        elif key == "escape":
-            self._actions.action_interrupt()
-
-    async def _submit(self, text: str, *, after_turn: bool) -> None:
-        self._activity.clear_flash()
-        if slash := actions.parse_slash(text):
-            name, argument = slash
-            if action := actions.find(name):
-                self.composer.set_draft("")
-                await self._actions.carry_out(action, argument)
-                return
-            # "/tmp is full" is a message, but "/mdoe ask" is a slip.
-            if (near := actions.nearest(name)) or not argument:
-                advice = f"Did you mean /{near}?" if near else "F1 lists the commands."
-                self._activity.flash(f"There is no /{name}. {advice}")
-                return
-        if not prompt_fits(text):
-            self._activity.flash(PROMPT_TOO_LARGE)
-            return
-        if text.strip():
-            self._send(commands.SubmitPrompt(text, after_turn))
-        elif not after_turn and self.dialogs.remedy:
-            await self.dialogs.open_remedy()
-        elif not after_turn and (self.status.can_continue or self.mirror.queue):
-            self._send(commands.Continue())
-        self.composer.set_draft("")
-        self._actions.action_newest()
+        else:
+            await self.drafting.take_input(event)
 
     def on_screen_resume(self) -> None:
         if self.panel:

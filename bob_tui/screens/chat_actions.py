@@ -48,6 +48,8 @@ class ChatActions:
         flash: Callable[[str], None],
         toggle_details: Callable[[], None],
     ) -> None:
+        self.others: list[object] = []
+        """They carry out the actions that have no method here."""
         self._screen = screen
         self._client, self._send = client, client.send
         self._composer = composer
@@ -61,7 +63,9 @@ class ChatActions:
         """There is an argument, if only an empty one, when the command was typed."""
         arguments = [argument.strip()] if action.argument and argument is not None else []
         try:
-            result = getattr(self, f"action_{action.method}")(*arguments)
+            name = f"action_{action.method}"
+            owner = next(each for each in (self, *self.others) if hasattr(each, name))
+            result = getattr(owner, name)(*arguments)
             if inspect.isawaitable(result):
                 await result
         except BobError as error:

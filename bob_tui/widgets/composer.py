@@ -1,11 +1,15 @@
 """Where the user types: the draft, and the commands that a leading slash offers."""
 
+from functools import partial
+
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.widgets import Static
 
 from bob_tui import actions
+from bob_tui.core.state import QueuedPrompt
 from bob_tui.widgets.action_list import ActionList
+from bob_tui.widgets.bars import Bar, queue_line
 from bob_tui.widgets.editor import Editor, Input, key_of
 
 
@@ -14,8 +18,10 @@ class Composer(VerticalGroup):
         super().__init__()
         self.editor = Editor("Type a message, or / for commands")
         self._picker = ActionList()
+        self._queue_bar = Bar("queue")
 
     def compose(self) -> ComposeResult:
+        yield self._queue_bar
         yield self._picker
         with HorizontalGroup(id="draft"):
             yield Static("›", id="prompt-sign")
@@ -24,6 +30,11 @@ class Composer(VerticalGroup):
     @property
     def draft(self) -> str:
         return self.editor.text
+
+    def show_queue(self, queue: tuple[QueuedPrompt, ...]) -> None:
+        if queue:
+            self._queue_bar.show(partial(queue_line, queue))
+        self._queue_bar.display = bool(queue)
 
     def set_draft(self, text: str) -> None:
         self.editor.replace(text, (0, 0), self.editor.document.end, maintain_selection_offset=False)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from bob_tui.core.overviews import ChangedFile
-from bob_tui.core.progress import SubAgent, Todo, Todos
+from bob_tui.core.progress import FINDING_ID, SubAgent, Todo, Todos
 from bob_tui.core.reviews import FindingsSummary, Severity
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.wording import count
@@ -120,7 +120,7 @@ def _todos_pane(todos: Todos) -> Pane:
     own, others = todos.own, todos.others
     done = todo_text.progress(own) if own else f"{len(others):,} waiting"
     # Findings have a pane of their own, right below, so here one row stands for all.
-    lines = tuple(todo for todo in others if not todo.id.startswith("finding-"))
+    lines = tuple(todo for todo in others if not todo.id.startswith(FINDING_ID))
     if findings := len(others) - len(lines):
         others = (Todo("", f"Fix {count(findings, 'finding')}"), *lines)
     ranks = {"in-progress": URGENT, "not-started": NEXT, "completed": LAST}

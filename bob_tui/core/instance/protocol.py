@@ -12,9 +12,11 @@ from typing import Any
 from bob_tui import __version__
 from bob_tui.core import (
     commands,
+    draft_queries,
     errors,
     events,
     forms,
+    library_queries,
     overviews,
     progress,
     queries,
@@ -30,7 +32,10 @@ WELCOME = b"welcome\n"
 
 LINE_BYTES = 1 << 30
 _LIGHT_BYTES = 1 << 16
-_BOUNDARY = (commands, events, forms, overviews, progress, queries, review_queries, reviews, state)
+_BOUNDARY = (
+    *(commands, events, forms, overviews, progress, reviews, state),
+    *(queries, draft_queries, library_queries, review_queries),
+)
 
 
 # From the client, beside commands. The number pairs a request with what answers it.

@@ -6,13 +6,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from bob_tui.core.progress import Priority, Todo, TodoStatus
+from bob_tui.core.progress import FINDING_ID, Priority, Todo, TodoStatus
 from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean
 
 MOST_TODOS = 100
-FINDING_ID = "finding-"
-"""Before the id of a finding, it makes that of its todo."""
 
 _PRIORITIES: dict[str, Priority] = {"high": "high", "medium": "medium", "low": "low"}
 _BOX = re.compile(

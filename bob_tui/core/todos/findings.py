@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from bob_tui.core.findings.quoting import CAUTION, place_of, quoted
-from bob_tui.core.progress import Priority, Todo
+from bob_tui.core.progress import FINDING_ID, Priority, Todo
 from bob_tui.core.reviews import Finding, Severity
 from bob_tui.core.todos.board import FINDINGS, Board
-from bob_tui.core.todos.checklist import FINDING_ID, is_done, plain, still_open
+from bob_tui.core.todos.checklist import is_done, plain, still_open
 from bob_tui.core.todos.file import TasksFile
 from bob_tui.core.wording import abridged
 

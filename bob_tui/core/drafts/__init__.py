@@ -1,0 +1,1 @@
+"""The files to mention and the earlier prompts that a draft can draw on."""

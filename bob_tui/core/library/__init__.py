@@ -1,0 +1,1 @@
+"""Reads the instructions, commands and skills of the user and the project."""
