@@ -2,7 +2,14 @@
 
 import difflib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from bob_tui import keys
+from bob_tui.core.errors import BobError
+
+_rebound: dict[str, tuple[str, ...]] = {}
+"""What `ui.keys` has changed. A process has one keyboard, so it has one such table."""
 
 
 @dataclass(frozen=True)
@@ -12,6 +19,7 @@ class Action:
     name: str
     help: str
     key: str = ""
+    """Its default keys, comma-separated. `keys` are those in force."""
     argument: str = ""
 
     @property
@@ -23,12 +31,32 @@ class Action:
         return f"/{self.name} {self.argument}".rstrip()
 
     @property
+    def default_keys(self) -> tuple[str, ...]:
+        return tuple(self.key.replace(",", " ").split())
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return _rebound.get(self.name, self.default_keys)
+
+    @property
     def key_label(self) -> str:
-        return self.key.title()
+        """Of its first key. Empty without one."""
+        return keys.label(self.keys[0]) if self.keys else ""
+
+    @property
+    def key_labels(self) -> str:
+        return ", ".join(dict.fromkeys(map(keys.label, self.keys)))
+
+    @property
+    def hint(self) -> str:
+        """The shortest way to it: its key, or else its command."""
+        return self.key_label or f"/{self.name}"
 
 
 QUIT = Action("quit", "Leave BOB", "ctrl+q")
 NEWEST = Action("newest", "Scroll to the newest message", "ctrl+end")
+NEW_LINE = Action("newline", "Start a new line in the draft", "ctrl+j, shift+enter")
+INTERRUPT = Action("interrupt", "Stop what BOB is doing", "escape")
 ACTIONS = (
     Action("help", "Show keys and commands", "f1"),
     Action("mode", "Switch to a mode, or to the next", "shift+tab", "[agent|plan|ask]"),
@@ -62,13 +90,15 @@ ACTIONS = (
     NEWEST,
     Action("copy", "Copy the selection or the last answer"),
     Action("continue", "Go on with a stopped turn or open tasks"),
-    Action("interrupt", "Stop what BOB is doing", "escape"),
+    INTERRUPT,
+    NEW_LINE,
     Action("trust", "Trust this folder, or stop trusting it", argument="[on|off]"),
     Action("palette", "Search the commands", "ctrl+p"),
     Action("detach", "Leave, and let the work go on"),
     QUIT,
 )
 
+_BY_NAME = {action.name: action for action in ACTIONS}
 _SLASH_COMMAND = re.compile(r"/([A-Za-z-]+)(?:[ \t]+(.*))?")
 
 
@@ -79,11 +109,76 @@ def parse_slash(text: str) -> tuple[str, str] | None:
 
 
 def find(name: str) -> Action | None:
-    return next((action for action in ACTIONS if action.name == name), None)
+    return _BY_NAME.get(name)
 
 
 def for_key(key: str) -> Action | None:
-    return next((action for action in ACTIONS if key and action.key == key), None)
+    return next((action for action in ACTIONS if key in action.keys), None)
+
+
+def keys_of(name: str) -> tuple[str, ...]:
+    return _BY_NAME[name].keys
+
+
+def hint(name: str) -> str:
+    return _BY_NAME[name].hint
+
+
+def rebind(pairs: Iterable[tuple[str, str]]) -> list[str]:
+    """Put `ui.keys` in force, and return its problems. A bad entry keeps its default."""
+    wanted: dict[str, tuple[str, ...]] = {}
+    problems = []
+    for name, written in pairs:
+        try:
+            action = _named(name)
+            if action.name in wanted:
+                raise BobError(f"/{action.name} is named twice")
+            wanted[action.name] = _read_keys(action, written)
+        except BobError as error:
+            problems.append(f"ui.keys.{name.strip()} is ignored: {error}.")
+    # An entry that is dropped gets its default back, which can clash with another entry.
+    while clash := _find_clash(wanted):
+        name, key, owner = clash
+        del wanted[name]
+        problems.append(
+            f"ui.keys.{name} is ignored: {keys.label(key)} is the key of /{owner}. "
+            f'Give {owner} another key, or "" for none.'
+        )
+    _rebound.clear()
+    _rebound.update(wanted)
+    return problems
+
+
+def _named(written: str) -> Action:
+    letters = re.sub(r"[\s/_-]", "", written.lower())
+    for action in ACTIONS:
+        if action.name.replace("-", "") == letters:
+            return action
+    advice = f"The nearest is {near}" if (near := nearest(letters)) else "/help lists them"
+    raise BobError(f"there is no such command. {advice}")
+
+
+def _read_keys(action: Action, written: str) -> tuple[str, ...]:
+    listed = filter(str.strip, written.split(","))
+    chosen = tuple(dict.fromkeys(key for each in listed for key in keys.parse(each)))
+    if "escape" in chosen and action != INTERRUPT:
+        raise BobError("Esc closes whatever is open")
+    return chosen
+
+
+def _find_clash(wanted: dict[str, tuple[str, ...]]) -> tuple[str, str, str] | None:
+    """An entry, its key, and the action with the better right: by default, or by coming first."""
+    owners = {
+        key: action.name
+        for action in ACTIONS
+        for key in action.default_keys
+        if key in wanted.get(action.name, action.default_keys)
+    }
+    for name, chosen in wanted.items():
+        for key in chosen:
+            if owners.setdefault(key, name) != name:
+                return name, key, owners[key]
+    return None
 
 
 def nearest(name: str) -> str:

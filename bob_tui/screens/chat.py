@@ -191,8 +191,9 @@ class ChatScreen(KeyboardScreen):
 
     async def take_input(self, event: Input) -> None:
         key = key_of(event)
-        # Escape is an action's key too, but whatever is open gets it first.
-        if key != "escape" and (action := actions.for_key(key)):
+        action = actions.for_key(key)
+        # Whatever is open gets Escape first, and a new line goes to the editor that has the focus.
+        if action and key != "escape" and action != actions.NEW_LINE:
             await self._actions.carry_out(action)
         elif key == "ctrl+c":
             self._actions.copy_or_quit()

@@ -208,6 +208,9 @@ class ChatActions:
     def action_interrupt(self) -> None:
         self._send(commands.Interrupt())
 
+    def action_newline(self) -> None:
+        self._composer.editor.insert("\n")
+
     def action_quit(self) -> None:
         self._screen.app.exit()
 

@@ -9,6 +9,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from bob_tui import actions
 from bob_tui.core.reviews import ReviewProgress
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.state import Mode, QueuedPrompt, Status
@@ -136,7 +137,7 @@ def status_line(status: Status, counts: Sequence[tuple[str, str]], width: int) -
         "tokens": Text(f"{token_figure(status.context_tokens)}/{window} ", style),
         "share": Text(f"{share:.0%}", style),
         "cost": Text() if cost is None else _aside(f"${cost:.{4 if 0 < cost < 0.01 else 2}f}"),
-        "help": _aside("F1 help", theme.faint),
+        "help": _aside(_help_hint(), theme.faint),
     }
     parts, room = left | right, width - 2
     for name in sorted(parts, key=_BY_IMPORTANCE.index):
@@ -146,6 +147,11 @@ def status_line(status: Status, counts: Sequence[tuple[str, str]], width: int) -
             room -= parts[name].cell_len
     ends = (Text.assemble(*(parts.get(name, "") for name in end)) for end in (left, right))
     return spread(next(ends), next(ends), width)
+
+
+def _help_hint() -> str:
+    help_key = actions.hint("help")
+    return help_key if help_key == "/help" else f"{help_key} help"
 
 
 def _gate_sign(status: Status) -> Text:
