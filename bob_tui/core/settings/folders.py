@@ -43,6 +43,9 @@ class Folders:
     def findings_file(self, workspace: Path) -> Path:
         return self.data / "findings" / f"{_key(workspace)}.db"
 
+    def prompts_file(self, workspace: Path) -> Path:
+        return self.data / "prompts" / f"{_key(workspace)}.jsonl"
+
     def gitignore_mark(self, memory_folder: Path) -> Path:
         return self.data / "gitignore" / _key(memory_folder)
 

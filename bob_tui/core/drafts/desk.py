@@ -1,0 +1,36 @@
+"""Answers the queries that help to write a draft."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from bob_tui.core import draft_queries
+from bob_tui.core.drafts.files import FileFinder
+from bob_tui.core.drafts.prompt_log import PromptLog
+from bob_tui.core.settings.model import Settings
+from bob_tui.core.workspace.paths import Workspace
+
+
+class DraftDesk:
+    def __init__(self, workspace: Workspace, settings: Callable[[], Settings]) -> None:
+        self._settings = settings
+        self._files = FileFinder(workspace.root)
+        self._log = PromptLog(workspace.folders.prompts_file(workspace.root))
+        self._in_order = asyncio.Lock()
+
+    async def answer(self, request: draft_queries.DraftQuery[Any]) -> object:
+        sessions = self._settings().sessions
+        match request:
+            case draft_queries.IndexFiles():
+                await self._files.index()
+            case draft_queries.FindFiles(letters):
+                return await self._files.find(letters)
+            case draft_queries.RememberPrompt(text) if sessions.enabled:
+                async with self._in_order:
+                    await asyncio.to_thread(self._log.add, text, sessions.max_age_days)
+            case draft_queries.RecallPrompts():
+                if not sessions.enabled:
+                    return ()
+                async with self._in_order:
+                    return await asyncio.to_thread(self._log.read, sessions.max_age_days)
+        return None
