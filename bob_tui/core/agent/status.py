@@ -8,7 +8,7 @@ from bob_tui.core.bus import Publish
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.providers.base import Completion, Retry, Waiting
 from bob_tui.core.settings.reviewers import enabled_reviewers
-from bob_tui.core.state import Status
+from bob_tui.core.state import Status, Ui
 from bob_tui.core.storage.schema import SessionInfo
 from bob_tui.core.storage.store import SessionStore
 from bob_tui.core.wording import now_ms
@@ -60,7 +60,9 @@ class StatusKeeper:
         window, is_known = model.window
         reviewers = len(enabled_reviewers(model.settings))
         is_wanted = model.settings.control_agents.enabled if self._gate is None else self._gate
+        ui = model.settings.ui
         self.update(
+            ui=Ui(ui.theme, ui.mouse, ui.bell, tuple(ui.keys.items())),
             profile=model.profile.name if model.profile else "",
             prompt=model.prompt[0],
             route=model.route,

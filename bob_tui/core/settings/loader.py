@@ -19,6 +19,7 @@ from bob_tui.core.forms import REVIEWERS
 from bob_tui.core.settings.model import LEGACY_PROFILE, Profile, Settings
 from bob_tui.core.settings.prompts import fold_name
 from bob_tui.core.settings.reviewers import fault_in
+from bob_tui.core.settings.ui import fold
 from bob_tui.core.wording import home_relative
 
 Location = Sequence[str | int]
@@ -192,10 +193,6 @@ class Spelling:
                 kind = model.model_fields[name].annotation
                 result[name] = self.even_out(value, kind, (*at, name))
         return result
-
-
-def fold(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).casefold()
 
 
 def as_choice(text: str, kind: Any) -> str:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.settings.ui import ThemeName
 from bob_tui.core.settings.values import (
     EMBEDDED_ENDPOINT,
     LONG_TEXT,
@@ -19,6 +20,7 @@ from bob_tui.core.settings.values import (
     Endpoint,
     FolderName,
     HeaderText,
+    Keys,
     OptionalEndpoint,
     Price,
     ProxyUrl,
@@ -207,6 +209,15 @@ class SetupSettings(Section):
     )
 
 
+class UiSettings(Section):
+    theme: ThemeName = setting(
+        "auto", "auto follows the terminal's background; terminal uses its own colours"
+    )
+    mouse: bool = setting(True, "Click and scroll in BOB; when off, the terminal selects text")
+    bell: bool = setting(True, "Ring when BOB is done or waits for you")
+    keys: dict[Text, Keys] = setting({}, "Other keys for commands, as in help: f9, ctrl+g")
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="BOB_",
@@ -238,6 +249,7 @@ class Settings(BaseSettings):
     control_agents: ReviewSettings = Field(default_factory=ReviewSettings)
     proxy: ProxySettings = Field(default_factory=ProxySettings)
     setup: SetupSettings = Field(default_factory=SetupSettings)
+    ui: UiSettings = Field(default_factory=UiSettings)
 
     @classmethod
     def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:

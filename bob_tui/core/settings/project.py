@@ -15,7 +15,6 @@ from bob_tui.core.settings.loader import (
     Spelling,
     dotted,
     explain,
-    fold,
     read_values,
     require_unique,
     validate,
@@ -24,6 +23,7 @@ from bob_tui.core.settings.loader import (
 from bob_tui.core.settings.model import Profile, ReviewerProfile, ReviewSettings, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name, fold_name
 from bob_tui.core.settings.reviewers import NO_ROOM, all_reviewers, crowded_out, free_places
+from bob_tui.core.settings.ui import fold
 
 PROJECT_FILE = ".bob/config.toml"
 MAX_BYTES = 1_000_000
@@ -51,6 +51,7 @@ _WHY_CLOSED = {
     ("api_key", "auth_method", "azure", "headers"): "a project cannot say how BOB signs in",
     ("mcp",): "a project cannot widen what MCP clients may do",
     ("shell",): "a project cannot choose the shell",
+    ("ui",): "a project cannot change your keys or how BOB looks",
 }
 _GATE_IS_YOURS = "your own settings turn the gate on, so a project cannot {}"
 

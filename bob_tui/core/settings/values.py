@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Annotated
 from urllib.parse import unquote, urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 EMBEDDED_ENDPOINT = "bob:local"
 BUILT_IN_REVIEWERS = ("Code Quality", "Security", "Architecture")
@@ -98,6 +98,14 @@ def _folder_name(text: str) -> str:
     return name
 
 
+def _keys(value: object) -> object:
+    if isinstance(value, list) and all(isinstance(key, str) for key in value):
+        return ", ".join(value)
+    if not isinstance(value, str):
+        raise ValueError('should be a key such as "ctrl+g", or a list of keys')
+    return value
+
+
 Text = Annotated[str, Field(min_length=1)]
 FolderName = Annotated[str, AfterValidator(_folder_name)]
 Endpoint = Annotated[Text, AfterValidator(_endpoint)]
@@ -105,6 +113,7 @@ OptionalEndpoint = Annotated[str, AfterValidator(lambda text: text and _endpoint
 ProxyUrl = Annotated[str, AfterValidator(_proxy_url)]
 VariableName = Annotated[str, AfterValidator(_variable_name)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]
+Keys = Annotated[str, BeforeValidator(_keys)]
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 # Marks that tell the settings screen how to treat a field.

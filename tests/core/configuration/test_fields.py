@@ -13,6 +13,7 @@ SAMPLES = {
     "url": "http://localhost:3128",
     "localServers": "http://localhost:1\nhttp://localhost:2",
     "headers": "X-One: a: b\nX.Two: #",
+    "keys": "help: f9, ctrl+g\nquit: f10",
     "apiKeyEnv": "MY_KEY",
     "contextWindow": "32000",
     "maxOutputTokens": "100",
