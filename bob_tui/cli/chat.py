@@ -23,6 +23,6 @@ def chat(options: SessionOptions, flags: list[str], waiter: Waiter | None = None
         if (code := attach(options, flags)) is not None:
             return code
     waiter = waiter or Waiter()
-    from bob_tui.cli.plain_chat import plain_chat
+    from bob_tui.cli.own_chat import own_chat
 
-    return plain_chat(options, flags, waiter)
+    return own_chat(options, flags, waiter)

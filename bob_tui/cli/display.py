@@ -1,7 +1,7 @@
 """Textual's driver, made to outlast a terminal that stalls or dies.
 
 Its own writer ends at the first error, and blocks the event loop once 30 writes wait. The agent
-of a plain chat runs on that loop. A dead terminal is reported as SIGHUP, which not all shells send.
+may run on that loop too. A dead terminal is reported as SIGHUP, which not all shells send.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""What a plain chat and an attached one do alike around the app."""
+"""What a chat with its own core and an attached one do alike around the app."""
 
 import asyncio
 import os

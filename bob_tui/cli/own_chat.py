@@ -65,7 +65,7 @@ class PendingClient:
         return await (await asyncio.shield(self._client)).query(request)
 
 
-def plain_chat(options: SessionOptions, flags: list[str], waiter: Waiter) -> int:
+def own_chat(options: SessionOptions, flags: list[str], waiter: Waiter) -> int:
     draft = ""
     while True:
         with ExitStack() as last:
