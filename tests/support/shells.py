@@ -38,6 +38,7 @@ class Shells:
             memory=None,
             todos=None,
             spawn=None,
+            library=None,
         )
         return _TOOLS[tool].propose(arguments, context)
 

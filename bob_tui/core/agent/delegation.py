@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from bob_tui.core import crash_log
-from bob_tui.core.agent.context.gauge import Frame
+from bob_tui.core.agent.context.gauge import Frame, as_sent
 from bob_tui.core.agent.context.keeper import ContextKeeper
 from bob_tui.core.agent.conversation import Conversation, after_crash
 from bob_tui.core.agent.line import Budget, Line
@@ -18,6 +18,7 @@ from bob_tui.core.agent.sub_agent import SubAgentRun
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import BobError, Stalled, ToolError
 from bob_tui.core.history import AssistantMessage
+from bob_tui.core.library.nested import Briefing
 from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.progress import SubAgentState
 from bob_tui.core.providers.base import ToolSpec
@@ -51,6 +52,11 @@ def tool_specs(road: Road) -> list[ToolSpec]:
 def memory_for(road: Road) -> str:
     offered = {tool.name for tool in road.offered()}
     return road.memory.prompt(road.caller.window(), offered.__contains__)
+
+
+def library_for(road: Road) -> str:
+    with_skills = any(tool.group == "skill" for tool in road.offered())
+    return road.library.prompt(road.caller.window(), with_skills=with_skills)
 
 
 class Delegation:
@@ -119,11 +125,13 @@ class Delegation:
         if unknown := [name[:64] for name in wanted if not named(name)]:
             groups = ", ".join(dict.fromkeys(tool.group for tool in TOOLS.values()))
             raise ToolError(f"No tool is named {listed(unknown)}. Name tools, or groups: {groups}.")
-        # The todo list is the main agent's.
-        allowed = {tool.name for tool in parent.road.offered() if tool.group != "todo"}
+        # The todo list and the plan are the main agent's.
+        allowed = {
+            tool.name for tool in parent.road.offered() if tool.group not in ("todo", "planning")
+        }
         if parent.depth + 1 >= self._model.settings.sub_agent.max_depth:
             allowed -= set(named("subagent"))
-        asked = {tool for name in (*wanted, "subagent") for tool in named(name)}
+        asked = {tool for name in (*wanted, "subagent", "skill") for tool in named(name)}
         withheld = [name for name in wanted if allowed.isdisjoint(named(name))]
         return frozenset(allowed & asked), withheld
 
@@ -158,6 +166,7 @@ class Delegation:
             spawn=lambda *call: self.spawn(as_parent, *call),
             tools=tools,
             name=name,
+            briefing=Briefing(partial(as_sent, run.conversation)),
             errand=run.conversation.first_request()[0],
             title=f"{name.capitalize()}: {self.roster.get(run.key).task}",
         )
@@ -169,6 +178,7 @@ class Delegation:
             partial(sub_agent_prompt, road.workspace.root, can_write=can_write),
             lambda: memory_for(road) if can_write else "",
             partial(tool_specs, road),
+            partial(library_for, road),
         )
         context = ContextKeeper(run.conversation, frame, lambda: model.settings.context_window)
         line = Line(partial(model.client_for, profile), run.report, run.watchdog, parent.budget)

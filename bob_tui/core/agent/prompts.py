@@ -19,7 +19,9 @@ _MODES: dict[Mode, str] = {
     "plan": """\
 You are in plan mode: you can read, but not edit or run anything.
 - Read the code involved first. Never guess a path or a file's content.
-- Answer with a numbered plan: the files to change, how, the risks, and how to test it.
+- If the request is unclear, ask first.
+- Call plan_submit with a numbered plan in Markdown: the files to change, how, the risks, and how
+  to test it.
 - Say what you did not check.""",
     "ask": """\
 You are in ask mode: you can read, but not edit or run anything.

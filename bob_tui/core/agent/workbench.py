@@ -3,9 +3,11 @@
 import asyncio
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from bob_tui.core import events, queries
+from bob_tui.core.agent.context.gauge import as_sent
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.status import StatusKeeper
 from bob_tui.core.bus import Publish
@@ -14,10 +16,13 @@ from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.findings.keeper import Findings
+from bob_tui.core.library.keeper import Library
+from bob_tui.core.library.nested import Briefing
 from bob_tui.core.memory.folder import MemoryFolder
 from bob_tui.core.memory.keeper import Memory
 from bob_tui.core.permissions.approvals import Approvals
 from bob_tui.core.permissions.policy import Project
+from bob_tui.core.state import Level
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.todos.keeper import TodoList
 from bob_tui.core.tools.road import Caller, Road
@@ -40,6 +45,7 @@ class Workbench:
         self._model = model
         self._status = status
         self._publish = publish
+        self._conversation = conversation
         self._loop = asyncio.get_running_loop()
         self.terminals = Terminals(
             workspace.root, workspace.output_folder, lambda: self._on_loop(self._show_terminals)
@@ -49,10 +55,10 @@ class Workbench:
         self.tracker = Tracker(workspace, journal, lambda: conversation.last_prompt_id)
         self.tracker.on_change = lambda: self._on_loop(self._show_changes)
         folder = MemoryFolder(
-            workspace,
-            lambda: model.settings,
-            lambda: status.now.trusted,
-            lambda level, text: self._on_loop(lambda: conversation.notify(level, text)),
+            workspace, lambda: model.settings, lambda: status.now.trusted, self._notify
+        )
+        self.library = Library(
+            workspace, lambda: status.now.trusted, lambda: model.window[0], self._notify
         )
         self.tracker.memory_folder = lambda: folder.name
         folder.on_own_write = self.tracker.backdate
@@ -84,8 +90,12 @@ class Workbench:
             publish=self._publish,
             memory=self.memory,
             todos=self.todos,
+            library=self.library,
             writing=asyncio.Lock(),
-            caller=Caller(lambda: self._model.window[0]),
+            caller=Caller(
+                lambda: self._model.window[0],
+                briefing=Briefing(partial(as_sent, self._conversation)),
+            ),
         )
 
     def set_agent_socket(self, path: str) -> None:
@@ -110,6 +120,9 @@ class Workbench:
     def _on_loop(self, show: Callable[[], None]) -> None:
         if not self._loop.is_closed():
             self._loop.call_soon_threadsafe(show)
+
+    def _notify(self, level: Level, text: str) -> None:
+        self._on_loop(partial(self._conversation.notify, level, text))
 
     def _show_terminals(self) -> None:
         running = sum(terminal.running for terminal in self.terminals.overview())

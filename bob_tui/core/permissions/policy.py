@@ -25,6 +25,8 @@ class Reach:
     needs_input: bool = False
     only_reads: bool = False
     """For a group whose other tools write."""
+    in_skill: bool = False
+    """A skill's own files are read like the workspace's, wherever it lives."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Ruling:
 
 def rule_on(group: Group, reach: Reach, settings: Settings, project: Project) -> Ruling:
     place = reach.place
-    if group in ("todo", "subagent"):
+    if group in ("todo", "subagent", "skill", "planning"):
         return Ruling("runs")
     if place.hidden:
         return Ruling("refused", f"{place.shown} is hidden by .bobignore.")
@@ -58,7 +60,7 @@ def rule_on(group: Group, reach: Reach, settings: Settings, project: Project) ->
     if group == "read":
         if place.saved_output:
             return Ruling("runs")
-        if not place.inside:
+        if not (place.inside or reach.in_skill):
             return Ruling("asks", "This is outside the workspace.")
         return Ruling("asks" if settings.workspace.confirm_reads else "runs")
     if not place.inside:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from bob_tui.core.bus import Publish
 from bob_tui.core.changes.tracker import Tracker
+from bob_tui.core.library.keeper import Library
 from bob_tui.core.memory.keeper import Memory
 from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.settings.model import Settings
@@ -57,6 +58,7 @@ class Context:
     memory: Memory
     todos: TodoList
     spawn: "Spawn"
+    library: Library
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ class Tool(Generic[A]):
 
     @property
     def writes_files(self) -> bool:
-        return not self.only_reads and self.group not in ("todo", "subagent")
+        return not self.only_reads and self.group not in ("todo", "subagent", "planning")
 
     @cached_property
     def parameters(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import Mode
-from bob_tui.core.tools import edit, execute, git_read, memory, read, subagent, todo
+from bob_tui.core.tools import edit, execute, git_read, memory, plan, read, skill, subagent, todo
 from bob_tui.core.tools.base import Tool
 
 _FAMILIES: tuple[tuple[Tool[Any], ...], ...] = (
@@ -15,6 +15,8 @@ _FAMILIES: tuple[tuple[Tool[Any], ...], ...] = (
     memory.TOOLS,
     todo.TOOLS,
     subagent.TOOLS,
+    skill.TOOLS,
+    plan.TOOLS,
 )
 TOOLS = {tool.name: tool for family in _FAMILIES for tool in family}
 
@@ -26,6 +28,8 @@ def unavailable(tool: Tool[Any], mode: Mode, settings: Settings) -> str:
         return f"The user has turned {tool.name} off."
     if tool.writes_files and mode != "agent":
         return f"{tool.name} is not available in {mode} mode, which only reads."
+    if tool.name == "plan_submit" and mode != "plan":
+        return f"{tool.name} is only available in plan mode."
     return ""
 
 

@@ -16,6 +16,9 @@ from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.errors import BobError
 from bob_tui.core.history import NOTE
+from bob_tui.core.library.keeper import Library
+from bob_tui.core.library.nested import Briefing
+from bob_tui.core.library.shelf import Instructions
 from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.memory.keeper import Memory
 from bob_tui.core.permissions.approvals import APPROVAL_IDS, Approvals, Decision
@@ -33,6 +36,7 @@ from bob_tui.core.tools.memory import InMemory
 from bob_tui.core.tools.validation import ValidCall
 from bob_tui.core.tools.watched import is_harmless, watched
 from bob_tui.core.watchdog import Watchdog
+from bob_tui.core.wording import listed
 from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.terminals import Terminals
 
@@ -68,6 +72,8 @@ class Caller:
     errand: str = ""
     """A sub-agent's task."""
     halted_by: Callable[[], str] = str
+    briefing: Briefing | None = None
+    """Without one, it gets no subfolder's instructions."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +89,7 @@ class Road:
     publish: Publish
     memory: Memory
     todos: TodoList
+    library: Library
     writing: asyncio.Lock
     """Agents write one at a time, or a command's survey would take another's edit for its own."""
     caller: Caller
@@ -97,6 +104,7 @@ class Road:
             self._require_available(call)
             prepare = partial(self._prepare, call, number, asyncio.get_running_loop(), progress)
             reach, proposal, approval, asks = await asyncio.to_thread(prepare)
+            nested = await self._instructions_for(call, reach)
             with self.caller.watchdog.paused():
                 checked = await self._past_gate(approval, reach, progress, asks=asks)
                 if isinstance(checked, Outcome):
@@ -110,6 +118,7 @@ class Road:
                 progress("running")
                 outcome, steps = await self._apply(call, proposal, reach, number, decision)
                 outcome = await self._looked_back(outcome, reach.command, steps, progress)
+                outcome = self._briefed(outcome, nested)
         except _Refused as refusal:
             outcome = Outcome(f"Refused: {refusal}", "refused", "rejected")
         except (BobError, OSError, ValueError) as error:
@@ -122,6 +131,8 @@ class Road:
     def _unavailable(self, tool: Tool[Any]) -> str:
         if self.caller.catalogue.get(tool.name) is not tool:
             return f"A reviewer only reads, and was not given {tool.name}."
+        if tool.group == "skill" and not self.library.has_skills:
+            return "There are no skills."
         is_given = self.caller.tools is None or tool.name in self.caller.tools
         reason = unavailable(tool, self.status().mode, self.settings())
         return reason or ("" if is_given else f"This sub-agent was not given {tool.name}.")
@@ -135,7 +146,10 @@ class Road:
     def _reach(self, call: ValidCall) -> Reach:
         if isinstance(call.arguments, InMemory):
             return Reach(call.arguments.place_in(self.memory.folder), only_reads=call.tool.reads)
-        return call.arguments.reach(self.workspace, self.terminals)
+        reach = call.arguments.reach(self.workspace, self.terminals)
+        # Git would show the whole repository that a skill lies in.
+        in_skill = call.tool.name != "git_read" and self.library.is_in_skill(reach.place)
+        return replace(reach, in_skill=in_skill)
 
     def _prepare(
         self, call: ValidCall, number: int, loop: asyncio.AbstractEventLoop, progress: Progress
@@ -165,10 +179,26 @@ class Road:
             memory=self.memory,
             todos=self.todos,
             spawn=self.caller.spawn,
+            library=self.library,
         )
         proposal = call.tool.propose(call.arguments, context)
         approval = approval_for(number, call, reach, ruling, proposal, settings, project)
         return reach, proposal, approval, ruling.verdict != "runs"
+
+    async def _instructions_for(self, call: ValidCall, reach: Reach) -> list[Instructions]:
+        if not (self.caller.briefing and call.tool.group in ("read", "edit", "execute")):
+            return []
+        return await asyncio.to_thread(self.library.instructions_above, reach.place)
+
+    def _briefed(self, outcome: Outcome, files: Sequence[Instructions]) -> Outcome:
+        briefing = self.caller.briefing
+        if not (files and briefing and (news := briefing.news(files, self.caller.window()))):
+            return outcome
+        for source, part in news.items():
+            self.library.note_given(source, part)
+        text = "\n\n".join((outcome.text, *(part.text for part in news.values())))
+        summary = ", ".join(filter(None, (outcome.summary, f"with {listed(list(news), 2)}")))
+        return replace(outcome, text=text, summary=summary)
 
     async def _past_gate(
         self, approval: Approval, reach: Reach, progress: Progress, *, asks: bool

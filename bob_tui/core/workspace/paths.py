@@ -31,6 +31,7 @@ _SECRET = re.compile(
 )
 _PROTECTED = re.compile(
     r"""(?:^|/) (?: \.git | \.bobignore | \.mcp\.json | \.agents/skills
+                  | \.claude/(?:commands|skills)
                   | \.bob/(?:config\.toml|mcp\.json|commands|skills) ) (?:/|$)""",
     re.IGNORECASE | re.VERBOSE,
 )

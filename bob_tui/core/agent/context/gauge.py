@@ -26,9 +26,11 @@ class Frame:
     rules: Callable[[], str]
     memory: Callable[[], str]
     tools: Callable[[], Sequence[ToolSpec]]
+    library: Callable[[], str] = str
+    """Instruction files and the list of skills."""
 
     def system_prompt(self) -> str:
-        return "\n\n".join(filter(None, (self.rules(), self.memory())))
+        return "\n\n".join(filter(None, (self.rules(), self.library(), self.memory())))
 
 
 class Gauge:
@@ -47,7 +49,7 @@ class Gauge:
         return self._count > 0
 
     def history(self) -> list[Message]:
-        return shortened(self._conversation.unsummarised(), self._conversation.compaction)
+        return as_sent(self._conversation)
 
     def frame_size(self) -> int:
         return byte_size(self._frame.system_prompt()) + tools_size(self._frame.tools())
@@ -85,6 +87,10 @@ class Gauge:
     def _from_count(self, history_size: int) -> int:
         added = (history_size - self._counted_size) * self.rate
         return max(round(self._count + added), 0) if self._count else 0
+
+
+def as_sent(conversation: Conversation) -> list[Message]:
+    return shortened(conversation.unsummarised(), conversation.compaction)
 
 
 def request_size(request: ModelRequest) -> int:

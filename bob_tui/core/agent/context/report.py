@@ -13,6 +13,7 @@ def describe_use(gauge: Gauge, frame: Frame, state: Compaction, summarises_at: i
     opening = [history.pop(0)] if state.opening else []
     sizes = [
         ("System prompt", byte_size(frame.rules()), ""),
+        ("Instructions", byte_size(frame.library()), "and the list of skills"),
         ("Memory", byte_size(frame.memory()), ""),
         ("Tools", tools_size(tools), count(len(tools), "tool")),
         ("Summary", size_of(opening), "and your requests"),

@@ -1,0 +1,77 @@
+"""A Markdown file with front matter, read as people save it."""
+
+import codecs
+import json
+import re
+from dataclasses import dataclass, field
+
+from bob_tui.core.errors import BobError
+
+FRONT_MATTER_CHARS = 16_000
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\s*(?:#.*\n\s*)*+(?:[\w-]+[ \t]*:|---))")
+_END = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
+_FIELD = re.compile(r"^([\w-]+) *: *+(.*(?:\n+ .*)*)", re.MULTILINE)
+_QUOTED = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')\s*(?:#.*)?""", re.DOTALL)
+_CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
+
+
+class Unusable(BobError):
+    """Why a file is skipped. The message follows its name."""
+
+
+@dataclass(frozen=True)
+class Document:
+    body: str
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+def decode(data: bytes) -> str:
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise Unusable("it is not UTF-8 text. Save it as UTF-8") from None
+    if "\0" in text:
+        raise Unusable("it has NUL bytes. Save it as UTF-8 text")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse(text: str) -> Document:
+    """Dashes that no field follows are a rule in the text, not front matter."""
+    if not (start := _FRONT_MATTER.match(text)):
+        return Document(text.strip())
+    if not (end := _END.search(text, start.end())):
+        raise Unusable("its front matter has no end. Close it with a line of ---")
+    if end.start() > FRONT_MATTER_CHARS:
+        raise Unusable(f"its front matter is over {FRONT_MATTER_CHARS:,} characters")
+    source = "\n" * start[0].count("\n") + text[start.end() : end.start()]
+    return Document(text[end.end() :].strip(), _fields(source))
+
+
+def _fields(source: str) -> dict[str, str]:
+    import yaml
+
+    try:
+        # This loader makes only strings, lists and dicts, so "no" and "1.10" stay as written.
+        values = yaml.load(_FIELD.sub(_as_meant, source.expandtabs(2)), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
+        mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise Unusable(f"its front matter is not valid YAML{where}") from None
+    return {
+        key.lower().replace("_", "-"): " ".join(value.encode(errors="replace").decode().split())
+        for key, value in (values.items() if isinstance(values, dict) else ())
+        if isinstance(value, str)
+    }
+
+
+def _as_meant(match: re.Match[str]) -> str:
+    """Quote prose, in which YAML would trip over a colon, a #12 or [brackets]."""
+    key, value = match[1], match[2].strip()
+    is_block = match[2].startswith("\n") and key.lower() != "description"
+    is_open = value[:1] in _CLOSERS and _CLOSERS[value[0]] not in value[1:]
+    if is_block or is_open or value[:1] in "|>" or _QUOTED.fullmatch(value):
+        return f"{key}: {match[2]}"
+    prose = json.dumps(value.partition(" # ")[0], ensure_ascii=False)
+    return f"{key}: {prose}" + "\n" * match[2].count("\n")
