@@ -23,6 +23,9 @@ class Loaded:
     skills: tuple[Offered, ...] = ()
     problems: tuple[str, ...] = ()
     """Each names a file that was skipped or cut, and why."""
+    own_folder: str = ""
+    """Where the user's files for every project go."""
+    is_trusted: bool = False
 
 
 class LibraryQuery(Query[Reply]):

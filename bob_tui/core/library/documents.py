@@ -9,10 +9,11 @@ from bob_tui.core.errors import BobError
 
 FRONT_MATTER_CHARS = 16_000
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\s*(?:#.*\n\s*)*+(?:[\w-]+[ \t]*:|---))")
-_END = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
+_START = re.compile(r"\s*---[ \t]*\n(?=(?P<field>\s*[\w-]+[ \t]*:)?)")
+_END = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+) *: *+(.*(?:\n+ .*)*)", re.MULTILINE)
 _QUOTED = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')\s*(?:#.*)?""", re.DOTALL)
+_LONG_TEXT = re.compile(r"[|>][\d+-]* *(?:#.*)?$", re.MULTILINE)
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 
 
@@ -38,11 +39,12 @@ def decode(data: bytes) -> str:
 
 
 def parse(text: str) -> Document:
-    """Dashes that no field follows are a rule in the text, not front matter."""
-    if not (start := _FRONT_MATTER.match(text)):
-        return Document(text.strip())
-    if not (end := _END.search(text, start.end())):
+    start = _START.match(text)
+    end = start and _END.search(text, start.end())
+    if start and start["field"] and not end:
         raise Unusable("its front matter has no end. Close it with a line of ---")
+    if not (start and end):
+        return Document(text.strip())
     if end.start() > FRONT_MATTER_CHARS:
         raise Unusable(f"its front matter is over {FRONT_MATTER_CHARS:,} characters")
     source = "\n" * start[0].count("\n") + text[start.end() : end.start()]
@@ -59,9 +61,11 @@ def _fields(source: str) -> dict[str, str]:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         raise Unusable(f"its front matter is not valid YAML{where}") from None
+    if not isinstance(values or {}, dict):
+        raise Unusable("its front matter must be lines such as description: …")
     return {
         key.lower().replace("_", "-"): " ".join(value.encode(errors="replace").decode().split())
-        for key, value in (values.items() if isinstance(values, dict) else ())
+        for key, value in (values or {}).items()
         if isinstance(value, str)
     }
 
@@ -71,7 +75,7 @@ def _as_meant(match: re.Match[str]) -> str:
     key, value = match[1], match[2].strip()
     is_block = match[2].startswith("\n") and key.lower() != "description"
     is_open = value[:1] in _CLOSERS and _CLOSERS[value[0]] not in value[1:]
-    if is_block or is_open or value[:1] in "|>" or _QUOTED.fullmatch(value):
+    if not value or is_block or is_open or _LONG_TEXT.match(value) or _QUOTED.fullmatch(value):
         return f"{key}: {match[2]}"
     prose = json.dumps(value.partition(" # ")[0], ensure_ascii=False)
     return f"{key}: {prose}" + "\n" * match[2].count("\n")

@@ -26,11 +26,11 @@ from bob_tui.core.library_queries import LibraryQuery, Loaded
 from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.state import Level
-from bob_tui.core.wording import count, listed
+from bob_tui.core.wording import count, home_relative, listed
 from bob_tui.core.workspace.paths import Place, Workspace
 
 _CALL = re.compile(r"\s*/(\S+)(.*)", re.DOTALL)
-_OTHER_PEOPLES = frozenset((".git", "node_modules", "site-packages"))
+_NOT_THE_PROJECTS_CODE = (".git", ".bob", ".agents", ".claude", "node_modules", "site-packages")
 _PROBLEMS_TOLD = 5
 _ROOM_FOR_NOTES = 300
 
@@ -51,11 +51,10 @@ class Library:
         self._window = window
         self._notify = notify
         self._reader = Reader(workspace)
-        self._searching = threading.Lock()
+        self._searching = threading.RLock()
         self._given = Shelf()
         """Only `load` replaces it, so that the system prompt holds still during a turn."""
         self._parts: dict[int, tuple[Shelf, Part, Part]] = {}
-        self._announced = ""
         self._told: set[str] = set()
         self._nested: dict[str, None] = {}
         self._later_problems: dict[str, None] = {}
@@ -86,23 +85,27 @@ class Library:
             tuple(command.offered for command in shelf.commands.values()),
             tuple(skill.offered for skill in shelf.skills.values()),
             (*shelf.problems, *shelf.remarks, *cuts, *self._later_problems),
+            home_relative(self._workspace.folders.config),
+            shelf.is_trusted,
         )
 
     # The rest blocks.
 
     def load(self, *, quietly: bool = False) -> None:
         """`quietly` leaves out the line that says what was loaded, but not the problems."""
-        shelf = self._search()
-        if shelf != self._given:
+        with self._searching:
+            before, shelf = self._given, self._search()
+            if shelf == before:
+                return
             self._given = shelf
-        if not self._trusted():
-            self._nested, self._later_problems = {}, {}
-        before, self._announced = self._announced, _summary(shelf)
-        if not quietly:
-            if self._announced not in ("", before):
-                self._notify("info", self._announced)
-            self._tell("info", shelf.remarks)
-        self._tell("warning", shelf.problems)
+            if shelf.is_trusted != before.is_trusted:
+                self._nested, self._later_problems = {}, {}
+            self._told -= {*before.problems} - {*shelf.problems}  # it may break again
+            if not quietly:
+                if (summary := _summary(shelf)) not in ("", _summary(before)):
+                    self._notify("info", summary)
+                self._tell("info", shelf.remarks)
+            self._tell("warning", shelf.problems)
 
     def expand(self, text: str) -> str | None:
         """The prompt that `/name arguments` stands for. Raises `UsageError`."""
@@ -142,12 +145,13 @@ class Library:
 
     def instructions_above(self, place: Place) -> list[Instructions]:
         """Those of the subfolders that hold the place, the outermost first."""
-        if not (place.inside and self._trusted()):
+        if not place.inside:
             return []
         folder, found = self._workspace.root, []
         for step in place.path.relative_to(folder).parts:
-            if step in _OTHER_PEOPLES or (folder := folder / step).name == ".claude":
+            if step in _NOT_THE_PROJECTS_CODE:
                 break
+            folder /= step
             path = named(folder, "AGENTS.md", "CLAUDE.md")
             if path and path != place.path and (text := self._nested_text(path)):
                 found.append(Instructions(self._reader.show(path), text))
@@ -155,6 +159,8 @@ class Library:
 
     def _nested_text(self, path: Path) -> str:
         try:
+            if not self._trusted():
+                raise Unusable("this folder is not trusted. /trust or --trust changes that")
             text = self._reader.read(path, is_projects=True, has_fields=False).body
         except Unusable as why:
             self._report([skipped(self._reader.show(path), why)])
@@ -185,7 +191,7 @@ class Library:
         news = [text for text in texts if text not in self._told]
         self._told.update(news)
         for text in news[:_PROBLEMS_TOLD]:
-            self._notify(level, well_formed(text))
+            self._notify(level, text)
         if more := len(news[_PROBLEMS_TOLD:]):
             self._notify(level, f"/skills lists {more:,} more like these.")
 
@@ -195,4 +201,4 @@ def _summary(shelf: Shelf) -> str:
     for noun, items in (("command", shelf.commands), ("skill", shelf.skills)):
         if items:
             parts.append(count(len(items), noun))
-    return f"Loaded {', '.join(parts)}. /skills lists them." if parts else ""
+    return f"Loaded {', '.join(parts)}. See /skills." if parts else ""

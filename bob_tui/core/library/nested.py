@@ -10,7 +10,7 @@ from bob_tui.core.history import AssistantMessage, Message
 from bob_tui.core.library.prompt import NESTED, Part, framed, room_in
 from bob_tui.core.library.shelf import Instructions
 
-_INTRODUCTION = "[From BOB, not part of the result: follow these instructions for files in {}/.]"
+MARK = "[From BOB, not part of the result: "
 
 
 class Briefing:
@@ -34,7 +34,8 @@ class Briefing:
                 continue
             if sum(len(other.text) for other in found.values()) >= room:
                 break
-            introduction = _INTRODUCTION.format(file.source.rpartition("/")[0])
+            folder = file.source.rpartition("/")[0]
+            introduction = f"{MARK}follow these instructions for files in {folder}/.]"
             found[file.source] = Part(f"{introduction}\n{part.text}", part.cuts)
         self._on_their_way.update(found)
         return dict(reversed(found.items()))

@@ -7,6 +7,7 @@ from pathlib import Path
 from bob_tui.core.errors import BobError
 from bob_tui.core.library.documents import Document, Unusable, decode, parse
 from bob_tui.core.limits import MB
+from bob_tui.core.sanitise import well_formed
 from bob_tui.core.wording import cause_of, home_relative
 from bob_tui.core.workspace.paths import Workspace
 
@@ -21,7 +22,7 @@ class Reader:
     def show(self, path: Path) -> str:
         """A name that the user knows and that read_file takes."""
         is_inside = path.is_relative_to(self.workspace.root)
-        return self.workspace.show(path) if is_inside else home_relative(path)
+        return well_formed(self.workspace.show(path) if is_inside else home_relative(path))
 
     def resolve(self, path: Path, *, is_projects: bool) -> Path:
         try:

@@ -46,6 +46,7 @@ class Skill:
 
 @dataclass
 class Shelf:
+    is_trusted: bool = False
     instructions: list[Instructions] = field(default_factory=list)
     commands: dict[str, Command] = field(default_factory=dict)
     skills: dict[str, Skill] = field(default_factory=dict)
@@ -76,7 +77,8 @@ class Search:
         own = [config, home / ".agents", home / ".claude"]
         projects = []
         if trusted:
-            self._instructions(root_instructions(root), is_projects=True)
+            path = named(root, "AGENTS.md", "CLAUDE.md") or named(root / ".claude", "CLAUDE.md")
+            self._instructions(path, is_projects=True)
             projects = [root / name for name in (".bob", ".agents", ".claude")]
         for folder in dict.fromkeys((*projects, *own)):
             is_projects = folder not in own
@@ -88,7 +90,7 @@ class Search:
             self._each(folder / "skills", is_projects, self._skill)
         shelf = self._shelf
         commands, skills = sorted(shelf.commands.items()), sorted(shelf.skills.items())
-        return replace(shelf, commands=dict(commands), skills=dict(skills))
+        return replace(shelf, is_trusted=trusted, commands=dict(commands), skills=dict(skills))
 
     @contextmanager
     def _skipping(self, path: Path) -> Iterator[None]:
@@ -164,10 +166,6 @@ class Search:
             offered = Offered(name, description, self._reader.show(path))
             is_for_model = fields.get("disable-model-invocation", "").lower() not in ("true", "yes")
             self._shelf.skills.setdefault(name, Skill(offered, document.body, real, is_for_model))
-
-
-def root_instructions(root: Path) -> Path | None:
-    return named(root, "AGENTS.md", "CLAUDE.md") or named(root / ".claude", "CLAUDE.md")
 
 
 def _checked(written: str) -> str:

@@ -10,10 +10,9 @@ from bob_tui.core.settings.folders import Folders, make_private
 from bob_tui.core.settings.project import PROJECT_FILE
 
 # All that could configure or instruct BOB. Each counts only in a trusted folder.
-_NEEDS_TRUST = (
-    *(PROJECT_FILE, ".mcp.json", ".bob/mcp.json", ".env", "AGENTS.md", "CLAUDE.md"),
-    *(".bob/commands", ".bob/skills", ".agents/skills", ".claude/commands", ".claude/skills"),
-)
+_SETTINGS = (PROJECT_FILE, ".mcp.json", ".bob/mcp.json", ".env")
+_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
+_FOLDERS = (".bob/commands", ".bob/skills", ".agents/skills", ".claude/commands", ".claude/skills")
 
 
 def recorded_trust(folders: Folders, workspace: Path) -> bool | None:
@@ -44,8 +43,17 @@ def record_trust(folders: Folders, workspace: Path, *, trusted: bool) -> None:
 def files_that_need_trust(folders: Folders, workspace: Path, memory: str = ".bob") -> list[str]:
     """`memory` is the name of the memory folder."""
     notes = sorted(f"{memory}/{path.name}" for path in (workspace / memory).glob("*.[mM][dD]"))
+    instructions = (found for name in _INSTRUCTIONS for found in _in_any_case(workspace, name))
+    own = (folders.config, Path.home() / ".agents", Path.home() / ".claude")
     return [
         name
-        for name in (*_NEEDS_TRUST, *notes, f"{memory}/memory")
-        if os.path.lexists(workspace / name) and (workspace / name).parent != folders.config
+        for name in (*_SETTINGS, *instructions, *_FOLDERS, *notes, f"{memory}/memory")
+        if os.path.lexists(workspace / name) and (workspace / name).parent not in own
     ]
+
+
+def _in_any_case(workspace: Path, name: str) -> list[str]:
+    wanted = Path(name)
+    pattern = "".join(f"[{letter.lower()}{letter.upper()}]" for letter in wanted.name)
+    found = (workspace / wanted.parent).glob(pattern)
+    return sorted(str(wanted.with_name(path.name)) for path in found)

@@ -9,13 +9,14 @@ import os
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from bob_tui.core.errors import ToolError
 from bob_tui.core.settings.folders import Folders
-from bob_tui.core.workspace.ignore import read_patterns
+from bob_tui.core.workspace.ignore import parse_patterns, read_lines
 
 _SECRET = re.compile(
     r"""(?: (?:^|/) \.(?:ssh|aws|gnupg|kube|envs|secrets|config/gcloud) (?:/|$)
@@ -62,13 +63,16 @@ class Place:
     """Every file in it is secret."""
 
 
+@lru_cache(maxsize=1)
+def _compiled(lines: tuple[str, ...]) -> GitIgnoreSpec:
+    return parse_patterns(folded(line.strip()) for line in lines)
+
+
 class IgnoreRules:
     """The workspace's `.bobignore`, as it is now."""
 
     def __init__(self, root: Path) -> None:
-        self._patterns: GitIgnoreSpec = read_patterns(
-            root / ".bobignore", lambda line: folded(line.strip())
-        )
+        self._patterns = _compiled(tuple(read_lines(root / ".bobignore")))
 
     def hides(self, relative: str, is_folder: bool = False) -> bool:
         """A path that is absolute lies outside the workspace, where the rules do not reach."""
