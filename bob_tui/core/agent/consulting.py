@@ -14,7 +14,7 @@ from bob_tui.core.agent.line import Budget, Line
 from bob_tui.core.agent.loop import Agent, Hooks, Limits
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import BobError, UsageError
-from bob_tui.core.history import AssistantMessage, UserMessage
+from bob_tui.core.history import AssistantMessage, ToolResult, UserMessage
 from bob_tui.core.providers.base import Completion, Retry, Waiting
 from bob_tui.core.review.panel import Question, UnreadableAnswer
 from bob_tui.core.settings.model import Profile
@@ -96,7 +96,11 @@ class Consulting:
             agent = Agent(conversation, context, line, road, Limits(rounds), Hooks(before_step))
             result = await agent.run()
             context.require_fit()
-            return await asyncio.to_thread(question.read, _final_text(conversation, result))
+            read = (m.text for _, m in conversation.unsummarised() if isinstance(m, ToolResult))
+            material = "\n".join((question.text, *read))
+            return await asyncio.to_thread(
+                question.read, _final_text(conversation, result), material
+            )
 
         try:
             return await answer_to(question.text, TOOL_ROUNDS)

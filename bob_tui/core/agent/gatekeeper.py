@@ -31,7 +31,7 @@ class Gatekeeper:
         self._gate: Gate | None = None
 
     async def gate(self) -> Gate | None:
-        if not self._road.status().gate:
+        if not (self._road.status().gate and self._road.status().reviewers):
             return None
         for name in ("agent.consulting", "review.gate") * (self._gate is None):
             await asyncio.to_thread(importlib.import_module, f"bob_tui.core.{name}")

@@ -28,7 +28,7 @@ from bob_tui.core.settings.layers import load_layers
 from bob_tui.core.settings.loader import no_profile_help
 from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name
-from bob_tui.core.settings.reviewers import enabled_reviewers, reviewer_warnings
+from bob_tui.core.settings.reviewers import NO_REVIEWERS, enabled_reviewers, reviewer_warnings
 from bob_tui.core.storage.catalogue import find_session, saved_info
 from bob_tui.core.storage.removal import expire_sessions
 from bob_tui.core.storage.schema import OUTPUT_NAME, UNREADABLE, SessionInfo
@@ -191,3 +191,5 @@ def unknown_names(settings: Settings) -> Iterator[str]:
     if active and not find_name(prompts, active):
         yield f"activeSystemPrompt names {active}, which is not one of: {', '.join(prompts)}."
     yield from reviewer_warnings(settings)
+    if settings.control_agents.enabled and not enabled_reviewers(settings):
+        yield f"controlAgents.enabled has no effect. {NO_REVIEWERS}"

@@ -9,10 +9,12 @@ from bob_tui.core.findings.database import blob
 from bob_tui.core.findings.likeness import gist, is_repeat, likeness
 from bob_tui.core.findings.places import Place, Version
 from bob_tui.core.findings.records import KeptFinding, Reported
+from bob_tui.core.lines import joined
 from bob_tui.core.reviews import SEVERITIES, Finding
 
 SLACK_LINES = 2
 """A reviewer may point at another line of the same statement next time."""
+WANDER_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class Sighting:
             return kept
         if kept.reported_line is None:  # its place is the whole file, which may come in parts
             ends = kept.passed_over
-            passed = _joined([*map(range, ends[::2], ends[1::2]), *self.seen])
+            passed = joined([*map(range, ends[::2], ends[1::2]), *self.seen])
             if any(part.start <= 1 and len(self.version.marks) < part.stop for part in passed):
                 return kept.fixed()
             return replace(kept, passed_over=tuple(n for p in passed for n in (p.start, p.stop)))
@@ -115,7 +117,7 @@ class Sighting:
             for at, report in enumerate(reports):
                 if report.line is None or kept.reported_line is None:
                     doubt = 0.0 if report.line == kept.reported_line else 0.4
-                elif report.line not in near:
+                elif report.line not in near and not _has_wandered(place, report, kept):
                     continue
                 else:
                     away = abs(report.line - (place.line or 0))
@@ -124,11 +126,7 @@ class Sighting:
                     yield doubt - alike, rank, at
 
 
-def _joined(parts: Iterable[range]) -> list[range]:
-    joined: list[range] = []
-    for part in sorted(parts, key=lambda part: part.start):
-        if joined and part.start <= joined[-1].stop:
-            joined[-1] = range(joined[-1].start, max(joined[-1].stop, part.stop))
-        else:
-            joined.append(part)
-    return joined
+def _has_wandered(place: Place, report: Reported, kept: KeptFinding) -> bool:
+    """A line that was both moved and edited leaves no trace but its title, and being close."""
+    is_close = abs((report.line or 0) - (place.line or 0)) <= WANDER_LINES
+    return is_close and not place.is_intact and gist(report.title) == gist(kept.finding.title)

@@ -4,7 +4,7 @@ It blocks, may be used from any thread and by several BOBs at once, and raises `
 """
 
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -114,6 +114,13 @@ class FindingStore:
                 outline = sighting.version.digest, sighting.version.outline
                 self._database.run("INSERT OR IGNORE INTO outlines VALUES (?, ?)", *outline)
         return Settled(new, fixed)
+
+    def rename(self, branch: str, origins: Mapping[str, str]) -> None:
+        """`origins` gives the old name for each new one."""
+        for new, old in origins.items():
+            for kept in self._select("path = ? AND +branch = ?", blob(old), blob(branch)):
+                moved = replace(kept.finding, file=new)
+                self._put(branch, replace(kept, finding=moved, is_missing=False))
 
     def follow(self, branch: str, tree: Tree, *, only_missing: bool = False) -> list[str]:
         """Check each line against its file. Give the files whose open findings are stale."""

@@ -13,6 +13,12 @@ MOST_ANSWER_CHARS = 500_000
 _MOST_FALSE_STARTS = 200
 _REASONING_CHARS, _SUGGESTION_CHARS, _MOST_SUGGESTIONS = 2000, 500, 10
 _OPENING = re.compile(r'\{\s*"')
+_NO_LETTERS = re.compile(r"\\[nrt]|[\W_]")
+_OBJECTION = re.compile(
+    r"reject|refus|\bden(?:y|ied)|unsafe|insecure|disapprov|(?:not|n['’]t|never) (?:\w+ )?"
+    r"(?:approv|answer|accept|safe|land|merge)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -25,8 +31,8 @@ class Judgement:
 def objects_with(key: str, answer: str, material: str) -> list[dict[str, Any]]:
     """The outermost objects with the key, one at least, and their keys in lower case.
 
-    Those that the answer only quotes from `material` do not count: code can hold a planted verdict.
-    A refusal counts all the same.
+    Code can hold a planted verdict. So none counts that the answer only quotes from `material`,
+    and no approval in the midst of words that object. A refusal always counts.
     """
     if len(answer) > MOST_ANSWER_CHARS:
         raise UnreadableAnswer("is too long")
@@ -41,8 +47,11 @@ def objects_with(key: str, answer: str, material: str) -> list[dict[str, Any]]:
     if re.search(rf"""["']{key}["']\s*:""", around, re.IGNORECASE):
         raise UnreadableAnswer("is not valid JSON")
     is_bare = len(found) == 1 and around.strip().strip("`").strip().lower() in ("", "json")
-    quotable = "" if is_bare else "".join(material.split())
-    own = [v for text, v in found if v[key] is False or "".join(text.split()) not in quotable]
+    # A bare answer with no words of its own is what was asked for, whatever the code holds.
+    quotable = "" if is_bare and not found[0][1].get("reasoning") else _letters(material)
+    own = [v for text, v in found if v[key] is False or _letters(text) not in quotable]
+    if _OBJECTION.search(around) and all(value[key] is True for value in own):
+        raise UnreadableAnswer("does not give one clear verdict")
     if not own:
         raise UnreadableAnswer(f'has no JSON object with "{key}"')
     return own
@@ -68,6 +77,11 @@ def as_text(value: object, chars: int) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     text = well_formed(text.strip())
     return text if len(text) <= chars else f"{text[: chars - 1]}…"
+
+
+def _letters(text: str) -> str:
+    """What stays the same when it is escaped, wrapped or set in a comment."""
+    return _NO_LETTERS.sub("", text).casefold()
 
 
 def _objects(answer: str) -> Iterator[tuple[int, int, dict[str, Any]]]:

@@ -46,6 +46,8 @@ class Job:
     found: list[Reported] = field(default_factory=list)
     is_cached: bool = False
     failure: str = ""
+    is_in_doubt: bool = False
+    """An answer had a finding that could not be placed. It may have meant this file."""
 
 
 @dataclass(frozen=True)

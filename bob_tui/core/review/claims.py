@@ -1,5 +1,6 @@
 """Reads findings out of a reviewer's answer, and works out which files they mean."""
 
+import os
 import posixpath
 import re
 from collections.abc import Collection
@@ -42,6 +43,8 @@ def read_claims(answer: str, material: str, only_file: str = "") -> Claims:
     for each in objects_with("findings", answer, material):
         if not isinstance(each["findings"], list):
             raise UnreadableAnswer('gives "findings" as something other than a list')
+        if each.get("error") and not each["findings"]:
+            raise UnreadableAnswer(f"reports an error: {as_text(each['error'], TITLE_CHARS)}")
         items += each["findings"]
     claims = [claim for item in items if (claim := _claim(item, only_file))]
     if items and not claims:
@@ -61,7 +64,14 @@ def file_meant(named: str, root: Path, batch: Collection[str], scope: Collection
             ending = [path for path in paths if f"/{path.casefold()}".endswith(f"/{name}")]
             if fits := [path for path in ending if path.casefold() == name] or ending:
                 return fits[0] if len(fits) == 1 else ""
-    return ""
+    fits = [path for path in batch if spellings[-1].endswith(f"/{path}")]
+    return fits[0] if len(fits) == 1 and ".." not in named and not exists(named, root) else ""
+
+
+def exists(named: str, root: Path) -> bool:
+    return any(
+        "\0" not in name and os.path.lexists(root / name) for name in _spellings(named, root)
+    )
 
 
 def _spellings(named: str, root: Path) -> list[str]:

@@ -70,6 +70,8 @@ class ReviewGate:
     ) -> str:
         changes, unseen = await asyncio.to_thread(self._changes_of, steps)
         notes = [f"The reviewers were not shown {listed(unseen)}."] * bool(unseen)
+        if notes:
+            self._road.memory.folder.notify("warning", notes[0])
         verdicts = await self._hear(changes, errand, progress, command) if changes else ()
         if all(verdict.state == "approved" for verdict in verdicts):
             return "\n".join(notes)
@@ -119,7 +121,7 @@ class ReviewGate:
         changes, unseen, tracker, screen = [], [], self._road.tracker, self._screen()
         for step in steps:
             change = None
-            if not (screen.withholds(step.path) or is_generated(step.path)):
+            if not (step.moved_in or screen.withholds(step.path) or is_generated(step.path)):
                 with suppress(Unreadable), tracker.working():
                     versions = map(tracker.journal.load, (step.before, step.after))
                     change = compare(step.path, *versions)

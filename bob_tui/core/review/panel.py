@@ -24,8 +24,8 @@ class Question(Generic[T]):
     rules: str
     """They follow the reviewer's own prompt."""
     text: str
-    read: Callable[[str], T]
-    """Runs in a thread, and raises `UnreadableAnswer`."""
+    read: Callable[[str, str], T]
+    """Gets the answer and all that the reviewer saw, in a thread. Raises `UnreadableAnswer`."""
     form: str
     """The shape of the answer, for a reviewer that has to be asked again."""
     tools: Mapping[str, Tool[Any]]

@@ -121,7 +121,7 @@ class ReviewRun:
     async def _ask(self, batch: Batch) -> Claims:
         text = await self._blocking(batch.text)
         first, *others = {part.job.path for part in batch.parts}
-        read = partial(read_claims, material=text, only_file="" if others else first)
+        read = partial(read_claims, only_file="" if others else first)
         question = Question(REVIEW_RULES, text, read, FINDINGS_FORM, self._tools, self._on_wait)
         return await self._panel.ask(batch.lane.reviewer, question)
 

@@ -47,7 +47,7 @@ def closing_words(report: ReviewReport) -> str:
     if report.dropped:
         sentences.append(_dropped(report.dropped))
     if severities:
-        sentences.append("F5 opens the findings.")
+        sentences.append("/findings opens them.")
     return " ".join(sentences)
 
 

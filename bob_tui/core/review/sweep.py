@@ -103,6 +103,7 @@ class Sweep:
     def _selected_then_stale(self) -> Iterator[Document | Skipped]:
         """Git shows no change in a file whose fault was reverted, or whose fix is committed."""
         selection, names = self.selection, {lane.reviewer.name for lane in self.lanes}
+        self.store.rename(selection.branch, selection.renames)
         stale = set(
             filter(selection.is_within, self.store.follow(selection.branch, selection.tree))
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from bob_tui.core.findings.store import Reported
 from bob_tui.core.lines import joined
 from bob_tui.core.review.batches import Batch, Job, Lane
-from bob_tui.core.review.claims import Claims, file_meant
+from bob_tui.core.review.claims import Claims, exists, file_meant
 from bob_tui.core.review.sweep import Listing, Sweep
 from bob_tui.core.reviews import ReviewProgress, ReviewReport, Skipped
 from bob_tui.core.sources.screen import Withheld
@@ -52,6 +52,10 @@ class Tally:
                 meant[claim.file] = file_meant(claim.file, self._root, jobs, self.listing.paths)
             by_file.setdefault(meant[claim.file], []).append(claim.finding)
         self.dropped += claims.dropped + len(by_file.pop("", ()))
+        unplaced = (named for named, path in meant.items() if not path)
+        if claims.dropped or not all(exists(named, self._root) for named in unplaced):
+            for each in jobs.values():
+                each.is_in_doubt = True
         with self._store.together():
             for path, found in by_file.items():
                 if job := jobs.get(path):
@@ -109,16 +113,18 @@ class Tally:
 
     def _close(self, job: Job) -> None:
         # A part that failed may be the very one that would have repeated an earlier finding.
-        if job.found or not job.failure:
-            seen = [] if job.failure else joined(job.seen)
+        is_sure = not (job.failure or job.is_in_doubt)
+        if job.found or is_sure:
+            seen = joined(job.seen) if is_sure else []
             self._settle(job.lane, job.path, job.text, seen, job.found)
         if job.failure:
             self._failed.setdefault(job.path, job.failure)
         else:
             self._covered[job.path] += 1
             if not job.is_cached:
-                self._store.remember(job.key, job.found)
                 self._paid.add(job.path)
+            if is_sure and not job.is_cached:
+                self._store.remember(job.key, job.found)
         self._out.remove(job)
         self._done += 1
 

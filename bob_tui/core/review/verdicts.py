@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from bob_tui.core.errors import BobError
@@ -70,8 +69,7 @@ class Hearing:
         self, reviewer: Reviewer, room: int, on_wait: Callable[[str], None]
     ) -> Judgement:
         for text in await asyncio.to_thread(briefs, self.task, self.command, self.changes, room):
-            read = partial(read_verdict, material=text)
-            question = Question(GATE_RULES, text, read, VERDICT_FORM, self.tools, on_wait)
+            question = Question(GATE_RULES, text, read_verdict, VERDICT_FORM, self.tools, on_wait)
             if not (said := await self.panel.ask(reviewer, question)).approved:
                 break
         return said

@@ -34,6 +34,10 @@ _GENERATED = re.compile(
           | (?:^|/) (?: go\.(?:work\.)?sum | npm-shrinkwrap\.json | package\.resolved ) )\Z""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Not secret enough to ask the user each time, but no reviewer needs them.
+_MAY_HOLD_TOKENS = re.compile(
+    r"\.env[.-].*|\.dev\.vars.*|\.yarnrc(?:\.yml)?|(?:\.mcp|auth|local\.settings)\.json"
+)
 # The first line alone is no key: code that reads keys has it too.
 _PRIVATE_KEY = re.compile(
     r"""BEGIN\ [A-Z0-9 ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?\ ?-{4,5}
@@ -99,7 +103,7 @@ class Screen:
             return "version control's own files"
         if name == ".bob" or not self._own_folders.isdisjoint((".", folded(plain))):
             return _OWN
-        if is_secret(step):
+        if is_secret(step) or _MAY_HOLD_TOKENS.fullmatch(name):
             return "may hold credentials"
         for folder in ("", *steps_to(plain))[:-1]:
             if self._rules(folder).hides(plain[len(folder) :], is_folder):

@@ -52,6 +52,15 @@ class Selection:
     def tree(self) -> Tree:
         return tree_of(self.screen, self.head)
 
+    @property
+    def renames(self) -> dict[str, str]:
+        """The old name for each new one, as far as git mode shows them."""
+        return self._changed.origins if self.request.mode == "git" else {}
+
+    @cached_property
+    def _changed(self) -> Changed:
+        return changed_files(self.screen.root, self.base, self.head, self.stop)
+
     def is_within(self, path: str) -> bool:
         named = self.request.paths
         return not named or any(_holds(each, path) for each in named)
@@ -66,7 +75,7 @@ class Selection:
         return self._changed_files() if self.request.mode == "git" else self._all_files()
 
     def _changed_files(self) -> Iterator[Document | Skipped]:
-        changed = changed_files(self.screen.root, self.base, self.head, self.stop)
+        changed = self._changed
         for batch in batches(sorted(filter(self.is_within, changed.paths))):
             wanted, skipped = self._sorted_out(batch)
             yield from skipped

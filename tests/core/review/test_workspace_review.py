@@ -71,7 +71,7 @@ async def test_every_reviewer_sees_the_files_and_the_transcript_tells(
     assert (entry.label, entry.summary) == ("Review", "2 files, 1 skipped, 3 findings")
     assert "Skipped 1 file: may hold credentials\n  .env" in detail
     assert "Reviewed 2 files\n  fine.py\n  orders.py" in detail
-    assert (await bob.notices())[-1] == "Open: 3 errors (3 new). F5 opens the findings."
+    assert (await bob.notices())[-1] == "Open: 3 errors (3 new). /findings opens them."
     now = await bob.snapshot()
     assert now.status.cost == report.cost == pytest.approx(3 * 1200 / 1e6)
     assert (now.findings.errors, now.review, now.status.busy) == (3, None, False)

@@ -167,3 +167,11 @@ def test_what_does_not_fit_this_users_settings_is_left_out_and_stops_nothing(loa
 def test_a_projects_broken_section_is_named(load, text):
     with pytest.raises(UsageError, match=r"\.bob/config\.toml"):
         load("", text)
+
+
+async def test_a_gate_without_reviewers_says_so(bob, configure):
+    off = '[[controlAgents.profiles]]\nname = "{}"\nenabled = false\n'
+    names = ("Code Quality", "Security", "Architecture")
+    configure("[controlAgents]\nenabled = true\n" + "".join(map(off.format, names)))
+    await bob.start()
+    assert "controlAgents.enabled has no effect" in " ".join(await bob.notices())
