@@ -4,6 +4,7 @@ import select
 import sys
 
 from bob_tui.cli.console import say
+from bob_tui.core.commands import SubmitPrompt
 from bob_tui.core.errors import UsageError
 from bob_tui.core.limits import PROMPT_BYTES, PROMPT_TOO_LARGE, prompt_fits
 from bob_tui.core.sanitise import well_formed
@@ -11,14 +12,14 @@ from bob_tui.core.sanitise import well_formed
 SILENCE_SECONDS = 3
 
 
-def gather_prompt(words: list[str]) -> str:
-    parts = (well_formed(" ".join(words)), _read_piped())
-    prompt = "\n\n".join(part for part in parts if part.strip())
+def gather_prompt(words: list[str]) -> SubmitPrompt:
+    text, piped = well_formed(" ".join(words)), _read_piped()
+    prompt = "\n\n".join(part for part in (text, piped) if part.strip())
     if not prompt:
         raise UsageError('There is no prompt; give one, as in: bob run "explain main.py"')
     if not prompt_fits(prompt):
         raise UsageError(PROMPT_TOO_LARGE)
-    return prompt
+    return SubmitPrompt(text, piped=piped)
 
 
 def _read_piped() -> str:

@@ -34,7 +34,9 @@ def run(options: SessionOptions, words: list[str], format_name: str) -> int:
     return asyncio.run(_run(options, secrets, prompt, FORMATS[format_name]()))
 
 
-async def _run(options: SessionOptions, secrets: SecretStore, prompt: str, output: Format) -> int:
+async def _run(
+    options: SessionOptions, secrets: SecretStore, prompt: SubmitPrompt, output: Format
+) -> int:
     async with open_session(options, secrets) as client:
         on_stop_signals(lambda: client.send(Interrupt()))
         result, status = await _follow_turn(client, prompt, output)
@@ -42,14 +44,16 @@ async def _run(options: SessionOptions, secrets: SecretStore, prompt: str, outpu
     return EXIT_CODES[result.ending]
 
 
-async def _follow_turn(client: Client, prompt: str, output: Format) -> tuple[TurnResult, Status]:
+async def _follow_turn(
+    client: Client, prompt: SubmitPrompt, output: Format
+) -> tuple[TurnResult, Status]:
     async with aclosing(client.subscribe()) as stream:
         opening = await anext(stream)
         assert isinstance(opening, events.Snapshot)
         status = opening.status
         for warning in startup_warnings(opening):
             console.say(warning)
-        client.send(SubmitPrompt(prompt))
+        client.send(prompt)
         while True:
             event = await anext(stream)
             output.event(event)

@@ -19,6 +19,14 @@ _LONGEST_NOTE = 2000
 @record
 class UserMessage:
     text: str
+    attached: int = 0
+    """So many of its last characters are files, skills or output, and no part of the request."""
+    typed: str = ""
+    """The command that the user wrote, where the request is what that stands for."""
+
+    @property
+    def request(self) -> str:
+        return self.text[: len(self.text) - self.attached]
 
 
 @record

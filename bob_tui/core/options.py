@@ -20,6 +20,8 @@ class SessionOptions:
     """Someone is there to answer questions about the folder."""
     is_unattended: bool = False
     """Every approval will be rejected, so a change that reviewers dispute ends the turn."""
+    built_in_commands: frozenset[str] = frozenset()
+    """The front end's, which win over the user's own."""
     max_rounds: int | None = None
     max_cost: float | None = None
     team_id: str = ""

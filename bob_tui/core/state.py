@@ -8,6 +8,9 @@ from bob_tui.core.wire import record
 Mode = Literal["agent", "plan", "ask"]
 MODES: tuple[Mode, ...] = ("agent", "plan", "ask")
 
+OWN_COMMAND = "!"
+"""It starts the user's own shell command, and is the `name` of its entry, whose tail stays."""
+
 Group = Literal["read", "edit", "execute", "memory", "todo", "subagent", "skill", "planning"]
 Choice = Literal["once", "group", "command", "terminal", "revert", "reject"]
 ChangeKind = Literal["create", "edit", "delete"]
@@ -50,6 +53,8 @@ class TurnResult:
     usage: Usage = Usage()
     tool_calls: int = 0
     remedy: Remedy = ""
+    plan: str = ""
+    """The file of the plan that it has ended with."""
 
 
 @record
@@ -98,6 +103,11 @@ class Status:
     """None until the settings are read."""
 
 
+def is_own_command(text: str) -> bool:
+    """An image in Markdown starts with "!" too."""
+    return text.startswith(OWN_COMMAND) and not text.startswith("![") and bool(text.strip("! \n"))
+
+
 @record
 class QueuedPrompt:
     id: int
@@ -107,6 +117,8 @@ class QueuedPrompt:
     """It is being edited."""
     is_literal: bool = False
     """BOB has worded it, so nothing in it is a mention or a command."""
+    piped: str = ""
+    is_shell: bool = False
 
 
 # Transcript entries. Their ids count up from 0 without gaps.

@@ -6,7 +6,7 @@ from bob_tui.core import commands, events
 from bob_tui.core.bus import Client
 from bob_tui.core.state import NoticeEntry, Status
 from bob_tui.screens.dialog import Dialog, Flow, ToDraft
-from bob_tui.screens.flows import keys, permissions, pickers
+from bob_tui.screens.flows import keys, permissions, pickers, plan
 
 _REMEDIES = {"": "", "key": "set a new key", "passphrase": "unlock your keys"}
 
@@ -32,7 +32,9 @@ class Dialogs:
         status = self._status()
         if status.busy or not status.task_id:
             return ""
-        return _REMEDIES[status.remedy] if status.profile else "set up a model"
+        if not status.profile:
+            return "set up a model"
+        return _REMEDIES[status.remedy] or "carry out the plan in Agent mode" * bool(status.plan)
 
     def apply(self, event: events.Event) -> None:
         before, now = self._known, self._status()
@@ -70,7 +72,9 @@ class Dialogs:
         await self.open(self._take_key)
 
     async def open_remedy(self) -> None:
-        await self.open(self._put_right)
+        status = self._status()
+        is_plan = status.plan and status.profile and not status.remedy
+        await self.open(plan.answer_plan if is_plan else self._put_right)
 
     async def _take_key(self, dialog: Dialog) -> None:
         profile = self._status().profile

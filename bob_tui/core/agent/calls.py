@@ -10,6 +10,7 @@ from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.history import ToolCall, parse_arguments
 from bob_tui.core.state import ToolEntry, ToolState, Verdict
 from bob_tui.core.tools.base import Outcome
+from bob_tui.core.tools.plan import SubmittedPlan
 from bob_tui.core.tools.road import Road
 from bob_tui.core.tools.validation import InvalidCall, ValidCall, validate
 
@@ -38,6 +39,7 @@ class _Job:
 class CallRunner:
     def __init__(self, road: Road, conversation: Conversation) -> None:
         self.calls_made = 0
+        self.plan: SubmittedPlan | None = None
         self._road = road
         self._conversation = conversation
         self._last_call: tuple[str, object] | None = None
@@ -103,6 +105,8 @@ class CallRunner:
             outcome = replace(outcome, text=f"{outcome.text}\n\n{NUDGE.format(job.repeats)}")
         self._road.caller.watchdog.note_progress()
         self._conversation.finish_call(job.entry, outcome)
+        if isinstance(outcome, SubmittedPlan):
+            self.plan = outcome
 
 
 def _side_by_side(jobs: Iterable[_Job]) -> Iterator[_Job]:

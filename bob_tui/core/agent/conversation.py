@@ -80,8 +80,8 @@ class Conversation:
 
     def first_request(self) -> dict[int, str]:
         """By its place among the stored messages, like those below."""
-        stored = self._stored
-        return next(({i: stored[i].text} for i in self._uncut if not _is_fact(stored[i])), {})
+        requests = ((index, _request_in(self._stored[index])) for index in self._uncut)
+        return next(({index: request} for index, request in requests if request), {})
 
     def newest_requests(self, *, since_finished_work: bool = False) -> dict[int, str]:
         """The prompts of the newest turn, or also of the turns that it goes on with."""
@@ -100,12 +100,20 @@ class Conversation:
     async def saved(self) -> None:
         await self._store.flush()
 
-    def add_prompt(self, text: str, *, starts_turn: bool = False, goes_on: bool = False) -> None:
+    def add_prompt(
+        self, text: str, *, starts_turn: bool = False, goes_on: bool = False
+    ) -> Checkpoint:
         entry = UserEntry(self._take_id(), text)
         self._checkpoints.append(Checkpoint(entry.id, len(self._stored), starts_turn, goes_on))
         self._save_record(self._checkpoints[-1])
         self.remember(UserMessage(text))
         self._add(entry)
+        return self._checkpoints[-1]
+
+    def amend(self, point: Checkpoint, message: UserMessage) -> None:
+        """Only before the model has seen it."""
+        self._stored[point.message] = message
+        self._store.replace_message(point.message, message)
 
     def tell_model(self, fact: str) -> None:
         """Between turns only."""
@@ -124,7 +132,12 @@ class Conversation:
         return tuple(EntryRange(cut.first_entry, cut.end_entry) for cut in self._cuts.values())
 
     def prompt_at(self, point: Checkpoint) -> str:
-        return self._stored[point.message].text
+        message = self._stored[point.message]
+        return message.request if isinstance(message, UserMessage) else message.text
+
+    def typed_at(self, point: Checkpoint) -> str:
+        message = self._stored[point.message]
+        return (isinstance(message, UserMessage) and message.typed) or self.prompt_at(point)
 
     def cut_at(self, point: Checkpoint) -> int:
         """Take back the prompt and all that follows. Return the cut's key."""
@@ -183,8 +196,8 @@ class Conversation:
         self._publish(events.ToolCalled(entry, call.arguments))
         return entry
 
-    def add_step(self, label: str, subject: str) -> ToolEntry:
-        entry = ToolEntry(self._take_id(), "", "", label, subject, "running")
+    def add_step(self, label: str, subject: str, name: str = "") -> ToolEntry:
+        entry = ToolEntry(self._take_id(), "", name, label, subject, "running")
         self._add(entry)
         return entry
 
@@ -255,6 +268,10 @@ def after_crash(entry: Entry) -> Entry:
 
 def _is_fact(message: Message) -> bool:
     return isinstance(message, UserMessage) and message.text.endswith(_FACT_END)
+
+
+def _request_in(message: Message) -> str:
+    return message.request if isinstance(message, UserMessage) and not _is_fact(message) else ""
 
 
 def _outside(points: list[Shown], cuts: Iterable[Cut]) -> list[Shown]:

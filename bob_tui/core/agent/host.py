@@ -5,6 +5,7 @@ import importlib
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,13 +15,15 @@ from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import STILL_WORKING, BobError, UsageError
 from bob_tui.core.events import Event
 from bob_tui.core.redaction import redact
+from bob_tui.core.search_queries import SearchChat
 from bob_tui.core.storage import catalogue
 from bob_tui.core.storage.removal import delete_session
+from bob_tui.core.storage.searching import count_matches
 from bob_tui.core.storage.store import SessionStore
 from bob_tui.core.wording import abridged, home_relative
 
 NOT_SAVED = "Chats are not saved while sessions.enabled is false; /settings changes that."
-QUEUE_WOULD_GO = "Messages are still queued. Send them with Enter, or take them back with Up."
+QUEUE_WOULD_GO = "Messages are still queued. Send them with Enter, or remove them: Up, then Delete."
 COMMAND_WOULD_END = "A command still runs in the background. Stop it under /terminals first."
 
 
@@ -96,6 +99,10 @@ class Host:
                 await asyncio.to_thread(delete_session, await self._find(wanted))
             case queries.ExportSession(target):
                 return await self._export(target)
+            case SearchChat(words):
+                now = self._open.session.snapshot()
+                count = partial(count_matches, words, now.entries)
+                return await self._open.store.read_transcript(now.taken_back, count)
         return None
 
     def _is_open(self, wanted: str) -> bool:

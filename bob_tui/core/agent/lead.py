@@ -7,10 +7,12 @@ from functools import partial
 from bob_tui.core.agent.context.gauge import Frame
 from bob_tui.core.agent.context.keeper import ContextKeeper
 from bob_tui.core.agent.conversation import Conversation
-from bob_tui.core.agent.delegation import Delegation, Parent, memory_for, tool_specs
+from bob_tui.core.agent.delegation import Delegation, Parent, library_for, memory_for, tool_specs
+from bob_tui.core.agent.delivery import Delivery
 from bob_tui.core.agent.gatekeeper import Gatekeeper
 from bob_tui.core.agent.line import Budget, Line
 from bob_tui.core.agent.loop import Agent, Hooks, Limits
+from bob_tui.core.agent.own_command import run_own_command
 from bob_tui.core.agent.prompts import open_todos, system_prompt
 from bob_tui.core.agent.queue import PromptQueue
 from bob_tui.core.agent.status import StatusKeeper
@@ -40,11 +42,13 @@ class Lead:
         self._queue = queue
         self._delegation = delegation
         self._continuations = 0
+        self.delivery = Delivery(model, road, conversation)
         frame = Frame(
             lambda: model.window,
             lambda: system_prompt(model.prompt[1], status.now.mode, road.workspace.root),
             partial(memory_for, road),
             partial(tool_specs, road),
+            partial(library_for, road),
         )
         self.context = ContextKeeper(
             conversation,
@@ -71,7 +75,7 @@ class Lead:
         slots = asyncio.Semaphore(self._model.settings.sub_agent.max_concurrent)
         parent = Parent(replace(self._road, caller=caller), line.budget, slots, given)
         self._continuations = 0
-        hooks = Hooks(self._take_prompts, self._todos_to_go_on_with)
+        hooks = Hooks(partial(self._take_prompts, line.watchdog), self._todos_to_go_on_with)
         return Agent(self._conversation, self.context, line, parent.road, limits, hooks)
 
     async def compact(self, keep: str) -> None:
@@ -85,15 +89,22 @@ class Lead:
         budget = Budget(self._options.max_cost, self._status.add_cost)
         return Line(self._model.connect, self._status.show_progress, watchdog, budget)
 
-    async def _take_prompts(self) -> None:
-        for text in self._queue.take_for_next_step():
-            self._conversation.add_prompt(text)
+    async def _take_prompts(self, watchdog: Watchdog) -> None:
+        with watchdog.paused():
+            await self.delivery.complete()
+            while prompts := self._queue.take_for_next_step():
+                if prompts[0].is_shell:
+                    await run_own_command(prompts[0].text, self._road, self._conversation)
+                    continue
+                for prompt in prompts:
+                    self.delivery.add(prompt)
+                await self.delivery.complete()
 
     async def _todos_to_go_on_with(self) -> str:
         todos, most = self._road.todos, self._model.settings.agent.max_todo_continuations
         if todos.has_open:
             await todos.refresh()  # a person may have ticked the rest
-        user_goes_first = any(not prompt.after_turn for prompt in self._queue.prompts)
+        user_goes_first = any(not prompt.after_turn for prompt in self._queue.ready)
         if self._road.approvals.was_rejected or user_goes_first or todos.is_parked:
             return ""
         if not todos.has_open or self._status.now.mode != "agent":

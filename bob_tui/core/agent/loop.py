@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from bob_tui.core.agent.calls import CallRunner
@@ -14,6 +14,7 @@ from bob_tui.core.providers.base import Completion, Discard, ModelRequest, Piece
 from bob_tui.core.providers.faults import Fault
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.state import Ending, TurnResult, Usage
+from bob_tui.core.tools.plan import SubmittedPlan
 from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import count
 
@@ -83,6 +84,8 @@ class Agent:
             if completion.calls:
                 rounds += 1
                 await self._calls.run(completion.calls, cut_off=completion.stop != "finished")
+                if plan := self._calls.plan:
+                    return self._present(plan)
             elif completion.stop == "finished" and (reason := await self._hooks.reason_to_go_on()):
                 self._conversation.remember(UserMessage(reason))
             else:
@@ -140,6 +143,13 @@ class Agent:
         if text or answer.calls:
             self._answer = text or self._answer
             self._conversation.remember(answer)
+
+    def _present(self, plan: SubmittedPlan) -> TurnResult:
+        """The history has its text already, in the call."""
+        self._answer = plan.markdown
+        self._conversation.stream("answer", plan.markdown)
+        self._conversation.end_stream()
+        return replace(self.result("completed"), plan=plan.path)
 
     def _conclude(self, completion: Completion) -> TurnResult:
         if completion.stop == "length":

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from bob_tui.core import events, review_queries
 from bob_tui.core.agent.conversation import Conversation
+from bob_tui.core.agent.queue import literal
 from bob_tui.core.agent.status import StatusKeeper
 from bob_tui.core.agent.turns import Turns
 from bob_tui.core.bus import Publish
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from bob_tui.core.agent.reviews import Reviews
 
 NO_REPORT = "No review has ended in this chat. /review starts one."
-NEEDS_AGENT_MODE = "A fix changes files, so it needs agent mode. Shift+Tab switches."
+NEEDS_AGENT_MODE = "A fix changes files, so it needs agent mode. Use /mode agent."
 
 
 class ReviewState:
@@ -76,7 +77,7 @@ class ReviewDesk:
                 if self._status.now.mode != "agent":
                     raise BobError(NEEDS_AGENT_MODE)
                 prompt = await self._findings.fix_prompt(branch, finding)
-                self._turns.submit(prompt, after_turn=True)
+                self._turns.submit(literal(prompt))
                 return None
         return await self._findings.answer(request)
 

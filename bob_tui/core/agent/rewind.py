@@ -114,7 +114,7 @@ class Rewinder:
         for point in reversed(self._conversation.checkpoints):
             while steps and steps[-1].prompt >= point.key:
                 paths.add(steps.pop().path)
-            text = self._conversation.prompt_at(point)[:_PROMPT_CHARS]
+            text = self._conversation.typed_at(point)[:_PROMPT_CHARS]
             prompts.append(EarlierPrompt(point.key, text, len(paths)))
         return tuple(prompts)
 
@@ -131,7 +131,7 @@ class Rewinder:
             gaps = dict.fromkeys(
                 g.text for g in self._journal.gaps.values() if g.prompt >= point.key
             )
-        subject = abridged(self._conversation.prompt_at(point), _SUBJECT_CHARS)
+        subject = abridged(self._conversation.typed_at(point), _SUBJECT_CHARS)
         files = tuple(write.summary for write in writes.values())
         prompts = len(points) - points.index(point)
         preview = Preview(next(self._ids), False, f"“{subject}”", files, prompts, tuple(gaps))
@@ -165,7 +165,7 @@ class Rewinder:
         prompt = ""
         if isinstance(plan.source, Checkpoint):
             cut = conversation.cut_at(plan.source) if moves_chat else None
-            prompt = conversation.prompt_at(plan.source) if moves_chat else ""
+            prompt = conversation.typed_at(plan.source) if moves_chat else ""
             await asyncio.to_thread(self._keep_for_redo, replace(source, cut=cut))
         elif moves_chat and source.cut is not None:
             conversation.restore(source.cut)

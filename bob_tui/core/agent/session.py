@@ -3,13 +3,21 @@
 import asyncio
 import importlib
 from collections.abc import AsyncGenerator, Coroutine
-from typing import Any, assert_never, cast
+from typing import TYPE_CHECKING, Any, assert_never, cast
 
-from bob_tui.core import commands, crash_log, events, queries, review_queries
+from bob_tui.core import (
+    commands,
+    crash_log,
+    draft_queries,
+    events,
+    library_queries,
+    queries,
+    review_queries,
+)
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.delegation import Delegation
 from bob_tui.core.agent.lead import Lead
-from bob_tui.core.agent.queue import PromptQueue
+from bob_tui.core.agent.queue import PromptQueue, literal
 from bob_tui.core.agent.review_desk import ReviewDesk
 from bob_tui.core.agent.rewind import Rewinder
 from bob_tui.core.agent.rights import Rights
@@ -23,11 +31,14 @@ from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import STILL_WORKING, BobError, UsageError
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.approvals import Approvals
-from bob_tui.core.state import Status, ToolDetail
+from bob_tui.core.state import QueuedPrompt, Status, ToolDetail, is_own_command
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.wording import home_relative
 from bob_tui.core.workspace.git import current_branch
 from bob_tui.core.workspace.paths import Workspace
+
+if TYPE_CHECKING:
+    from bob_tui.core.drafts.desk import DraftDesk
 
 NO_DETAIL = ToolDetail("No output was saved.")
 CLEARED = (
@@ -59,6 +70,7 @@ class Session:
         self._queue = PromptQueue(publish, store, saved.records if options.can_ask else ())
         self._approvals = Approvals(publish, lambda: self._status.now.auto_approve)
         self.rights = Rights(workspace, model, self._approvals, trust)
+        self._drafts: DraftDesk | None = None
         self._chores: set[asyncio.Task[None]] = set()
         first = Status(
             task_id=info.id,
@@ -77,6 +89,7 @@ class Session:
         bench = self._bench = Workbench(
             workspace, model, store, saved, conversation, status, publish
         )
+        bench.library.built_in = options.built_in_commands
         self._rewinder = Rewinder(
             bench.tracker, conversation, lambda: self._turns.running is not None, self._after_cut
         )
@@ -117,8 +130,21 @@ class Session:
 
     def send(self, command: commands.Command) -> None:
         match command:
-            case commands.SubmitPrompt(text, after_turn):
-                self._turns.submit(text, after_turn=after_turn)
+            case commands.SubmitPrompt(text, after_turn, piped):
+                is_shell = is_own_command(text) and not self._options.is_unattended
+                self._turns.submit(
+                    QueuedPrompt(0, text, after_turn, piped=piped, is_shell=is_shell)
+                )
+            case commands.HoldPrompt(queued_id):
+                self._queue.hold(queued_id)
+            case commands.EditPrompt(queued_id, edited):
+                self._turns.edit_queued(queued_id, edited)
+            case commands.MovePrompt(queued_id, places):
+                self._queue.move(queued_id, places)
+            case commands.SendPromptNow(queued_id):
+                self._turns.send_now(queued_id)
+            case commands.AnswerPlan(carry_out):
+                self._turns.answer_plan(carry_out=carry_out)
             case commands.WithdrawPrompt(queued_id):
                 self._queue.withdraw(queued_id)
             case commands.Continue(with_tasks=True):
@@ -176,6 +202,7 @@ class Session:
     async def look_around(self, *, will_ask: bool) -> None:
         for text in await self.rights.look_around(will_ask=will_ask):
             self.conversation.notify("warning", text)
+        await self._load_library()
 
     async def close(self) -> None:
         """End whatever runs."""
@@ -196,12 +223,17 @@ class Session:
                 return await self._delegation.entries(sub_agent)
             case queries.GetContextUse():
                 await asyncio.to_thread(self._bench.memory.load)
+                await self._load_library()
                 return self._lead.context.describe()
             case queries.ListTodos():
                 await self._bench.findings.refresh()
                 return await self._bench.todos.refresh()
             case review_queries.ReviewQuery() | review_queries.FindingQuery():
                 return await self._reviews.answer(request)
+            case library_queries.LibraryQuery():
+                return await self._bench.library.answer(request)
+            case draft_queries.DraftQuery():
+                return await (await self._draft_desk()).answer(request)
             case queries.MemoryQuery():
                 return await self._bench.memory.answer(request)
             case queries.ChangeQuery():
@@ -217,6 +249,13 @@ class Session:
         if isinstance(request, queries.SaveKey | queries.Unlock | queries.AddProfile):
             self._status.update(remedy="")
         return reply
+
+    async def _draft_desk(self) -> "DraftDesk":
+        await asyncio.to_thread(importlib.import_module, "bob_tui.core.drafts.desk")
+        from bob_tui.core.drafts.desk import DraftDesk
+
+        self._drafts = self._drafts or DraftDesk(self._workspace, lambda: self._model.settings)
+        return self._drafts
 
     def _between_turns(
         self,
@@ -239,9 +278,9 @@ class Session:
                 self._after_cut()
                 self.conversation.notify("info", CLEARED)
             elif self.status.mode != "agent":
-                raise BobError("/init writes files, so it needs agent mode. Shift+Tab switches.")
+                raise BobError("/init writes files, so it needs agent mode. Use /mode agent.")
             else:
-                self._turns.submit(self._bench.memory.init_prompt(), after_turn=False)
+                self._turns.submit(literal(self._bench.memory.init_prompt()))
         except BobError as error:
             self.conversation.notify("warning", str(error))
 
@@ -253,8 +292,12 @@ class Session:
         if await self.rights.was_withdrawn():
             await self._set_trust(False)
         await asyncio.to_thread(self._bench.memory.load)
+        await self._load_library()
         await self._bench.findings.refresh()
         await self._bench.todos.refresh()
+
+    async def _load_library(self) -> None:
+        await asyncio.to_thread(self._bench.library.load, quietly=not self._options.can_ask)
 
     async def _set_trust(self, trusted: bool) -> None:
         try:
@@ -279,7 +322,7 @@ class Session:
 
     def _after_cut(self) -> None:
         self._lead.context.show_use()
-        self._status.update(can_continue=False)
+        self._status.update(can_continue=False, plan="")
         self._status.save_info(turn_finished=True)
         self._in_background(self._bench.todos.follow_conversation())
 

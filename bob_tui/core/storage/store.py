@@ -82,6 +82,10 @@ class SessionStore:
         self.begin()
         self._enqueue("INSERT INTO messages (body) VALUES (?)", message)
 
+    def replace_message(self, place: int, message: Message) -> None:
+        """Places count from 0, and rows from 1."""
+        self._enqueue("UPDATE messages SET body = ? WHERE id = ?", message, place + 1)
+
     def save_entry(self, entry: Entry, detail: ToolDetail | None = None, agent: int = 0) -> None:
         if agent:
             sql = "REPLACE INTO sub_entries VALUES (?, ?, ?, ?)"

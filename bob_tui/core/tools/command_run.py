@@ -7,16 +7,20 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from bob_tui.core.credentials.store import PASSPHRASE_VARIABLE
 from bob_tui.core.errors import ToolError
 from bob_tui.core.limits import MB
 from bob_tui.core.sanitise import clean
-from bob_tui.core.tools.base import Context, Outcome
+from bob_tui.core.settings.model import Settings
+from bob_tui.core.tools.base import Outcome
 from bob_tui.core.tools.command_results import outcome_of, wants_terminal
 from bob_tui.core.wording import duration
 from bob_tui.core.workspace.jobs import Job, Report
+from bob_tui.core.workspace.paths import Place
 from bob_tui.core.workspace.shell_state import STATE_BYTES, Launch, Saved
+from bob_tui.core.workspace.terminals import Terminals
 
 SETTLE_SECONDS = 1.0
 MAX_BACKGROUND_COMMANDS = 8
@@ -28,14 +32,27 @@ _LIVE_INTERVAL_SECONDS = 0.1
 Handed = concurrent.futures.Future[tuple[int, str]]
 
 
+class Site(Protocol):
+    """What a command needs of a tool's context."""
+
+    @property
+    def terminals(self) -> Terminals: ...
+    @property
+    def settings(self) -> Settings: ...
+    @property
+    def place(self) -> Place: ...
+    @property
+    def result_chars(self) -> int: ...
+    @property
+    def show_output(self) -> Callable[[str], None]: ...
+
+
 def user_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name != PASSPHRASE_VARIABLE}
 
 
 class CommandRun:
-    def __init__(
-        self, command: str, terminal: str, context: Context, stop: threading.Event
-    ) -> None:
+    def __init__(self, command: str, terminal: str, context: Site, stop: threading.Event) -> None:
         self._context, self._terminals, self._stop = context, context.terminals, stop
         self._started = time.monotonic()
         self._notes: list[str] = []
@@ -52,7 +69,8 @@ class CommandRun:
             self._terminals.move(self._terminal, folder)
         self._launch = Launch(shell, command, folder, self._terminal.state)
 
-    def in_foreground(self, timeout: float, *, interactive: bool) -> Outcome:
+    def in_foreground(self, timeout: float, advice: str) -> Outcome:
+        """The advice is for a command that fails for want of a terminal."""
         chars = self._context.result_chars
         with self._terminals.start(self._terminal, self._launch, chars) as (job, saved):
             if not self._follow(job, timeout):
@@ -61,11 +79,7 @@ class CommandRun:
             if not report.cut:
                 self._keep(saved())
         if wants_terminal(report):
-            self._notes.append(
-                "The user chose to run this without their terminal."
-                if interactive
-                else "If it needs a password or other input, run it again with interactive: true."
-            )
+            self._notes.append(advice)
         return self._outcome(report)
 
     def in_background(self) -> Outcome:

@@ -96,9 +96,12 @@ def run_command(arguments: RunCommand, context: Context) -> Proposal:
 
     if arguments.background:
         return in_thread(lambda stop: run(stop).in_background())
-    unattended = in_thread(
-        lambda stop: run(stop).in_foreground(arguments.timeout, interactive=arguments.interactive)
+    advice = (
+        "The user chose to run this without their terminal."
+        if arguments.interactive
+        else "If it needs a password or other input, run it again with interactive: true."
     )
+    unattended = in_thread(lambda stop: run(stop).in_foreground(arguments.timeout, advice))
     return replace(unattended, attended=attended)
 
 

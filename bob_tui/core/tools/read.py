@@ -1,6 +1,7 @@
 """Tools that look at files."""
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ from bob_tui.core.workspace.search import TIMEOUT_SECONDS, SearchResult, search
 
 _ROOM_FOR_NOTE = 200
 _BLOCK_BYTES = 1 << 20
+_CUT_NOTE = re.compile(r"at the size limit\. Go on with start_line=\d+\.]\Z")
 
 
 class ReadFile(Arguments):
@@ -34,12 +36,17 @@ def read_file(arguments: ReadFile, context: Context, stop: threading.Event) -> O
 
 
 def excerpt(
-    file: BinaryIO, shown: str, arguments: ReadFile, context: Context, stop: threading.Event
+    file: BinaryIO,
+    shown: str,
+    arguments: ReadFile,
+    context: Context,
+    stop: threading.Event,
+    room: int = 0,
 ) -> Outcome:
     first, last = max(arguments.start_line, 1), arguments.end_line
     if last is not None and last < first:
         raise ToolError("end_line is before start_line.")
-    room = context.result_chars - _ROOM_FOR_NOTE
+    room = room or context.result_chars - _ROOM_FOR_NOTE
     skipped = _skip_lines(file, first - 1, stop)
     data = file.read(room + 1)
     if stop.is_set():
@@ -65,6 +72,10 @@ def excerpt(
     )
 
 
+def is_cut(read: Outcome) -> bool:
+    return bool(_CUT_NOTE.search(read.text[-_ROOM_FOR_NOTE:]))
+
+
 def _skip_lines(file: BinaryIO, wanted: int, stop: threading.Event) -> int:
     """Move past that many lines in constant memory, and return how many there were."""
     skipped, inside_line = 0, False
@@ -79,21 +90,27 @@ class ListDirectory(Arguments):
 
 
 def list_directory(_: ListDirectory, context: Context, stop: threading.Event) -> Outcome:
-    place, workspace = context.place, context.workspace
+    place = context.place
     if not place.path.is_dir():
         if not place.path.exists():
             raise ToolError(f"{place.shown} does not exist.")
         files.require_regular_file(place)
         raise ToolError(f"{place.shown} is a file. Use read_file.")
+    names = names_in(context, stop)
+    return INTERRUPTED if stop.is_set() else listing(names, context)
+
+
+def names_in(context: Context, stop: threading.Event) -> list[str]:
+    workspace = context.workspace
     rules, names = workspace.ignore_rules(), []
-    with os.scandir(place.path) as entries:
+    with os.scandir(context.place.path) as entries:
         for entry in entries:
             if stop.is_set():
-                return INTERRUPTED
+                break
             is_folder = os.path.isdir(entry)  # noqa: PTH112  never raises, unlike the entry's own
             if not rules.hides(workspace.show(Path(entry)), is_folder):
                 names.append(entry.name + "/" * is_folder)
-    return listing(names, context)
+    return names
 
 
 def listing(names: Sequence[str], context: Context) -> Outcome:

@@ -1,0 +1,79 @@
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from bob_tui.core.workspace.mentions import Mention, Missing, mentions_in
+from tests.support.repository import write
+
+FILES = ("a.py", "my notes.md", "my", "app/x.py", "größe.py", "odd:7", "wow!", "b.py")
+
+
+@pytest.fixture
+def found(tmp_path):
+    write(tmp_path, dict.fromkeys(FILES, ""))
+    return lambda text: list(mentions_in(text, tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        *(
+            (f"see @a.py{end}", "a.py")
+            for end in ("", ".", ", and", "?!", ": why", "'s end", "...")
+        ),
+        ("(@a.py)", "a.py"),
+        ("„@größe.py“", "größe.py"),
+        ("x\r\n@a.py\r\ny", "a.py"),
+        ("@my notes.md is long", "my notes.md"),
+        ('@"my notes.md".', "my notes.md"),
+        ("@my\\ notes.md", "my notes.md"),
+        ("@my other notes", "my"),
+        ("@app/, please", "app/"),
+        ("@odd:7", "odd:7"),
+        ("@wow!", "wow!"),
+    ],
+)
+def test_the_path_ends_where_a_reader_would_end_it(found, text, meant):
+    assert found(text) == [Mention(meant)]
+
+
+@pytest.mark.parametrize(
+    ("text", "mention"),
+    [
+        ("@a.py:10-40.", Mention("a.py", 10, 40)),
+        ("@a.py:40-10", Mention("a.py", 10, 40)),
+        ("@a.py:7, no?", Mention("a.py", 7, 7)),
+        ("@a.py#L3-L5", Mention("a.py", 3, 5)),
+        ('@"my notes.md":2-3', Mention("my notes.md", 2, 3)),
+        ('@"my notes.md:2-3"', Mention("my notes.md", 2, 3)),
+    ],
+)
+def test_lines(found, text, mention):
+    assert found(text) == [mention]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("write to me@a.py", "@dataclass", '@app.route("/x")', "@app(1)", "@types/node"),
+        *("`@a.py`", "```\n@a.py\n```", "```\n@a.py", "@ a.py", "@.", "@/", "@app:name", "@a.pyc"),
+    ],
+)
+def test_all_else_stays_text(found, text):
+    assert found(text) == []
+
+
+def test_several_and_a_missing_one(found):
+    assert found("@a.py,@b.py `x` @app/gone.py.") == [
+        Mention("a.py"),
+        Mention("b.py"),
+        Missing("app/gone.py"),
+    ]
+
+
+@settings(derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from([*FILES, *"@@@ \n\"'`:.-1~/\\\0", "\udcfc", "\ud800", "x" * 300])))
+def test_only_what_exists_is_a_mention(found, tmp_path, pieces):
+    for each in found("".join(pieces)):
+        if isinstance(each, Mention) and not each.path.startswith("~"):
+            assert (tmp_path / each.path).exists()
