@@ -133,7 +133,7 @@ class Library:
             return []
         skills = self._search().skills
         found = [skills[name] for name in names if name in skills]
-        room = tool_result_chars(self._window() // max(len(found) // 2, 1))
+        room = tool_result_chars(self._window() * 2 // max(len(found), 2))  # half of it in all
         return [(skill.offered.name, self._whole(skill, room)) for skill in found]
 
     def skill_for_model(self, name: str, room: int) -> str:

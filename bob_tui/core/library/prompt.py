@@ -49,7 +49,7 @@ def fitted(text: str, source: str, room: int) -> Part:
     """Cut between lines, unless that would give up half of the room."""
     if _size(text) <= room:
         return Part(text)
-    start = text.encode()[:room].decode(errors="ignore")
+    start = text.encode()[: max(room, 0)].decode(errors="ignore")
     end = start.rfind("\n", len(start) // 2)
     kept = start[:end] if end > 0 else start
     cut = (

@@ -17,7 +17,7 @@ FILE_BYTES = MB
 class Reader:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._known: dict[tuple[Path, bool], tuple[object, Document]] = {}
+        self._known: dict[tuple[Path, bool], tuple[int, Document | str]] = {}
 
     def show(self, path: Path) -> str:
         """A name that the user knows and that read_file takes."""
@@ -55,9 +55,17 @@ class Reader:
         # Times are too coarse to show every change. Reading is cheap, and YAML is not.
         key = path, has_fields
         if key not in self._known or self._known[key][0] != hash(data):
-            text = decode(data)
-            self._known[key] = hash(data), parse(text) if has_fields else Document(text.strip())
-        return self._known[key][1]
+            self._known[key] = hash(data), _document_or_cause(data, has_fields)
+        if isinstance(document := self._known[key][1], str):
+            raise Unusable(document)
+        return document
+
+
+def _document_or_cause(data: bytes, has_fields: bool) -> Document | str:
+    try:
+        return parse(decode(data)) if has_fields else Document(decode(data).strip())
+    except Unusable as why:
+        return str(why)
 
 
 def entries(folder: Path) -> list[Path]:

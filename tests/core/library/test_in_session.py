@@ -15,7 +15,7 @@ async def test_the_model_sees_descriptions_and_loads_a_body(bob, model, put, ski
     put("AGENTS.md", "Use tabs.")
     skill(".bob/skills/pdf")
     put(".bob/skills/pdf/scripts/fill.py", "")
-    await bob.start(trust=True)
+    await bob.start(trust=True, can_ask=True)
     result = await bob.use("use_skill", name="PDF")
     assert "Run the script." in result and "scripts/fill.py" in result
     (system,) = model.sent("system")

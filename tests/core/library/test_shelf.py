@@ -162,6 +162,17 @@ def test_a_small_window_bounds_the_prompt_and_the_user_is_told(shelves, put, ski
     assert "of 24,999 characters of AGENTS.md" in instructions and cut in skills
 
 
+@pytest.mark.parametrize("number", [1, 3, 40])
+def test_named_skills_leave_room_in_the_window(shelves, skill, number):
+    for at in range(number):
+        skill(f".bob/skills/s{at}", body="A step.\n" * 5000)
+    shelves.window = 4096
+    found = shelves.library.skills_named(" ".join(f"$s{at}" for at in range(number)))
+    assert len(found) == number and sum(len(text) for _, text in found) <= 4096 * 2
+    assert "The rest is in .bob/skills/s0/SKILL.md" in found[0][1]
+    assert "characters of .bob/skills/s0/SKILL.md" in shelves.warnings[0]
+
+
 def test_a_skill_can_be_kept_from_the_model(shelves, skill):
     skill(".bob/skills/deploy", more="disable-model-invocation: true\n")
     library = shelves.loaded()
