@@ -1,20 +1,24 @@
 """Puts the chat screen up and connects it to a session."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 
+from rich.color import ColorSystem
 from textual import events
 from textual.app import App
 from textual.driver import Driver
+from textual.filter import LineFilter, Monochrome
+from textual.worker import WorkerFailed
 
 from bob_tui.actions import QUIT
 from bob_tui.core.bus import Client
 from bob_tui.core.errors import BobError
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.chat import ChatScreen
+from bob_tui.screens.looks import Looks
 from bob_tui.widgets.editor import Input, key_of
-from bob_tui.widgets.theme import THEME
+from bob_tui.widgets.theme import OUTPUT_COLOURS, THEME
 
 
 class BobApp(App[object]):
@@ -22,7 +26,6 @@ class BobApp(App[object]):
 
     TITLE = "BOB"
     CSS_PATH = "styles.tcss"
-    CSS = "ToastRack { dock: top; align: right top; }"  # clear of the draft and of approvals
     ENABLE_COMMAND_PALETTE = False  # BOB has its own, fed by the table of actions
 
     def __init__(
@@ -36,8 +39,14 @@ class BobApp(App[object]):
         super().__init__(driver)
         self.register_theme(THEME)
         self.theme = THEME.name
+        self.ansi_theme_dark = OUTPUT_COLOURS
+        # The driver reduces the colours. It needs them whole, to know what each stands for.
+        self.console._color_system = ColorSystem.TRUECOLOR
+        self.no_color = False
         self.painted = asyncio.Event()
         self.chat = ChatScreen(client)
+        self.looks = Looks(self, client)
+        self.chat._actions.others.append(self.looks)
         self._client = client
         self._before_detach = before_detach
         self._notice = notice
@@ -45,13 +54,19 @@ class BobApp(App[object]):
     def get_default_screen(self) -> ChatScreen:
         return self.chat
 
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [each for each in super().get_line_filters() if not isinstance(each, Monochrome)]
+
     async def on_event(self, event: events.Event) -> None:
         if not (isinstance(event, Input) and isinstance(self.screen, KeyboardScreen)):
             await super().on_event(event)
-        elif key_of(event) == QUIT.key:
+        elif key_of(event) in QUIT.keys:
             self.exit()
+        elif key_of(event) == "ctrl+z":
+            self.looks.suspend()
         else:
             self.app_focus = True  # as Textual does, in case the focus report was lost
+            self.looks.note_presence()
             await self.screen.take_input(event)
 
     def on_ready(self) -> None:
@@ -65,10 +80,18 @@ class BobApp(App[object]):
             await self._before_detach()
         self.exit()
 
+    def _fatal_error(self) -> None:
+        """Textual's own report is a traceback with local variables, such as a key."""
+        error = self._exception
+        self._return_value = error.error if isinstance(error, WorkerFailed) else error
+        self.panic()
+
     async def _follow_session(self) -> None:
         try:
             async with aclosing(self._client.subscribe()) as stream:
                 async for event in stream:
+                    self.looks.take_settings(event)
                     self.chat.apply(event)
+                    self.looks.signal(event, self.chat.mirror)
         except BobError as error:  # the instance has gone
             self.exit(error)

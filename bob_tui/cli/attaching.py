@@ -5,11 +5,12 @@ import gc
 import importlib
 import os
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bob_tui.cli import background, console
+from bob_tui.cli import background, console, farewell
 from bob_tui.core import commands, queries
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.forms import PROFILES
@@ -28,6 +29,14 @@ if TYPE_CHECKING:
 
 def attach(options: SessionOptions, flags: list[str]) -> int | None:
     """The exit code, or None if the session to resume is in no instance."""
+    reached = reach(options, flags, lambda: importlib.import_module("bob_tui.cli.on_screen"))
+    return _show(*reached, options) if reached else None
+
+
+def reach(
+    options: SessionOptions, flags: list[str], meanwhile: Callable[[], object]
+) -> tuple[Card, socket.socket, str] | None:
+    """With a notice for the user, if there is one. `meanwhile` runs while an instance starts."""
     holder = _holder(options)
     name, notice = options.instance or holder, ""
     if not (reached := name and calling.attach(name)):
@@ -35,7 +44,7 @@ def attach(options: SessionOptions, flags: list[str]) -> int | None:
             return None
         if stale := registry.read_card(name):
             notice = f"This is a new instance. {stale.obituary}"
-        background.start(options, flags, lambda: importlib.import_module("bob_tui.cli.on_screen"))
+        background.start(options, flags, meanwhile)
         if not (reached := calling.attach(name)):
             raise BobError(f'Instance "{name}" ended as soon as it had started; try again.')
     card, link = reached
@@ -50,7 +59,7 @@ def attach(options: SessionOptions, flags: list[str]) -> int | None:
         notice = f'Instance "{name}" works in {home_relative(Path(card.workspace))}, not here.'
     if notice:
         console.say(notice)
-    return _show(card, link, notice, options)
+    return card, link, notice
 
 
 def _holder(options: SessionOptions) -> str:
@@ -75,13 +84,13 @@ def _show(card: Card, link: socket.socket, notice: str, options: SessionOptions)
     while isinstance(app.return_value, WantsEmbedded):
         profile = on_screen.embedded_profile()
         if not (reached := calling.attach(card.name)):
-            on_screen.tell_how_to_resume(app.chat.status)
+            farewell.tell_how_to_resume(app.chat.status)
             raise BobError(f'Instance "{card.name}" has ended meanwhile.')
         app = asyncio.run(_follow(*reached, draft=app.chat.composer.draft, profile=profile))
     if isinstance(app.return_value, Exception):
-        on_screen.tell_how_to_resume(app.chat.status)
+        farewell.tell_how_to_resume(app.chat.status)
         raise app.return_value
-    on_screen.tell_how_to_return(card.name, app.chat.status, ends_when_idle=card.ends_when_idle)
+    farewell.tell_how_to_return(card.name, app.chat.status, ends_when_idle=card.ends_when_idle)
     return app.return_code or console.DONE
 
 

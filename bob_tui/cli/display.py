@@ -1,11 +1,14 @@
-"""Textual's driver, made to outlast a terminal that stalls or dies.
+"""Textual's driver, made to suit any terminal and to outlast one that stalls or dies.
 
-Its own writer ends at the first error, and blocks the event loop once 30 writes wait. The agent
-may run on that loop too. A dead terminal is reported as SIGHUP, which not all shells send.
+All output passes through here, so this is where it gets its theme and its stand-ins.
+
+Textual's own writer ends at the first error, and blocks the event loop once 30 writes wait. The
+agent may run on that loop. A dead terminal is reported as SIGHUP, which not all shells send.
 """
 
 import asyncio
 import os
+import select
 import signal
 import sys
 import threading
@@ -13,40 +16,120 @@ from contextlib import ExitStack, suppress
 from queue import SimpleQueue
 from typing import Any
 
-from textual.app import App
+from textual._xterm_parser import XTermParser
+from textual.color import Color
 from textual.drivers.linux_driver import LinuxDriver
+
+from bob_tui.app import BobApp
+from bob_tui.cli import capabilities
+from bob_tui.cli.characters import fit
+from bob_tui.cli.colours import is_light, recolour
+from bob_tui.cli.keyboard import ASK_BACKGROUND, Keyboard
+from bob_tui.cli.waiting import RESTORE_TITLE
+from bob_tui.core.errors import BobError
+from bob_tui.core.settings.folders import Folders
+from bob_tui.core.settings.ui import peek_ui
 
 _BACKLOG_WRITES = 60
 _CHECK_SECONDS = 0.5
+_POLL_SECONDS = 0.1
+_SAVE_TITLE = "\x1b[22;2t"
+_NO_MOUSE_PIXELS = "\x1b[?1016l"  # Textual leaves them on
+_COLOUR_LIMITS = {
+    "none": "NO_COLOR is set, so no theme has colours.",
+    "16": "With 16 colours, each theme uses the terminal's own. Try TERM=xterm-256color.",
+}
 
 
 class Display(LinuxDriver):
-    def __init__(self, app: App[Any], **options: Any) -> None:
+    def __init__(self, app: BobApp, **options: Any) -> None:
+        ui = peek_ui(Folders.locate().config_file)
+        options["mouse"] = ui.mouse
         super().__init__(app, **options)
+        app.looks.terminal = self
+        self._depth = capabilities.colour_depth()
         self._shown = app
         self._events = asyncio.get_running_loop()
         self._output: SimpleQueue[str | None] = SimpleQueue()
         self._writer: threading.Thread | None = None
         self._pause: ExitStack | None = None
+        self._theme, self._title = ui.theme, ""
+        self._is_light = capabilities.background_is_light()
+        self._keyboard = Keyboard(capabilities.terminal_encoding(), self._note_background)
+        self._has_symbols = self._keyboard.encoding == "utf-8"
+        self._must_ask = not self.colour_limit
+        self._painted_in = ""
+        self._is_in_background = False
         # Their handlers must not cut into other work, such as the app's exit at a hang-up.
         for number in (signal.SIGTSTP, signal.SIGCONT):
             if callable(handler := signal.getsignal(number)):
                 self._events.add_signal_handler(number, handler, number, None)
         self._events.call_later(_CHECK_SECONDS, self._check_terminal)
 
+    @property
+    def has_mouse(self) -> bool:
+        return self._mouse
+
+    @property
+    def colour_limit(self) -> str:
+        return _COLOUR_LIMITS.get(self._depth, "")
+
+    def set_mouse(self, is_on: bool) -> None:
+        if is_on != self._mouse:
+            self._disable_mouse_support()
+            self._mouse = is_on
+            self._enable_mouse_support()
+            if self._in_band_window_resize:  # the parser then expects pixels
+                self._enable_mouse_pixels()
+
+    def set_theme(self, name: str) -> None:
+        self._theme = name
+        self._keyboard.awaits_answer = False
+        self._note_background(None)
+
+    def set_title(self, title: str) -> None:
+        if title != self._title:
+            self._title = title
+            self.write(f"\x1b]2;{title}\x1b\\")
+
+    def suspend_job(self) -> None:
+        if os.getpgrp() == os.getsid(0):
+            raise BobError("There is no shell to go back to, so BOB is not suspended.")
+        self.suspend_application_mode()
+        os.killpg(0, signal.SIGTSTP)  # with any script that started BOB, as the key would
+
     def start_application_mode(self) -> None:
         self._writer = threading.Thread(target=self._write_out, name="display", daemon=True)
         self._writer.start()
         super().start_application_mode()  # type: ignore[no-untyped-call]
+        if self._must_ask:  # only now, or the answer would be echoed
+            self._must_ask, self._keyboard.awaits_answer = False, True
+            self.write(ASK_BACKGROUND)
+        self.write(_SAVE_TITLE)
+        title, self._title = self._title, ""
+        self.set_title(title)
+
+    def stop_application_mode(self) -> None:
+        if self._writer:
+            self.write(RESTORE_TITLE)
+            super().stop_application_mode()
+
+    def disable_input(self) -> None:
+        if self._writer:  # a job in the background is stopped if it touches the terminal
+            super().disable_input()
 
     def resume_application_mode(self) -> None:
-        if self._shown.return_code is None and os.isatty(self.fileno):
-            if self._writer:  # it was stopped without warning, or not at all
-                self.suspend_application_mode()
+        if self._shown.return_code is not None or not os.isatty(self.fileno):
+            return
+        self._is_in_background = not self._has_terminal()
+        if not self._is_in_background:
+            self.suspend_application_mode()  # it may have been stopped without warning
             super().resume_application_mode()
             self._shown.refresh(layout=True)
 
     def write(self, data: str) -> None:
+        if not self._writer:  # the terminal is someone else's
+            return
         self._output.put(data)
         if self._output.qsize() > _BACKLOG_WRITES:
             self._events.call_soon_threadsafe(self._pace)
@@ -56,20 +139,51 @@ class Display(LinuxDriver):
             self._writer = None
             self._output.put(None)
             writer.join()
-        super().close()
+            super().close()
 
     def run_input_thread(self) -> None:
+        """Textual's own reads only UTF-8, and types the terminal's answers into the draft."""
+        parser = XTermParser()
         try:
-            super().run_input_thread()
-        except OSError:
+            while not self.exit_event.is_set():
+                self._read(parser)
+            self._read(parser)  # reports that were under way must not reach the shell
+        except (OSError, EOFError):
             _hang_up()
+        except Exception as error:
+            self._events.call_soon_threadsafe(self._shown.exit, error)
+
+    def _read(self, parser: XTermParser) -> None:
+        data = b""
+        is_ready = select.select([self.fileno], [], [], _POLL_SECONDS)[0]
+        if is_ready and not (data := os.read(self.fileno, 4096)):
+            raise EOFError
+        text = self._keyboard.take(data)
+        for message in (*(parser.feed(text) if text else ()), *parser.tick()):
+            self.process_message(message)
+
+    def _disable_mouse_support(self) -> None:
+        if self._mouse_pixels:
+            self.write(_NO_MOUSE_PIXELS)
+        super()._disable_mouse_support()
+
+    def _note_background(self, colour: Color | None) -> None:
+        self._is_light = is_light(colour) if colour else bool(self._is_light)
+        if self._painted_in not in ("", self._theme_in_force()):
+            self._events.call_soon_threadsafe(self._repaint)
+
+    def _theme_in_force(self) -> str:
+        if self._theme != "auto":
+            return self._theme
+        # Until the terminal has answered, its own colours are the ones that cannot be wrong.
+        return {None: "terminal", True: "light", False: "dark"}[self._is_light]
 
     def _write_out(self) -> None:
-        screen = sys.__stderr__
-        assert screen
+        assert sys.__stderr__
+        screen = sys.__stderr__.buffer
         while (text := self._output.get()) is not None:
             with suppress(OSError):
-                screen.write(text)
+                screen.write(self._adapt(text))
             if self._output.empty():
                 with suppress(OSError):
                     screen.flush()
@@ -77,6 +191,13 @@ class Display(LinuxDriver):
                     self._events.call_soon_threadsafe(self._pace)
         with suppress(OSError):
             screen.flush()
+
+    def _adapt(self, text: str) -> bytes:
+        if "\x1b[0m" in text:
+            self._painted_in = self._theme_in_force()
+            text = recolour(text, self._painted_in, self._depth)
+        encoding = self._keyboard.encoding
+        return fit(text, encoding, has_symbols=self._has_symbols).encode(encoding, "replace")
 
     def _pace(self) -> None:
         """Nothing is painted while the terminal is behind, and everything once it has caught up."""
@@ -86,16 +207,27 @@ class Display(LinuxDriver):
         if self._pause and self._output.empty():
             self._pause.close()
             self._pause = None
-            if self._shown.return_code is None:
-                self._shown.refresh(layout=True)
+            self._repaint()
+
+    def _repaint(self) -> None:
+        if self._shown.return_code is None:
+            self._shown.refresh(layout=True)
+
+    def _has_terminal(self) -> bool:
+        try:
+            return os.tcgetpgrp(self.fileno) == os.getpgrp()
+        except OSError:  # it is not the controlling one, so no other job can have it
+            return True
 
     def _check_terminal(self) -> None:
         if self._shown.return_code is not None:
             return
-        if os.isatty(self.fileno):
-            self._events.call_later(_CHECK_SECONDS, self._check_terminal)
-        else:
+        if not os.isatty(self.fileno):
             _hang_up()
+            return
+        self._events.call_later(_CHECK_SECONDS, self._check_terminal)
+        if self._is_in_background:  # fg sends no signal to a job that runs
+            self.resume_application_mode()
 
 
 def _hang_up() -> None:

@@ -1,7 +1,6 @@
 """`bob doctor`: one line a check, with what to fix. The model comes last, as it may be slow."""
 
 import asyncio
-import locale
 import os
 import sys
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Literal
 
 from bob_tui.cli import console
+from bob_tui.cli.capabilities import colour_depth, terminal_encoding
 from bob_tui.cli.secret import unlock_for_session
 from bob_tui.core import crash_log
 from bob_tui.core.agent.startup import unknown_names
@@ -33,6 +33,7 @@ Finding = tuple[Verdict, str]
 
 _SYMBOLS: dict[Verdict, str] = {"good": "✓", "warning": "!", "failed": "✗", "skipped": "-"}
 _ASCII_SYMBOLS: dict[Verdict, str] = _SYMBOLS | {"good": "+", "failed": "x"}
+_COLOURS = {"none": "no colours (NO_COLOR)", "256": "256 colours", "true": "true colour"}
 _COLUMNS, _ROWS = 80, 24
 _USEFUL_WINDOW = 16_000
 _SLOW_SECONDS = 5
@@ -42,7 +43,7 @@ _ANY_SITE = "https://example.invalid"  # only picks the proxy; nothing is sent t
 class Report:
     def __init__(self) -> None:
         self.failed: set[str] = set()
-        self._symbols = _SYMBOLS if _is_utf8() else _ASCII_SYMBOLS
+        self._symbols = _SYMBOLS if terminal_encoding() == "utf-8" else _ASCII_SYMBOLS
 
     def add(self, check: str, verdict: Verdict, text: str) -> None:
         if verdict == "failed":
@@ -115,32 +116,19 @@ def _terminal() -> Iterator[Finding]:
         yield "warning", "There is none here. bob run works without; the chat needs one (ssh -t)."
         return
     name, (columns, rows) = os.environ.get("TERM", ""), os.get_terminal_size(streams[0].fileno())
-    if name in ("", "dumb", "unknown"):
-        yield "failed", f"TERM is {name or 'not set'}; the chat needs one such as xterm-256color."
+    if name in ("dumb", "unknown"):
+        yield "warning", f"TERM is {name}, so the chat runs line by line (--plain)."
         return
     faults = []
     if columns < _COLUMNS or rows < _ROWS:
         faults.append(f"It is {columns}x{rows}; make it {_COLUMNS}x{_ROWS} or larger.")
-    if not (colours := _colours(name)):
-        faults.append(f"TERM={name} gives 16 colours at most; set TERM=xterm-256color.")
-    if not _is_utf8():
-        faults.append("The locale is not UTF-8, which symbols need; set LC_ALL=C.UTF-8.")
+    if (depth := colour_depth()) == "16":
+        faults.append(f"TERM={name} gives 16 colours at most; for themes set TERM=xterm-256color.")
+    if terminal_encoding() != "utf-8":
+        faults.append("The locale is not UTF-8, so symbols are ASCII; set LC_ALL=C.UTF-8.")
     yield from (("warning", fault) for fault in faults)
     if not faults:
-        yield "good", f"{name}, {columns}x{rows}, {colours}, UTF-8"
-
-
-def _colours(terminal: str) -> str:
-    if "NO_COLOR" in os.environ:
-        return "no colours (NO_COLOR)"
-    if os.environ.get("COLORTERM", "").strip().lower() in ("truecolor", "24bit"):
-        return "true colour"
-    return "256 colours" if terminal.endswith(("-256color", "-kitty")) else ""
-
-
-def _is_utf8() -> bool:
-    encodings = (locale.getencoding(), sys.stdout.encoding)
-    return all(name.lower().replace("-", "") == "utf8" for name in encodings)
+        yield "good", f"{name}, {columns}x{rows}, {_COLOURS[depth]}, UTF-8"
 
 
 def _keyring(secrets: SecretStore) -> Finding:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bob_tui.app import BobApp
-from bob_tui.cli import console, on_screen
+from bob_tui.cli import console, farewell, on_screen
 from bob_tui.cli.display import Display
 from bob_tui.cli.waiter import Waiter
 from bob_tui.core.bus import Client
@@ -71,12 +71,12 @@ def own_chat(options: SessionOptions, flags: list[str], waiter: Waiter) -> int:
         with ExitStack() as last:
             app = asyncio.run(_chat(options, flags, draft, waiter, last))
         status, draft = app.chat.status, app.chat.composer.draft
-        on_screen.tell_how_to_resume(status)
+        farewell.tell_how_to_resume(status)
         if isinstance(app.return_value, Exception):
             raise app.return_value
         if not isinstance(app.return_value, WantsEmbedded):
             return app.return_code or console.DONE
-        saved = on_screen.saved_id(status)
+        saved = farewell.saved_id(status)
         profile = on_screen.embedded_profile() or ("" if saved else options.model)
         options = replace(options, model=profile, resume=saved, mode=status.mode)
 
@@ -138,7 +138,7 @@ async def _chat(
         if server:
             from bob_tui.cli.background import go_on_alone
 
-            on_screen.tell_how_to_return(server.card.name, app.chat.status, ends_when_idle=True)
+            farewell.tell_how_to_return(server.card.name, app.chat.status, ends_when_idle=True)
             await go_on_alone(server, waiter, client, client.handed_over)
         elif was_idle:
             console.say("Nothing was running or waiting, so BOB has ended.")

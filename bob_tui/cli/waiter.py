@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import termios
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -18,12 +19,14 @@ class Waiter:
         self._pid = os.getpid()
         self._is_dismissed = False
         self._lifeline, held = os.pipe()
+        input_modes, _, _, local_modes, *_ = termios.tcgetattr(0)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if ignored, it leaves no exit code
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, waiting.HANDLED)
         try:
             if child := fork():
                 os.set_inheritable(held, True)
-                os.execl(sys.executable, sys.executable, "-I", "-S", waiting.__file__, str(child))
+                arguments = map(str, (child, input_modes, local_modes))
+                os.execl(sys.executable, sys.executable, "-I", "-S", waiting.__file__, *arguments)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         os.close(held)

@@ -13,11 +13,13 @@ DISMISSAL = signal.SIGUSR1
 _FROM_KEYS = (signal.SIGINT, signal.SIGQUIT)
 _PASSED_ON = (signal.SIGHUP, signal.SIGTERM, *_FROM_KEYS)
 # Turns off the key protocol, the second screen, mouse, focus and paste reports; shows the cursor.
-_LEAVE_APP = b"\x1b[<u\x1b[?1049;1000;1003;1015;1006;1004;2004;2048l\x1b[?7;25h"
+_LEAVE_APP = b"\x1b[<u\x1b[?1049;1000;1003;1015;1006;1016;1004;2004;2026;2048l\x1b[?7;25h\x1b[m"
+# A terminal that keeps no old titles shows its own in place of an empty one.
+RESTORE_TITLE = "\x1b]2;\x1b\\\x1b[23;2t"
 HANDLED = (DISMISSAL, signal.SIGTSTP, *_PASSED_ON)
 
 
-def wait(child: int) -> int:
+def wait(child: int, input_modes: int, local_modes: int) -> int:
     def pass_on(number: int, _: object) -> None:
         if not (number in _FROM_KEYS and _keys_send_signals()):  # or the child has it already
             with suppress(ProcessLookupError):
@@ -34,6 +36,11 @@ def wait(child: int) -> int:
         return os.WEXITSTATUS(status)
     fatal = os.WTERMSIG(status)
     reset_screen()
+    with suppress(OSError, termios.error):  # not every shell does this itself
+        if os.tcgetpgrp(0) == os.getpgrp():
+            modes = termios.tcgetattr(0)
+            modes[0], modes[3] = input_modes, local_modes
+            termios.tcsetattr(0, termios.TCSAFLUSH, modes)
     if fatal != signal.SIGKILL:
         signal.signal(fatal, signal.SIG_DFL)
     signal.raise_signal(fatal)
@@ -41,9 +48,9 @@ def wait(child: int) -> int:
 
 
 def reset_screen() -> None:
-    """After a kill. The shell restores the terminal's modes itself."""
+    """After a kill."""
     with suppress(OSError):
-        os.write(2, _LEAVE_APP)
+        os.write(2, _LEAVE_APP + RESTORE_TITLE.encode())
 
 
 def _keys_send_signals() -> bool:
@@ -54,4 +61,4 @@ def _keys_send_signals() -> bool:
 
 
 if __name__ == "__main__":
-    os._exit(wait(int(sys.argv[1])))
+    os._exit(wait(*map(int, sys.argv[1:])))

@@ -1,6 +1,12 @@
-"""Every colour. Each is chosen to stay itself when reduced to the 256 that ssh usually gets."""
+"""The colours that widgets draw with: the dark theme's.
+
+Each also names a role. Other themes replace them on the way to the terminal (`cli/colours.py`), so
+no two may be equal, and whatever is drawn can be cached across a change of theme.
+"""
 
 from rich.style import Style
+from rich.terminal_theme import TerminalTheme
+from textual.color import Color
 from textual.theme import Theme
 
 BACKGROUND = "#15171b"
@@ -17,11 +23,19 @@ ORANGE = "#e8a06c"
 RED = "#f7706f"
 PURPLE = "#c49bf0"
 SELECTION = "#2f4a78"
+BRIGHT = "#ffffff"
+CURSOR_ROW = "#33373f"
+ADDED_LINE = "#16301f"
+ADDED_WORD = "#1f7a2e"
+REMOVED_LINE = "#3a1b1f"
+REMOVED_WORD = "#8f2a2e"
+VEIL = 0.7
+"""How much of the background lies over a screen that is behind a dialog."""
 
 base = Style(color=TEXT, bgcolor=BACKGROUND)
 panel = Style(bgcolor=PANEL)
-selected = Style(color="#ffffff", bgcolor=SELECTION)
-cursor_row = Style(bgcolor="#33373f")
+selected = Style(color=BRIGHT, bgcolor=SELECTION)
+cursor_row = Style(bgcolor=CURSOR_ROW)
 strong = Style(bold=True)
 muted = Style(color=MUTED)
 faint = Style(color=FAINT)
@@ -34,10 +48,10 @@ warning = Style(color=YELLOW)
 bad = Style(color=RED)
 inline_code = Style(color=CYAN)
 badge = Style(color=BACKGROUND, bgcolor=BLUE, bold=True)
-added_line = Style(bgcolor="#16301f")
-added_word = Style(color="#ffffff", bgcolor="#1f7a2e", bold=True)
-removed_line = Style(bgcolor="#3a1b1f")
-removed_word = Style(color="#ffffff", bgcolor="#8f2a2e", bold=True)
+added_line = Style(bgcolor=ADDED_LINE)
+added_word = Style(color=BRIGHT, bgcolor=ADDED_WORD, bold=True)
+removed_line = Style(bgcolor=REMOVED_LINE)
+removed_word = Style(color=BRIGHT, bgcolor=REMOVED_WORD, bold=True)
 
 THEME = Theme(
     name="bob",
@@ -53,6 +67,19 @@ THEME = Theme(
     variables={
         "border-blurred": RULE,
         "input-selection-background": SELECTION,
+        "input-selection-foreground": BRIGHT,
+        "screen-selection-background": SELECTION,
+        "screen-selection-foreground": BRIGHT,
         "text-muted": FAINT,
+        "veil": f"{BACKGROUND} {VEIL:.0%}",
     },
+)
+
+# What the sixteen colours in a command's output become.
+_HUES = (RED, GREEN, YELLOW, BLUE, PURPLE, CYAN)
+OUTPUT_COLOURS = TerminalTheme(
+    Color.parse(BACKGROUND).rgb,
+    Color.parse(TEXT).rgb,
+    [Color.parse(colour).rgb for colour in (BACKGROUND, *_HUES, TEXT)],
+    [Color.parse(colour).rgb for colour in (FAINT, *_HUES, BRIGHT)],
 )

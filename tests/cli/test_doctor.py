@@ -189,7 +189,7 @@ def test_a_check_that_crashes_does_not_stop_the_others(doctor, model, monkeypatc
         ("NO_COLOR=1", (80, 24), 0, "no colours (NO_COLOR)"),
         ("COLORTERM=", (70, 24), 0, "! Terminal     It is 70x24; make it 80x24 or larger."),
         ("TERM=vt100", (80, 24), 0, "! Terminal     TERM=vt100 gives 16 colours at most"),
-        ("TERM=dumb", (80, 24), 1, "✗ Terminal     TERM is dumb"),
+        ("TERM=dumb", (80, 24), 0, "! Terminal     TERM is dumb"),
         ("LC_ALL=C", (80, 24), 0, "! Terminal     The locale is not UTF-8"),
     ],
 )

@@ -9,7 +9,9 @@ import pytest
 from bob_tui.app import BobApp
 from bob_tui.core import events, queries
 from bob_tui.core.configuration.fields import list_entries, list_settings
+from bob_tui.core.draft_queries import FindFiles, FoundFiles, RecallPrompts
 from bob_tui.core.forms import Offer
+from bob_tui.core.library_queries import ListLibrary, Loaded
 from bob_tui.core.overviews import ChangedFile, FileDiff, Permission, Permissions, Preview
 from bob_tui.core.review_queries import SizeReview
 from bob_tui.core.reviews import ReviewProgress, ReviewRequest, ReviewSize
@@ -237,6 +239,7 @@ SCENES = {
     "setup": ([events.Snapshot(replace(FRESH, profile=""))], []),
     "models": ([FINISHED], [*"/model", "enter"]),
     "settings": ([FINISHED], [*"/set", "enter"]),
+    "themes": ([FINISHED], [*"/theme", "enter"]),
     "key": ([FINISHED], [*"/key", "enter", *"sk-1"]),
 }
 SETTINGS = Settings(
@@ -293,6 +296,12 @@ class Recording:
                 return TERMINALS
             case queries.ListPermissions():
                 return PERMISSIONS
+            case ListLibrary():
+                return Loaded()
+            case RecallPrompts():
+                return ()
+            case FindFiles():
+                return FoundFiles()
             case SizeReview():
                 return LARGE
         return ToolDetail("....\x1b[31mF\x1b[0m\n1 failed, 4 passed\n[exit code 1]")

@@ -68,7 +68,7 @@ class StatusKeeper:
             route=model.route,
             context_window=window,
             window_is_known=is_known,
-            gate=is_wanted and reviewers > 0,
+            gate=is_wanted,
             reviewers=reviewers,
             **changes,
         )

@@ -5,7 +5,6 @@ Whatever is wrong in the file counts as not set here. The loader reports it a mo
 
 import os
 import re
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -29,7 +28,11 @@ def peek_ui(path: Path) -> Ui:
     """Only the theme and the mouse: nothing else shows before the session is there."""
     values: dict[str, Any] = {}
     with suppress(OSError, ValueError, RecursionError):
-        values = _folded(_folded(tomllib.loads(path.read_text(encoding="utf-8-sig"))).get("ui"))
+        text = path.read_text(encoding="utf-8-sig")
+        if "theme" in text.lower() or "mouse" in text.lower():
+            import tomllib
+
+            values = _folded(_folded(tomllib.loads(text)).get("ui"))
     for variable, value in os.environ.items():
         if value and variable.upper().startswith("BOB_UI__"):
             values[fold(variable.partition("__")[2])] = value

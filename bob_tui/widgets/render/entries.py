@@ -7,8 +7,10 @@ from functools import partial
 from rich.style import Style
 from rich.text import Text
 
+from bob_tui import actions
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import (
+    OWN_COMMAND,
     Entry,
     Level,
     NoticeEntry,
@@ -53,10 +55,9 @@ _LEVELS: dict[Level, tuple[str, Style]] = {
     "error": ("✗ ", theme.bad),
 }
 _TIPS = (
-    ("Enter", "send, also while BOB works"),
-    ("Ctrl+J", "new line"),
-    ("Shift+Tab", "agent, plan or ask mode"),
-    ("F1", "all keys and commands"),
+    ("newline", "new line"),
+    ("mode", "agent, plan or ask mode"),
+    ("help", "all keys and commands"),
 )
 _DIFF_STYLES = {"+": theme.good, "-": theme.bad, "@": theme.faint}
 _WIDEST_CALL = 100
@@ -159,10 +160,13 @@ class EntryView:
             else:
                 yield Block(partial(_draw_verdicts, verdicts))
         if not self.expanded:
-            if entry.tail.strip():
+            if entry.name == OWN_COMMAND and entry.finished:
+                yield from _output(clean(entry.tail), Text)
+            elif entry.tail.strip():
                 yield Block(partial(_draw_tail, entry.tail))
             return
-        is_prose = not entry.call_id or entry.name == "spawn_subagent"
+        is_verbatim = entry.name == OWN_COMMAND or entry.label == "Attach"
+        is_prose = not (entry.call_id or is_verbatim) or entry.name == "spawn_subagent"
         if len(entry.subject) > _SHORT_SUBJECT:
             yield from _output(clean(entry.subject), Text, wrap if is_prose else fold)
         if self.detail and self.detail.is_diff:
@@ -181,12 +185,14 @@ def prose_blocks(prose: str) -> Iterator[Block]:
 
 
 def welcome() -> list[Block]:
+    tips = [("Enter", "send, also while BOB works")]
+    tips += [(actions.hint(name), use) for name, use in _TIPS]
     lines = [
         Text(),
         Text("Ask about your code, or describe a change.", theme.strong),
         Text("BOB reads what it needs, and shows you edits and commands first.", theme.muted),
         Text(),
-        *(Text.assemble((f"{key:11}", theme.accent), (use, theme.muted)) for key, use in _TIPS),
+        *(Text.assemble((f"{key:10} ", theme.accent), (use, theme.muted)) for key, use in tips),
     ]
     return [Block(lambda width: [row for line in lines for row in wrap(line, width)])]
 

@@ -1,0 +1,143 @@
+"""However BOB ends, the terminal is as it was."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import sys
+import termios
+from pathlib import Path
+
+import pytest
+
+from tests.support.instances import told
+from tests.support.model import says
+from tests.support.terminal import BOB, ENTER, F1, ctrl
+
+CRASHING = """
+import sys
+from bob_tui.cli.main import main
+from bob_tui.screens.chat import ChatScreen
+
+def fail(*_):
+    local_key = "sk-" + "hidden"
+    raise ValueError("broken")
+
+async def fail_in_a_worker():
+    fail()
+
+async def take_input(screen, event):
+    {}
+
+ChatScreen.take_input = take_input
+sys.exit(main())
+"""
+
+
+def left_changed(terminal):
+    """What the output has switched and not switched back."""
+    output, modes = bytes(terminal.output), {}
+    for numbers, switch in re.findall(rb"\x1b\[\?([\d;]+)([hl])", output):
+        modes |= dict.fromkeys(map(int, numbers.split(b";")), switch == b"h")
+    assert 1049 in modes
+    changed = [mode for mode, is_on in modes.items() if is_on != (mode in (7, 25))]
+    stacks = {"keys": (rb"\[>\d+u", rb"\[<u"), "title": (rb"\[22;2t", rb"\[23;2t")}
+    for name, (push, pop) in stacks.items():
+        changed += [name] * (len(re.findall(push, output)) != len(re.findall(pop, output)))
+    return changed
+
+
+def is_cooked(terminal):
+    input_modes, _, _, local_modes, *_ = termios.tcgetattr(terminal.fd)
+    wanted = termios.ECHO | termios.ICANON | termios.ISIG
+    return local_modes & wanted == wanted and bool(input_modes & termios.ICRNL)
+
+
+@pytest.fixture
+def shell(chat, monkeypatch):
+    monkeypatch.setattr(
+        "tests.support.terminal.BOB", [shutil.which("bash"), "--norc", "--noediting"]
+    )
+    shell = chat(ready="ready>", PS1="ready>")
+    yield shell
+    shell.process.send_signal(signal.SIGHUP)
+
+
+@pytest.mark.parametrize("how", ["quit", "SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGKILL"])
+def test_an_end_restores_the_terminal_and_says_how_to_resume(chat, model, how):
+    model.script(says("Fine."))
+    terminal = chat(ready="")
+    terminal.until(lambda: b"\x1b[?2048$p" in terminal.output)
+    terminal.press("\x1b[?2048;2$y")  # as kitty answers, which turns more reports on
+    terminal.see("· Local")
+    terminal.press("hello", ENTER)
+    terminal.see("Fine.")
+    assert {1016, 2004, 2048, "keys", "title"} < set(left_changed(terminal))
+    assert not is_cooked(terminal)
+    waiter = terminal.process.pid
+    if how == "quit":
+        terminal.press(ctrl("q"))
+    elif how == "SIGKILL":
+        os.kill(int(Path(f"/proc/{waiter}/task/{waiter}/children").read_text()), signal.SIGKILL)
+    else:
+        os.kill(waiter, getattr(signal, how))
+    assert terminal.exit_code() == (-signal.SIGKILL if how == "SIGKILL" else 0)
+    assert (left_changed(terminal), is_cooked(terminal)) == ([], True)
+    assert how == "SIGKILL" or "bob --resume" in told(terminal)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "fail()",
+        "screen.run_worker(fail_in_a_worker())",
+        "screen.transcript.render_line = fail; screen.transcript.refresh()",
+    ],
+    ids=["key", "worker", "paint"],
+)
+def test_a_crash_gives_a_sentence_and_a_log(chat, monkeypatch, home, fault):
+    monkeypatch.setattr(
+        "tests.support.terminal.BOB", [sys.executable, "-c", CRASHING.format(fault)]
+    )
+    terminal = chat()
+    terminal.press(F1)
+    assert terminal.exit_code() == 1
+    assert (left_changed(terminal), is_cooked(terminal)) == ([], True)
+    assert "unexpected error (ValueError: broken)" in told(terminal)
+    log = (home / "bob/logs/errors.log").read_text()
+    assert "in fail" in log
+    assert not re.search("Traceback|sk-hidden", terminal.output.decode()) and "sk-hidden" not in log
+
+
+def test_ctrl_z_suspends_and_fg_brings_the_draft_back_even_after_bg(shell):
+    shell.press(shlex.join(["sh", "-c", f"{shlex.join(BOB)}; echo ended $?"]), ENTER)
+    shell.see("· Local", "shop")
+    shell.press("a draft")
+    for back in ("fg", "bg; sleep .3; fg"):
+        shell.see("› a draft")
+        shell.press(ctrl("z"))
+        shell.see("Stopped")
+        assert (left_changed(shell), is_cooked(shell)) == ([], True)
+        shell.screen.reset()
+        shell.press(back, ENTER)
+    shell.see("› a draft")
+    shell.press(ctrl("q"))
+    shell.see("ended 0")
+    assert left_changed(shell) == []
+
+
+def test_a_suspended_bob_can_be_ended_from_the_shell(shell):
+    shell.press(shlex.join(BOB), ENTER)
+    shell.see("· Local", "shop")
+    shell.press(ctrl("z"))
+    shell.see("Stopped")
+    shell.press("kill %1; while kill -0 %1; do sleep .1; done; echo gone $((6 * 7))", ENTER)
+    shell.see("gone 42")
+    assert (left_changed(shell), is_cooked(shell)) == ([], True)
+
+
+def test_ctrl_z_is_refused_where_no_shell_could_bring_bob_back(chat):
+    terminal = chat()
+    terminal.press(ctrl("z"), "still here")
+    terminal.see("There is no shell to go back to", "› still here")
