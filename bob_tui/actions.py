@@ -64,6 +64,8 @@ ACTIONS = (
     Action("model", "Choose or add a model", argument="[profile]"),
     Action("prompt", "Choose a system prompt", argument="[name]"),
     Action("settings", "Change settings, profiles and prompts"),
+    Action("theme", "Choose the colours", argument="[name]"),
+    Action("mouse", "Let the terminal select text, or not", argument="[on|off]"),
     Action("key", "Set the API key of the model in use"),
     Action("changes", "Accept or revert what BOB changed", "f2"),
     Action("undo", "Take back the last turn"),
@@ -78,6 +80,7 @@ ACTIONS = (
     Action("context", "Show what fills the model's window"),
     Action("compact", "Summarise the chat to free the window", argument="[what to keep]"),
     Action("memory", "Show and edit the project's memory", argument="[file]"),
+    Action("skills", "List instructions, commands and skills"),
     Action("init", "Explore the project and write its memory"),
     Action("todos", "Show the todos and TASKS.md", "f3"),
     Action("agents", "Watch and cancel sub-agents", "f4"),
@@ -88,17 +91,26 @@ ACTIONS = (
     Action("permissions", "List and revoke rules and grants"),
     Action("details", "Open tool output and reasoning", "ctrl+o"),
     NEWEST,
-    Action("copy", "Copy the selection or the last answer"),
+    Action("search", "Search this chat", "ctrl+s", "[words]"),
+    Action("pane", "Move the focus to the next pane", "f6"),
+    Action("sidebar", "Hide or show the side panes", "f8"),
+    Action("copy", "Copy the last answer or a code block", argument="[all|number]"),
     Action("continue", "Go on with a stopped turn or open tasks"),
     INTERRUPT,
     NEW_LINE,
+    Action("history", "Search your earlier prompts", "ctrl+r", "[words]"),
+    Action("editor", "Write the draft in your own editor", "ctrl+g"),
+    Action("queue", "Edit, move and remove queued messages"),
     Action("trust", "Trust this folder, or stop trusting it", argument="[on|off]"),
     Action("palette", "Search the commands", "ctrl+p"),
     Action("detach", "Leave, and let the work go on"),
     QUIT,
 )
 
-_BY_NAME = {action.name: action for action in ACTIONS}
+KEYS_ONLY = (Action("empty-auto-approve", "In an empty draft: auto-approve on or off", "alt+f"),)
+"""They have no command, and whoever takes the key asks for `keys_of` them."""
+
+_BINDABLE = {action.name: action for action in (*ACTIONS, *KEYS_ONLY)}
 _SLASH_COMMAND = re.compile(r"/([A-Za-z-]+)(?:[ \t]+(.*))?")
 
 
@@ -109,7 +121,7 @@ def parse_slash(text: str) -> tuple[str, str] | None:
 
 
 def find(name: str) -> Action | None:
-    return _BY_NAME.get(name)
+    return next((action for action in ACTIONS if action.name == name), None)
 
 
 def for_key(key: str) -> Action | None:
@@ -117,11 +129,19 @@ def for_key(key: str) -> Action | None:
 
 
 def keys_of(name: str) -> tuple[str, ...]:
-    return _BY_NAME[name].keys
+    return _BINDABLE[name].keys
+
+
+def label(name: str) -> str:
+    return _BINDABLE[name].key_label
 
 
 def hint(name: str) -> str:
-    return _BY_NAME[name].hint
+    return _BINDABLE[name].hint
+
+
+def new_line_hint() -> str:
+    return NEW_LINE.key_label or "\\ Enter"
 
 
 def rebind(pairs: Iterable[tuple[str, str]]) -> list[str]:
@@ -132,7 +152,7 @@ def rebind(pairs: Iterable[tuple[str, str]]) -> list[str]:
         try:
             action = _named(name)
             if action.name in wanted:
-                raise BobError(f"/{action.name} is named twice")
+                raise BobError(f"{action.name} is named twice")
             wanted[action.name] = _read_keys(action, written)
         except BobError as error:
             problems.append(f"ui.keys.{name.strip()} is ignored: {error}.")
@@ -141,7 +161,7 @@ def rebind(pairs: Iterable[tuple[str, str]]) -> list[str]:
         name, key, owner = clash
         del wanted[name]
         problems.append(
-            f"ui.keys.{name} is ignored: {keys.label(key)} is the key of /{owner}. "
+            f"ui.keys.{name} is ignored: {keys.label(key)} is the key of {owner}. "
             f'Give {owner} another key, or "" for none.'
         )
     _rebound.clear()
@@ -151,7 +171,7 @@ def rebind(pairs: Iterable[tuple[str, str]]) -> list[str]:
 
 def _named(written: str) -> Action:
     letters = re.sub(r"[\s/_-]", "", written.lower())
-    for action in ACTIONS:
+    for action in _BINDABLE.values():
         if action.name.replace("-", "") == letters:
             return action
     advice = f"The nearest is {near}" if (near := nearest(letters)) else "/help lists them"
@@ -170,7 +190,7 @@ def _find_clash(wanted: dict[str, tuple[str, ...]]) -> tuple[str, str, str] | No
     """An entry, its key, and the action with the better right: by default, or by coming first."""
     owners = {
         key: action.name
-        for action in ACTIONS
+        for action in _BINDABLE.values()
         for key in action.default_keys
         if key in wanted.get(action.name, action.default_keys)
     }
@@ -190,7 +210,8 @@ def starting_with(prefix: str) -> list[Action]:
     return [action for action in ACTIONS if action.name.startswith(prefix.lower())]
 
 
-def search(words: str) -> list[Action]:
+def search(words: str, among: Iterable[Action] = ACTIONS) -> list[Action]:
     wanted = words.lower().replace("/", " ").split()
-    found = [a for a in ACTIONS if all(word in f"{a.name} {a.help}".lower() for word in wanted)]
+    texts = ((each, f"{each.name} {each.help} {each.key_labels}".lower()) for each in among)
+    found = [action for action, text in texts if all(word in text for word in wanted)]
     return sorted(found, key=lambda action: not action.name.startswith("".join(wanted)))

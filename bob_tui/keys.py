@@ -30,7 +30,7 @@ _REFUSED = {
     "ctrl+h": "is Backspace to a terminal",
     "ctrl+i": "is Tab to a terminal",
     "ctrl+m": "is Enter to a terminal",
-    **dict.fromkeys(("alt+b", "alt+f", "ctrl+left", "ctrl+right"), "moves by a word"),
+    **dict.fromkeys(("alt+b", "ctrl+left", "ctrl+right"), "moves by a word"),
     **dict.fromkeys(("alt+f3", "ctrl+f3", "shift+f3"), "is read as the terminal's own report"),
     **dict.fromkeys(
         (f"alt+{name}" for name in (*_TYPING, "escape")), "arrives without its Alt in tmux"

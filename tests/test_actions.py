@@ -6,11 +6,13 @@ from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.tools.catalogue import TOOLS
 from bob_tui.screens.chat_actions import ChatActions
 from bob_tui.screens.drafting import Drafting
+from bob_tui.screens.looks import Looks
+from bob_tui.screens.navigation import Navigation
 
 
 @pytest.mark.parametrize("action", ACTIONS, ids=lambda action: action.name)
 def test_each_action_has_a_method(action):
-    owners = (ChatActions, Drafting)
+    owners = (Navigation, ChatActions, Looks, Drafting)
     assert sum(f"action_{action.method}" in vars(owner) for owner in owners) == 1
 
 

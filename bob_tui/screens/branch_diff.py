@@ -25,7 +25,7 @@ _RELOAD_SECONDS = 0.5
 
 
 class BranchDiffScreen(FileListScreen):
-    closing_key = "f5"
+    closing_action = "findings"
     view: AnnotatedDiff
 
     def __init__(

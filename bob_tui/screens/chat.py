@@ -1,9 +1,9 @@
 """The main screen. It mirrors the session's state from events, and sends it commands."""
 
 import time
-from collections.abc import Sequence
 from functools import partial
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.timer import Timer
@@ -18,16 +18,16 @@ from bob_tui.screens.chat_actions import ChatActions
 from bob_tui.screens.chat_hints import next_keys, viewing_keys
 from bob_tui.screens.dialogs import Dialogs
 from bob_tui.screens.drafting import Drafting
+from bob_tui.screens.navigation import Navigation
 from bob_tui.screens.reader import FileViewer, verdicts_screen
 from bob_tui.screens.switching import close_old_screens
+from bob_tui.widgets import theme
 from bob_tui.widgets.activity import Activity
 from bob_tui.widgets.approval import ApprovalPanel
 from bob_tui.widgets.bars import Bar, review_line, status_line, title_line
 from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.grace import KEY_REPEAT_SECONDS
-from bob_tui.widgets.panes import Pane, panes
-from bob_tui.widgets.side_column import PANE_COLUMNS, SideColumn
 from bob_tui.widgets.transcript import Transcript
 
 TYPING_PAUSE_SECONDS = 1.0
@@ -42,9 +42,7 @@ class ChatScreen(KeyboardScreen):
         self.composer = Composer()
         self.panel: ApprovalPanel | None = None
         self._client, self._send = client, client.send
-        self._side = SideColumn()
-        self._panes: Sequence[Pane] = ()
-        self._in_panes: object = None
+        self.navigation = Navigation(self, client, self.transcript, self._focus_moved)
         self.dialogs = Dialogs(client, lambda: self.status, self.composer.take_input)
         self._title_bar, self._status_bar = Bar(), Bar("status")
         self._activity, self._review_bar = Activity(), Bar("review")
@@ -58,21 +56,22 @@ class ChatScreen(KeyboardScreen):
             self.transcript,
             self.dialogs,
             self._flash,
-            self._toggle_details,
+            self.navigation.leave,
         )
         self.drafting = Drafting(
             self, client, self.composer, self.dialogs, self._activity.flash, self._actions.carry_out
         )
-        self._actions.others.append(self.drafting)
+        self._actions.others += [self.drafting, self.navigation]
 
     @property
     def status(self) -> Status:
         return self.mirror.status
 
     def compose(self) -> ComposeResult:
-        yield from (self._title_bar, Horizontal(self.transcript, self._side, id="middle"))
+        middle = Horizontal(self.transcript, self.navigation.side, id="middle")
+        yield from (self._title_bar, middle)
         yield from (self._activity, self._review_bar)
-        yield from (self.composer, self._status_bar)
+        yield from (self.composer, self.navigation.search, self._status_bar)
 
     def on_mount(self) -> None:
         self._show_state()
@@ -86,8 +85,10 @@ class ChatScreen(KeyboardScreen):
         match event:
             case events.Snapshot() if task_id:
                 self._start_over(is_same_session=task_id == self.status.task_id)
-            case events.EntriesTakenBack() if self.transcript.browsing:
-                self._set_browsing(False)
+            case events.EntriesTakenBack():
+                self.navigation.leave()
+            case events.EntryAdded() | events.TextFinished() | events.ToolFinished():
+                self.navigation.search.chat_changed()
             case events.HandOverRequested():
                 self.app.call_later(outside.hand_over, self.app, self._client, event)
             case events.FileOpened():
@@ -97,8 +98,7 @@ class ChatScreen(KeyboardScreen):
 
     def _start_over(self, *, is_same_session: bool) -> None:
         self.clear_selection()
-        if self.transcript.browsing:
-            self._set_browsing(False)
+        self.navigation.leave()
         if not is_same_session:
             self._file_to_show = None
             old_screens = self.app.screen_stack[1:]
@@ -117,17 +117,14 @@ class ChatScreen(KeyboardScreen):
         if self.panel:
             self.panel.show_others(len(self.mirror.approvals) - 1)
         self._tell_screens_above()
-        self._activity.display = self.transcript.browsing or not self.panel
-        self.composer.display = not self.panel
+        is_searching = self.navigation.search.display
+        self._activity.display = self.navigation.has_focus or not self.panel
+        self.composer.display = not (self.panel or is_searching)
         self._show_activity()
 
     def _show_panes(self) -> None:
-        mirror, is_wide = self.mirror, self.app.size.width >= PANE_COLUMNS
-        content = mirror.fresh_sub_agents, mirror.fresh_todos, mirror.changes, mirror.findings
-        if (content, is_wide) != self._in_panes:
-            self._in_panes, self._panes = (content, is_wide), panes(*content)
-            self._side.show(self._panes if is_wide else ())
-        counts = [(pane.folded, pane.action) for pane in self._panes if not is_wide]
+        self.navigation.show_panes()
+        counts = [(pane.folded, pane.action) for pane in self.navigation.focus.folded]
         self._status_bar.show(partial(status_line, self.status, counts))
 
     def _tell_screens_above(self) -> None:
@@ -139,23 +136,27 @@ class ChatScreen(KeyboardScreen):
         mirror, status, transcript = self.mirror, self.status, self.transcript
         is_working = status.busy and not mirror.approvals
         self._activity.set_doing(mirror.doing * is_working, status.wait_ends_ms * is_working)
-        self._activity.set_hints(
-            next_keys(mirror, transcript, self.dialogs.remedy),
-            viewing_keys(mirror, transcript, self._panes),
-        )
+        if self.navigation.has_focus:
+            waiting = Text("? An approval is waiting", theme.warning)
+            self._activity.set_hints(self.navigation.hints(), [waiting] * bool(mirror.approvals))
+        else:
+            self._activity.set_hints(
+                Text() if self.composer.is_occupied else next_keys(mirror, self.dialogs.remedy),
+                viewing_keys(mirror, transcript, self.navigation.focus.panes),
+            )
 
     def _close_answered_panel(self) -> None:
         if (panel := self.panel) and not panel.asks(self.mirror.approvals.get(panel.approval.id)):
             panel.display, self.composer.display = False, True
             panel.remove()
             self.panel, self._panel_closed_at = None, time.monotonic()
-            self._set_browsing(False)
+            self._place_focus()
 
     def _present(self) -> None:
         """Open what needs the user's keys, but never in the middle of their typing."""
         approvals = self.mirror.approvals
         is_due = approvals or self._file_to_show or self.dialogs.is_due
-        if self.panel or not self.is_active or not is_due:
+        if self.panel or not self.is_active or not is_due or self.navigation.search.display:
             return
         editor = self.composer.editor
         wait = editor.last_typed_at + TYPING_PAUSE_SECONDS - time.monotonic()
@@ -170,7 +171,7 @@ class ChatScreen(KeyboardScreen):
         elif not approvals:
             self.call_later(self.dialogs.open_due)
         else:
-            self._set_browsing(False)
+            self.navigation.drop_focus()
             self.set_focus(None)
             self.panel = ApprovalPanel(
                 approvals[min(approvals)],
@@ -181,12 +182,18 @@ class ChatScreen(KeyboardScreen):
             )
             self.mount(self.panel, before=self._status_bar)
 
-    def _set_browsing(self, browsing: bool) -> None:
-        self.transcript.set_browsing(browsing)
-        typing = not (browsing or self.panel)
-        self.set_focus(self.composer.editor if typing else None, scroll_visible=False)
+    def _focus_moved(self) -> None:
+        self._activity.clear_flash()
+        self._place_focus()
+        self._show_state()
+
+    def _place_focus(self) -> None:
+        search, is_away = self.navigation.search, self.navigation.has_focus
+        self.composer.display = not (self.panel or search.display)
+        editor = None if is_away or self.panel else self.composer.editor
+        self.set_focus(search.editor if search.display else editor, scroll_visible=False)
         if self.panel:
-            self.panel.display = not browsing  # a tall diff leaves no room to browse in
+            self.panel.display = not is_away  # a tall diff leaves no room to look around in
             self.panel.grace.start()
 
     async def take_input(self, event: Input) -> None:
@@ -195,13 +202,14 @@ class ChatScreen(KeyboardScreen):
         # Whatever is open gets Escape first, and a new line goes to the editor that has the focus.
         if action and key != "escape" and action != actions.NEW_LINE:
             await self._actions.carry_out(action)
-        elif key == "ctrl+c":
-            self._actions.copy_or_quit()
-        elif self.transcript.browsing:
-            if not self.transcript.browse_by_key(key) and (key == "escape" or is_text(event)):
-                self._toggle_details()
-                if is_text(event):
-                    await self.take_input(event)
+            self._show_activity()
+        elif key == "ctrl+c" and not self.navigation.search.display:
+            await self._actions.copy_or_quit()
+        elif self.navigation.has_focus:
+            if enlarge := await self.navigation.take_input(event):
+                await self._actions.carry_out(enlarge)
+            elif not self.navigation.has_focus and is_text(event):
+                await self.take_input(event)
         elif self.panel:
             if self.panel.is_mounted:
                 await self.panel.take_input(event)
@@ -209,6 +217,7 @@ class ChatScreen(KeyboardScreen):
             self.transcript.scroll_by_key(key)
         else:
             await self.drafting.take_input(event)
+            self._show_activity()
 
     def on_screen_resume(self) -> None:
         if self.panel:
@@ -233,12 +242,6 @@ class ChatScreen(KeyboardScreen):
         if action := actions.find(message.action):
             await self._actions.carry_out(action)
 
-    def _toggle_details(self) -> None:
-        if self.transcript.has_folds:
-            self._set_browsing(not self.transcript.browsing)
-            self._show_state()
-        else:
-            self._activity.flash("There are no tool calls or reasoning to open yet.")
-
     def _flash(self, message: str) -> None:
-        (self.panel.complain if self.panel else self._activity.flash)(message)
+        panel = None if self.navigation.has_focus else self.panel
+        (panel.complain if panel else self._activity.flash)(message)

@@ -1,5 +1,6 @@
 """What each entry in the table of actions does."""
 
+import asyncio
 import inspect
 import time
 from collections.abc import Callable
@@ -11,13 +12,15 @@ from bob_tui.core.bus import Client
 from bob_tui.core.errors import BobError
 from bob_tui.core.overviews import Preview
 from bob_tui.core.state import MODES
-from bob_tui.core.wording import count
+from bob_tui.screens import clipboard
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.changes import ChangesScreen
 from bob_tui.screens.context import context_screen
 from bob_tui.screens.dialogs import Dialogs
+from bob_tui.screens.drafting import Drafting
 from bob_tui.screens.findings import open_findings
-from bob_tui.screens.flows import sessions
+from bob_tui.screens.flows import copying, sessions
+from bob_tui.screens.flows.library import open_library
 from bob_tui.screens.flows.memory import show_memory
 from bob_tui.screens.flows.permissions import show_permissions
 from bob_tui.screens.flows.pickers import pick_model, pick_prompt
@@ -25,10 +28,10 @@ from bob_tui.screens.flows.review import review
 from bob_tui.screens.flows.rewind import rewind
 from bob_tui.screens.flows.settings import edit_settings
 from bob_tui.screens.flows.terminals import show_terminals
+from bob_tui.screens.help import help_screen, own_commands
 from bob_tui.screens.leaving import detach
 from bob_tui.screens.palette import Palette
 from bob_tui.screens.preview import PreviewScreen
-from bob_tui.screens.reader import help_screen
 from bob_tui.screens.sub_agents import open_sub_agents
 from bob_tui.screens.todos import open_todos
 from bob_tui.widgets.composer import Composer
@@ -46,7 +49,7 @@ class ChatActions:
         transcript: Transcript,
         dialogs: Dialogs,
         flash: Callable[[str], None],
-        toggle_details: Callable[[], None],
+        focus_draft: Callable[[], None],
     ) -> None:
         self.others: list[object] = []
         """They carry out the actions that have no method here."""
@@ -56,7 +59,7 @@ class ChatActions:
         self._transcript = transcript
         self._dialogs = dialogs
         self._flash = flash
-        self._toggle_details = toggle_details
+        self._focus_draft = focus_draft
         self._ctrl_c_at = -QUIT_WINDOW_SECONDS
 
     async def carry_out(self, action: actions.Action, argument: str | None = None) -> None:
@@ -65,6 +68,8 @@ class ChatActions:
         try:
             name = f"action_{action.method}"
             owner = next(each for each in (self, *self.others) if hasattr(each, name))
+            if isinstance(owner, Drafting) or action == actions.NEW_LINE:
+                self._focus_draft()
             result = getattr(owner, name)(*arguments)
             if inspect.isawaitable(result):
                 await result
@@ -127,6 +132,9 @@ class ChatActions:
     async def action_memory(self, name: str = "") -> None:
         await self._dialogs.open(partial(show_memory, wanted=name))
 
+    async def action_skills(self) -> None:
+        await open_library(self._screen, self._client)
+
     def action_init(self) -> None:
         self._send(commands.InitMemory())
 
@@ -145,7 +153,8 @@ class ChatActions:
 
     async def action_review(self, words: str | None = None) -> None:
         if self._screen.mirror.status.busy:
-            raise BobError("A review can start once BOB has finished. Esc interrupts it.")
+            stop = actions.INTERRUPT.hint
+            raise BobError(f"A review can start once BOB has finished. {stop} interrupts it.")
         self.action_newest()
         await self._dialogs.open(partial(review, words=words))
 
@@ -174,10 +183,18 @@ class ChatActions:
         self.action_newest()
 
     async def action_help(self) -> None:
-        await self._screen.app.push_screen(help_screen())
+        await self._screen.app.push_screen(help_screen(await own_commands(self._client)))
 
     async def action_palette(self) -> None:
-        await self._screen.app.push_screen(Palette(self.carry_out))
+        await self._screen.app.push_screen(Palette(self._choose, await own_commands(self._client)))
+
+    async def _choose(self, action: actions.Action) -> None:
+        """The user's own command goes before the draft, which becomes its arguments."""
+        if action in actions.ACTIONS:
+            await self.carry_out(action)
+        else:
+            self._focus_draft()
+            self._composer.set_draft(f"/{action.name} {self._composer.draft}")
 
     def action_mode(self, name: str = "") -> None:
         if not name:
@@ -196,9 +213,6 @@ class ChatActions:
         else:
             self._flash("Write /trust on or /trust off.")
 
-    def action_details(self) -> None:
-        self._toggle_details()
-
     def action_newest(self) -> None:
         self._transcript.scroll_by_key("end")
 
@@ -214,20 +228,28 @@ class ChatActions:
     def action_quit(self) -> None:
         self._screen.app.exit()
 
-    def action_copy(self) -> None:
-        if text := self._selected_text() or self._transcript.last_answer:
-            self._screen.app.copy_to_clipboard(text)
-            self._screen.clear_selection()
-            self._composer.editor.move_cursor(self._composer.editor.cursor_location)
-            # The terminal does not say whether it accepted the text.
-            size = count(len(text), "character")
-            self._flash(f"Sent {size} to the clipboard, if this terminal allows it.")
-        else:
-            self._flash("There is nothing to copy yet.")
+    async def action_copy(self, wanted: str = "") -> None:
+        if self._selected_text() and not wanted:
+            await self._copy_selection()
+            return
+        if not (answer := self._transcript.last_answer).strip():
+            raise BobError("There is nothing to copy yet.")
+        offered = await asyncio.to_thread(copying.excerpts, answer)
+        offered = [copying.named(offered, wanted)] if wanted else offered
+        await self._dialogs.open(partial(copying.copy, offered=offered))
 
-    def copy_or_quit(self) -> None:
+    async def _copy_selection(self) -> None:
+        text = self._selected_text()
+        self._screen.clear_selection()
+        self._composer.editor.move_cursor(self._composer.editor.cursor_location)
+        try:
+            self._flash(await clipboard.send(self._screen.app, text))
+        except BobError as error:
+            self._flash(str(error))
+
+    async def copy_or_quit(self) -> None:
         if self._selected_text():
-            self.action_copy()
+            await self._copy_selection()
         elif time.monotonic() - self._ctrl_c_at < QUIT_WINDOW_SECONDS:
             self.action_quit()
         else:

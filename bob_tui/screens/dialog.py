@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from textual import events
 from textual.app import ComposeResult
 
+from bob_tui import actions
 from bob_tui.core.bus import Client
 from bob_tui.core.errors import BobError
 from bob_tui.core.queries import Query, Reply
@@ -75,7 +76,7 @@ class Dialog(KeyboardScreen):
     async def ask(
         self, title: str, text: str, typed: str = "", field: Field = "line", placeholder: str = ""
     ) -> str:
-        keys = (("Enter", "save"), ("Ctrl+J", "new line")) if field == "lines" else ()
+        keys = (("Enter", "save"), (actions.new_line_hint(), "new line")) * (field == "lines")
         hints = (*(keys or [("Enter", "confirm")]), ("Esc", "back"))
         await self._pose(Question(title, text, hints, field, placeholder, typed), ["enter"])
         return self.box.editor.text.strip()
@@ -149,7 +150,7 @@ class Dialog(KeyboardScreen):
 
     async def _edit(self, event: Input) -> None:
         if self.box.question.field != "lines":
-            if key_of(event) in ("ctrl+j", "shift+enter"):
+            if key_of(event) in actions.NEW_LINE.keys:
                 return
             if isinstance(event, events.Paste):
                 event = events.Paste(event.text.strip())

@@ -18,17 +18,18 @@ from bob_tui.widgets.choice_list import ChoiceList
 from bob_tui.widgets.diff_view import DiffView, Marks
 from bob_tui.widgets.editor import Input, is_text, key_of
 from bob_tui.widgets.grace import Grace
-from bob_tui.widgets.render.layout import spread
+from bob_tui.widgets.render.layout import shorten, spread
 
 BY_COMMAND = "changed while a command ran"
 WIDEST_ROW = 110
+_ROOMY_COLUMNS, _ROOMY_ROWS = 72, 16
 
 Hints = Sequence[tuple[str, str]]
 
 
 class FileListScreen(KeyboardScreen):
     marks: Marks = "none"
-    closing_key = "f2"
+    closing_action = "changes"
 
     def __init__(
         self, client: Client, files: Sequence[ChangedFile], view: type[DiffView] = DiffView
@@ -86,8 +87,14 @@ class FileListScreen(KeyboardScreen):
         self._is_waiting = is_waiting
         self._heading.show(partial(screen_title, self.heading(), is_waiting))
 
+    @property
+    def is_cramped(self) -> bool:
+        """Then only what is needed to decide is shown."""
+        return self.app.size.width < _ROOMY_COLUMNS or self.app.size.height < _ROOMY_ROWS
+
     def on_resize(self) -> None:
-        self.files.styles.max_height = max(self.size.height // 3, 1)
+        self.files.styles.max_height = max(self.size.height // (5 if self.is_cramped else 3), 1)
+        self.redraw()
 
     async def on_choice_list_moved(self) -> None:
         if self.files.chosen != self._loaded:
@@ -95,7 +102,7 @@ class FileListScreen(KeyboardScreen):
 
     async def take_input(self, event: Input) -> None:
         key, self._problem = key_of(event), ""
-        if key in ("escape", "ctrl+c", self.closing_key):
+        if self.is_closed_by(key):
             await self.app.pop_screen()
             return
         try:
@@ -124,7 +131,9 @@ class FileListScreen(KeyboardScreen):
 
     def redraw(self) -> None:
         self.show_waiting(self._is_waiting)
-        self._summary.update(Text("\n").join([*self.summary(), Text()]))
+        summary = [*self.summary(), *[Text()] * (not self.is_cramped)]
+        self._summary.update(Text("\n").join(summary))
+        self._summary.display = bool(summary)
         warning = self.warning(self.files.chosen) if self.files.chosen else ""
         sign, style = ("✗", theme.bad) if self._problem else ("!", theme.warning)
         self._remark.update(Text(f"{sign} {one_line(self._problem or warning)}", style))
@@ -144,8 +153,15 @@ class FileListScreen(KeyboardScreen):
         if self.diff:
             moves.append(("v", "unified" if view.side_by_side else "side by side"))
         more = Text("↓ more below" * view.frame.more_below, theme.warning)
-        self._upper_keys.show(partial(spread, key_hints(*moves), more))
-        gap = hint_gap(self.app.size.width)
-        self._lower_keys.show(
-            partial(spread, key_hints(*self.hints(), enabled=self.is_armed(), gap=gap), Text())
+        columns, hints = self.app.size.width, list(self.hints())
+        keys = partial(key_hints, enabled=self.is_armed(), gap=hint_gap(columns))
+        # The keys that decide come first: what does not fit their line takes that of the moves.
+        fitting = max(
+            sum(keys(*hints[: n + 1]).cell_len <= columns - 2 for n in range(len(hints))), 1
         )
+        if hints[fitting:]:
+            self._upper_keys.show(partial(shorten, keys(*hints[:fitting])))
+            self._lower_keys.show(partial(shorten, keys(*hints[fitting:][::-1])))
+        else:
+            self._upper_keys.show(partial(spread, key_hints(*moves), more))
+            self._lower_keys.show(partial(shorten, keys(*hints)))

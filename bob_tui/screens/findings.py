@@ -56,6 +56,8 @@ async def open_findings(screen: KeyboardScreen, client: Client) -> None:
 class FindingsScreen(KeyboardScreen):
     """Keys that cost money or close a finding count only after a moment, so typing does neither."""
 
+    closing_action = "findings"
+
     def __init__(self, client: Client, mirror: Mirror, inbox: Inbox, revision: int) -> None:
         super().__init__()
         self.mirror, self._client = mirror, client
@@ -115,9 +117,9 @@ class FindingsScreen(KeyboardScreen):
         try:
             if self._dismissing:
                 await self._take_reason(self._dismissing, event)
-            elif key == "ctrl+c" and (selected := self.get_selected_text()):
-                self.app.copy_to_clipboard(selected)
-            elif key in ("escape", "ctrl+c", "f5"):
+            elif key == "ctrl+c" and self.get_selected_text():
+                await self.copy_selection()
+            elif self.is_closed_by(key):
                 await self.app.pop_screen()
             elif self.cards.take_key(key) or await self._look(key) or await self._act(key):
                 pass

@@ -38,6 +38,8 @@ class PreviewScreen(FileListScreen):
 
     def summary(self) -> list[Text]:
         preview, lines = self._preview, []
+        if self.is_cramped:
+            return self._brief_summary()
         if self._has_choice:
             choices = (
                 Text(f"● {label}", theme.accent)
@@ -63,6 +65,18 @@ class PreviewScreen(FileListScreen):
             shown = GAPS_IN_PREVIEW - 1
             gaps[shown:] = [f"{len(gaps) - shown} more things, which the chat will list."]
         return lines + [Text(f"! Not covered: {one_line(gap)}", theme.warning) for gap in gaps]
+
+    def _brief_summary(self) -> list[Text]:
+        preview, conflicts = self._preview, len(self._conflicts())
+        parts = [count(sum(map(self._is_ticked, preview.files)), "file")]
+        parts += [count(preview.prompts, "prompt")] * (
+            preview.prompts > 0 and self._scope != "files"
+        )
+        line = Text(", ".join(parts), theme.muted)
+        if conflicts:
+            line = Text(f"✗ {count(conflicts, 'conflict')} to untick", theme.bad)
+        gaps = f"  ! {len(preview.gaps):,} not covered" * bool(preview.gaps)
+        return [Text.assemble(line, (gaps, theme.warning))]
 
     def describe(self, file: ChangedFile, width: int) -> Text:
         remarks = (_DEEDS[file.kind], BY_COMMAND * file.by_command)

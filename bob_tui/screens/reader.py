@@ -1,4 +1,4 @@
-"""Screens that show one document: the help, a file, verdicts, or a terminal's output."""
+"""Screens that show one document: a file, verdicts, or a terminal's output."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -8,7 +8,6 @@ from pathlib import Path
 from rich.text import Text
 from textual.app import ComposeResult
 
-from bob_tui.actions import ACTIONS
 from bob_tui.core.errors import BobError
 from bob_tui.core.events import FileOpened
 from bob_tui.core.sanitise import one_line
@@ -16,69 +15,30 @@ from bob_tui.core.state import Verdict
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.outside import edit_file
 from bob_tui.widgets import theme
-from bob_tui.widgets.action_list import describe
 from bob_tui.widgets.bars import Bar, key_hints, screen_title
 from bob_tui.widgets.editor import Input, is_text, key_of
 from bob_tui.widgets.grace import Grace
 from bob_tui.widgets.pager import LazySection, Pager
 from bob_tui.widgets.render.entries import output_blocks
-from bob_tui.widgets.render.layout import BLANK, Block, hang, spread, wrap
+from bob_tui.widgets.render.layout import BLANK, Block, spread
 from bob_tui.widgets.render.source import file_blocks
 from bob_tui.widgets.render.verdicts import reason_blocks
 from bob_tui.widgets.viewport import Position
 
 _LINES_ABOVE = 5
 _REFRESH_SECONDS = 0.5
-_KEYS = {
-    "Writing": (
-        ("Enter", "Send. While BOB works, deliver at its next step"),
-        ("Tab", "Queue for after this turn; ↑ takes it back"),
-        ("Ctrl+J, \\ then Enter", "New line"),
-        ("PgUp, PgDn, wheel", "Scroll the chat"),
-        ("Ctrl+C", "Copy the selection, else interrupt; twice quits"),
-    ),
-    "In an approval": (
-        ("y", "Approve once"),
-        ("g", "Approve this group of tools for the task"),
-        ("a", "Approve this command for the task"),
-        ("r", "Save a rule that allows such commands in this project"),
-        ("t", "Run the command in your terminal, to type a password"),
-        ("n, Escape", "Reject"),
-        ("m", "Add a note for the model, then answer"),
-        ("v", "Switch between side by side and unified"),
-        ("j, k", "Next and previous hunk"),
-        ("Space", "Leave the hunk out, or take it again"),
-        ("e", "Edit the proposal in your editor"),
-        ("w", "Read the reviewers' reasons and suggestions"),
-    ),
-    "When reviewers object": (
-        ("y", "Apply anyway, or keep what a command changed"),
-        ("m", "Send the proposal back with a note"),
-        ("n", "Drop the proposal"),
-        ("u", "Revert what a command changed"),
-    ),
-    "Among the findings": (
-        ("Enter", "Open the code; e then opens your editor"),
-        ("f", "Have BOB fix it"),
-        ("d", "Dismiss it, with a reason if you like"),
-        ("m", "Mark it as fixed, or reopen it"),
-        ("a", "Review its file again"),
-        ("r, s, t", "Filter by reviewer, severity and status"),
-        ("b", "Next branch"),
-        ("v", "Read a reviewed branch's diff; n and p jump between findings"),
-    ),
-    "Among the sub-agents": (
-        ("Enter", "Open its transcript; Ctrl+O opens tool output there"),
-        ("x", "Cancel it, with those that it started"),
-    ),
-}
 
 
 class Reader(KeyboardScreen):
-    closing_key = "f1"
-
-    def __init__(self, title: str, blocks: Callable[[], Sequence[Block]], start: int = 0) -> None:
+    def __init__(
+        self,
+        title: str,
+        blocks: Callable[[], Sequence[Block]],
+        start: int = 0,
+        closing_action: str = "",
+    ) -> None:
         super().__init__()
+        self.closing_action = closing_action
         self.pager = Pager()
         self.pager.viewport.put(0, LazySection(blocks))
         self.pager.viewport.top = Position(0, start)
@@ -104,12 +64,12 @@ class Reader(KeyboardScreen):
 
     async def take_input(self, event: Input) -> None:
         key = key_of(event)
-        if key == "ctrl+c" and (selected := self.get_selected_text()):
-            self.app.copy_to_clipboard(selected)
-        elif key in ("escape", "ctrl+c", self.closing_key):
+        if key == "ctrl+c" and self.get_selected_text():
+            await self.copy_selection()
+        elif self.is_closed_by(key):
             await self.app.pop_screen()
         else:
-            self.pager.scroll_by_key(key)
+            self.pager.scroll_by_key("pagedown" if key == "space" else key)
 
 
 class FileViewer(Reader):
@@ -177,17 +137,3 @@ def verdicts_screen(verdicts: Sequence[Verdict]) -> Reader:
         return [block for verdict in ordered for block in (*reason_blocks([verdict]), BLANK)]
 
     return Reader("What the reviewers said", blocks)
-
-
-def help_screen() -> Reader:
-    return Reader("Help", lambda: [Block(_draw_help)])
-
-
-def _draw_help(width: int) -> list[Text]:
-    lines = [Text("Commands", theme.strong)]
-    lines += hang((describe(action, min(width, 80) - 2) for action in ACTIONS), Text("  "))
-    for heading, keys in _KEYS.items():
-        lines += [Text(), Text(heading, theme.strong)]
-        for key, meaning in keys:
-            lines += hang(wrap(Text(meaning), width - 26), Text(f"  {key:24}", theme.accent))
-    return lines

@@ -6,6 +6,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from bob_tui import actions
 from bob_tui.core.bus import Client
 from bob_tui.core.commands import CancelSubAgent
 from bob_tui.core.errors import BobError
@@ -36,6 +37,8 @@ async def open_sub_agents(chat: KeyboardScreen, client: Client) -> None:
 
 class _SubAgentScreen(KeyboardScreen):
     """The key that cancels counts only after a moment, so that typing cancels nothing."""
+
+    closing_action = "agents"
 
     def __init__(self, client: Client, mirror: Mirror) -> None:
         super().__init__()
@@ -110,7 +113,7 @@ class TreeScreen(_SubAgentScreen):
     async def take_input(self, event: Input) -> None:
         key, rows = key_of(event), self.rows
         page, length = rows.size.height, len(rows.items)
-        if key in ("escape", "ctrl+c", "f4"):
+        if self.is_closed_by(key):
             await self.app.pop_screen()
         elif key == "enter":
             await self._open_chosen()
@@ -168,10 +171,11 @@ class TranscriptScreen(_SubAgentScreen):
     def redraw(self) -> None:
         agent, transcript = self._agent, self.transcript
         title = Text.assemble(("Sub-agent  ", theme.strong), agent_text.branch(agent))
+        details = actions.label("details")
         hints = [
             ("Esc", "back"),
             ("↑ ↓", "scroll"),
-            *[("Ctrl+O", "details")] * transcript.has_folds,
+            *[(details, "details")] * bool(details and transcript.has_folds),
         ]
         more = "↓ more below" * transcript.frame.more_below
         self.show_bars(title, *(BROWSING_KEYS if transcript.browsing else hints), more=more)
@@ -180,14 +184,14 @@ class TranscriptScreen(_SubAgentScreen):
     async def take_input(self, event: Input) -> None:
         key, transcript = key_of(event), self.transcript
         move = transcript.browse_by_key if transcript.browsing else transcript.scroll_by_key
-        if key == "ctrl+c" and (selected := self.get_selected_text()):
-            self.app.copy_to_clipboard(selected)
-        elif key == "ctrl+o" or (key == "escape" and transcript.browsing):
+        if key == "ctrl+c" and self.get_selected_text():
+            await self.copy_selection()
+        elif key in actions.keys_of("details") or (key == "escape" and transcript.browsing):
             transcript.set_browsing(transcript.has_folds and not transcript.browsing)
             self.redraw()
-        elif key in ("escape", "ctrl+c", "f4"):
+        elif self.is_closed_by(key):
             await self.app.pop_screen()
-        elif not move(key.replace("ctrl+end", "end")):
+        elif not move("end" if key in actions.NEWEST.keys else key):
             self.take_text(event)
 
     def on_pager_scrolled(self) -> None:

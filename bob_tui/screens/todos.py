@@ -31,10 +31,8 @@ async def open_todos(chat: KeyboardScreen, client: Client) -> None:
 
 
 class TodosScreen(Reader):
-    closing_key = "f3"
-
     def __init__(self, todos: Todos, mirror: Mirror) -> None:
-        super().__init__("Todos", lambda: list(_blocks(todos)))
+        super().__init__("Todos", lambda: list(_blocks(todos)), closing_action="todos")
         self._mirrored = mirror.todos  # it can lag behind the reply
 
     def follow(self, mirror: Mirror) -> None:

@@ -28,6 +28,7 @@ class AnnotatedDiff(DiffView):
         self._lines: list[int] = []
         self._hunks: Sequence[Hunk] = ()
         self._starts: list[Block] = []
+        self._place: Position | None = None
 
     def show_change(
         self, change: FileChange | None, marks: Marks, hunk: int = 0, left_out: Collection[int] = ()
@@ -52,9 +53,15 @@ class AnnotatedDiff(DiffView):
         self._redraw({hunk, hunk if before is None else self._hunk_of(before)})
         blocks, start = self._block_maker(), self._starts[index]
         rows = min(_ROWS_ABOVE, self.size.height // 3)
-        self.change(
-            lambda: self.viewport.show_near_top(Position(hunk, blocks(hunk).index(start)), rows)
-        )
+
+        def show() -> None:
+            self._place = Position(hunk, blocks(hunk).index(start))
+            self.viewport.show_near_top(self._place, rows)
+
+        self.change(show)
+
+    def kept_row(self) -> Position | None:
+        return super().kept_row() if self.current is None else self._place
 
     def _lay_out(self) -> None:
         super()._lay_out()

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 from textual.widgets import Static
 
+from bob_tui import actions
 from bob_tui.core.bus import Client
 from bob_tui.core.commands import ChooseHunks, EditProposal, ResolveApproval
 from bob_tui.core.errors import BobError
@@ -242,7 +243,8 @@ class ApprovalPanel(VerticalGroup):
         elif self._writing is self._note:
             hints = [("Enter", "keep the note, then answer"), ("Esc", "drop it")]
         elif self._writing:
-            hints = [("Enter", "save and run"), ("Ctrl+J", "another rule"), ("Esc", "back")]
+            new_line = actions.new_line_hint()
+            hints = [("Enter", "save and run"), (new_line, "another rule"), ("Esc", "back")]
         keys = key_hints(*hints, enabled=is_armed, gap=gap)
         if keys != self._keys.content:
             self._keys.update(keys)

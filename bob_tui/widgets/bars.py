@@ -1,4 +1,4 @@
-"""The single lines round the conversation: title, queue, a review's progress and status."""
+"""The single lines round the conversation: title, a review's progress and status."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,7 +12,7 @@ from textual.widget import Widget
 from bob_tui import actions
 from bob_tui.core.reviews import ReviewProgress
 from bob_tui.core.sanitise import one_line
-from bob_tui.core.state import Mode, QueuedPrompt, Status
+from bob_tui.core.state import Mode, Status
 from bob_tui.core.wording import count, token_figure
 from bob_tui.widgets import theme
 from bob_tui.widgets.render.layout import shorten, spread, to_strip
@@ -85,13 +85,6 @@ def title_line(status: Status, width: int) -> Text:
 def screen_title(title: Text, is_waiting: bool, width: int) -> Text:
     left = Text.assemble((" BOB ", theme.badge), "  ", title)
     return spread(left, Text("? An approval is waiting" * is_waiting, theme.warning), width)
-
-
-def queue_line(queue: tuple[QueuedPrompt, ...], width: int) -> Text:
-    newest = queue[-1]
-    when = "after this turn" if newest.after_turn else "at the next step"
-    left = Text.assemble((f"Queued {len(queue)}  ", theme.warning), one_line(newest.text[:width]))
-    return spread(left, Text(f"{when} · ↑ edits", theme.faint), width)
 
 
 def review_line(review: ReviewProgress, width: int) -> Text:

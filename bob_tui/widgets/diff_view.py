@@ -71,6 +71,9 @@ class DiffView(Pager):
         self.left_out ^= {self.hunk}
         self._redraw([self.hunk])
 
+    def kept_row(self) -> Position | None:
+        return Position(self.hunk) if self.hunk else None
+
     def on_resize(self) -> None:
         if self._drawn_layout != self.side_by_side:
             self._lay_out()

@@ -8,11 +8,13 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, partial
+from typing import TypeVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.geometry import Region
 from textual.message import Message
@@ -22,12 +24,13 @@ from textual.widget import Widget
 
 from bob_tui.widgets import theme
 from bob_tui.widgets.render.layout import Block
-from bob_tui.widgets.viewport import Frame, Viewport
+from bob_tui.widgets.viewport import Frame, Position, Viewport
 
 FRAME_SECONDS = 0.1
 _WHEEL_LINES = 3
 
 Change = Callable[[], object]
+Seen = TypeVar("Seen")
 
 
 class LazySection:
@@ -76,6 +79,13 @@ class Pager(Widget):
             wait = self._drawn_at + FRAME_SECONDS - time.monotonic()
             self._later = asyncio.get_running_loop().call_later(wait, self._due.set)
 
+    async def read(self, look: Callable[[], Seen]) -> Seen:
+        """Look at what the thread owns, once the changes so far are made."""
+        seen = Future[Seen]()
+        seen.set_running_or_notify_cancel()  # so that it can be set after its waiter has gone
+        self.change(lambda: seen.set_result(look()))
+        return await asyncio.wrap_future(seen)
+
     def scroll_lines(self, lines: int) -> None:
         self.change(partial(self.viewport.scroll, lines))
 
@@ -93,6 +103,14 @@ class Pager(Widget):
 
     def window_height(self) -> int:
         return self.size.height
+
+    def kept_row(self) -> Position | None:
+        """The row that a resize must keep in view. Called on the pager's thread."""
+        return None
+
+    def decorate(self, frame: Frame) -> Frame:
+        """Called on the pager's thread."""
+        return frame
 
     def frame_shown(self) -> None:
         """Called between frames, when the viewport may be read."""
@@ -118,7 +136,7 @@ class Pager(Widget):
             return blank.apply_offsets(0, rows[-1].position.number + 1) if rows else blank
         number, strip = rows[y].position.number, rows[y].strip
         if (selection := self.text_selection) and (span := selection.get_span(number)):
-            strip = _highlight(strip, *span)
+            strip = highlight(strip, *span, theme.selected)
         return strip.adjust_cell_length(width, theme.base).apply_offsets(0, number)
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
@@ -146,11 +164,11 @@ class Pager(Widget):
     def _next_frame(self, changes: list[Change], width: int, height: int) -> Frame | None:
         with self._viewport_lock:
             visible = width > 0 and height > 0
-            if visible:
-                self.viewport.width, self.viewport.height = width, height
+            if visible and (width, height) != (self.viewport.width, self.viewport.height):
+                self.viewport.resize(width, height, self.kept_row)
             for change in changes:
                 change()
-            return self.viewport.frame() if visible else None
+            return self.decorate(self.viewport.frame()) if visible else None
 
     def _show(self, frame: Frame | None) -> None:
         if frame is None:
@@ -164,8 +182,8 @@ class Pager(Widget):
             self.post_message(self.Scrolled())
 
 
-def _highlight(strip: Strip, start: int, end: int) -> Strip:
+def highlight(strip: Strip, start: int, end: int, style: Style) -> Strip:
     left = cell_len(strip.text[:start])
     right = strip.cell_length if end < 0 else cell_len(strip.text[:end])
-    middle = Strip(Segment.apply_style(strip.crop(left, right), post_style=theme.selected))
+    middle = Strip(Segment.apply_style(strip.crop(left, right), post_style=style))
     return Strip.join([strip.crop(0, left), middle, strip.crop(right)])

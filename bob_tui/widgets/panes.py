@@ -68,6 +68,18 @@ class Pane:
         more = [Text(f"and {self._left_out(kept):,} more", theme.faint)] * is_cut
         return [rows[at].draw(width) for at in kept] + more
 
+    def window(self, top: int, height: int, width: int) -> list[Text]:
+        """Its rows in order, as the pane with the focus shows them."""
+        lines = [row.draw(width) for row in self.rows[top : top + height]]
+        unlisted = self._left_out(range(len(self.rows)))
+        if unlisted and len(lines) < height:
+            lines.append(Text(f"and {unlisted:,} more", theme.faint))
+        return lines
+
+    @property
+    def length(self) -> int:
+        return len(self.rows) + bool(self._left_out(range(len(self.rows))))
+
     def _left_out(self, kept: Sequence[int]) -> int:
         return self.items - sum(self.rows[at].is_item for at in kept)
 

@@ -11,7 +11,7 @@ from textual.widget import Widget
 from bob_tui.widgets import theme
 from bob_tui.widgets.bars import Bar
 from bob_tui.widgets.panes import Pane
-from bob_tui.widgets.render.layout import to_strip
+from bob_tui.widgets.render.layout import fill, spread, to_strip
 from bob_tui.widgets.ticker import Ticker
 
 PANE_COLUMNS = 100
@@ -28,13 +28,26 @@ class SideColumn(Widget):
         self._panes: Sequence[Pane] = ()
         self._lines: list[tuple[str, Strip]] = []
         self._drawn_for = Size()
+        self._focused = ""
+        self._top = self._page = 0
         self._clock = Ticker(self, self._redraw)
 
-    def show(self, panes: Sequence[Pane]) -> None:
-        """With none, the column goes away."""
+    def show(self, panes: Sequence[Pane], focused: str = "") -> None:
+        """With none, the column goes away. `focused` is a pane's action."""
+        if focused != self._focused:
+            self._focused, self._top = focused, 0
         self._panes, self.display = panes, bool(panes)
         self._clock.run(any(pane.has_clock for pane in panes))
         self._redraw()
+
+    def scroll_by_key(self, key: str) -> bool:
+        """Return whether the key was one that scrolls."""
+        page, whole = max(self._page - 1, 1), sum(pane.length for pane in self._panes)
+        steps = {"up": -1, "down": 1, "pageup": -page, "pagedown": page}
+        if by := (steps | {"home": -whole, "end": whole}).get(key):
+            self._top = max(self._top + by, 0)
+            self._redraw()
+        return bool(by)
 
     def on_click(self, event: events.Click) -> None:
         if self._lines:
@@ -59,12 +72,28 @@ class SideColumn(Widget):
         width, height = self._drawn_for = self.size
         panes = self._panes
         gap = [Text()] * (height >= _LEAST_SPACED_PANE * len(panes))
-        shares = share_out(panes, height - len(panes) * (len(gap) + 1))
-        self._lines = [
-            (pane.action, to_strip(line, width))
-            for pane, share in zip(panes, shares, strict=True)
-            for line in (*gap, pane.title(width), *pane.lines(share, width))
-        ]
+        room = max(height - len(panes) * (len(gap) + 1), 0)
+        focused = next((pane for pane in panes if pane.action == self._focused), None)
+        if focused and room < _LEAST_SPACED_PANE:
+            panes, gap, room = [focused], [], max(height - 1, 0)
+        self._page = min(focused.length, room) if focused else 0
+        others = [pane for pane in panes if pane is not focused]
+        shares = iter(share_out(others, room - self._page))
+        self._lines = []
+        for pane in panes:
+            if pane is focused:
+                lines = self._focused_lines(pane, width)
+            else:
+                lines = [pane.title(width), *pane.lines(next(shares), width)]
+            self._lines += [(pane.action, to_strip(line, width)) for line in (*gap, *lines)]
+
+    def _focused_lines(self, pane: Pane, width: int) -> list[Text]:
+        last_top = pane.length - self._page
+        self._top = top = min(self._top, last_top)
+        more = Text("↑" * (top > 0) + "↓" * (top < last_top), theme.warning)
+        title = Text.assemble(("› ", theme.key), pane.title(width - 2 - 4 * bool(last_top)))
+        heading = fill(spread(title, more, width), width, theme.cursor_row)
+        return [heading, *pane.window(top, self._page, width)]
 
 
 def share_out(panes: Sequence[Pane], rows: int) -> list[int]:

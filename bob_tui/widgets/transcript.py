@@ -13,10 +13,10 @@ from bob_tui.core.errors import BobError
 from bob_tui.core.queries import GetOlderEntries, GetSubAgentEntries, GetToolDetail, Query
 from bob_tui.core.state import Entry, EntryRange, TextEntry, ToolDetail, ToolEntry
 from bob_tui.widgets.pager import Pager
-from bob_tui.widgets.transcript_model import TranscriptModel, is_within
+from bob_tui.widgets.transcript_model import HEADING_BLOCK, TranscriptModel, is_within
+from bob_tui.widgets.viewport import Frame, Position
 
 _LOAD_AHEAD_ENTRIES = 60
-_HEADING_BLOCK = 1
 
 Ask = Callable[[Query[Any]], Awaitable[Any]]
 
@@ -43,6 +43,10 @@ class Transcript(Pager):
     def last_answer(self) -> str:
         shown = (key for key in self._answers if not is_within(key, self._taken_back))
         return "".join(self._answers.get(max(shown, default=-1), ()))
+
+    @property
+    def last_id_in_view(self) -> int:
+        return self.frame.rows[-1].position.section if self.frame.rows else 0
 
     def apply(self, event: events.Event) -> None:
         model = self._model
@@ -86,11 +90,31 @@ class Transcript(Pager):
             return self.scroll_by_key(key)
         return True
 
+    def look_for(self, words: str) -> None:
+        """Highlight them wherever they are in view."""
+        self.change(partial(self._model.look_for, words))
+
+    async def show_match(self, entry_id: int, nth: int) -> None:
+        """Load the pages back to the entry, of which none is drawn on the way."""
+        while (before := await self.read(lambda: self._model.older_end)) > entry_id:
+            self._prepend(before, await self._ask(GetOlderEntries(before, self._sub_agent)))
+        view = await self.read(lambda: self._model.views.get(entry_id))
+        detail = None
+        if view and isinstance(view.entry, ToolEntry) and view.entry.finished:
+            detail = await self._ask(GetToolDetail(entry_id, self._sub_agent))
+        self.change(partial(self._model.show_match, entry_id, nth, detail))
+
+    def kept_row(self) -> Position | None:
+        return self._model.kept_row
+
+    def decorate(self, frame: Frame) -> Frame:
+        return self._model.matches.mark(frame)
+
     def on_click(self, event: input_events.Click) -> None:
         offset = event.get_content_offset(self)
         if offset and offset.y < len(self.frame.rows) and not self.text_selection:
             position = self.frame.rows[offset.y].position
-            if position.block == _HEADING_BLOCK:
+            if position.block == HEADING_BLOCK:
                 self.change(partial(self._model.toggle, position.section))
 
     def frame_shown(self) -> None:

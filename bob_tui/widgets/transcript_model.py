@@ -1,14 +1,18 @@
 """The transcript's entries, folds and cursor. Only the pager's thread changes it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bob_tui.core.state import Entry, EntryRange, NoticeEntry, TextEntry, ToolDetail
+from bob_tui.core.state import Entry, EntryRange, NoticeEntry, TextEntry, ToolDetail, ToolEntry
+from bob_tui.widgets.matches import Matches
 from bob_tui.widgets.pager import LazySection
 from bob_tui.widgets.render.entries import EntryView, welcome
-from bob_tui.widgets.viewport import Viewport
+from bob_tui.widgets.viewport import Position, Viewport
 
+HEADING_BLOCK = 1
 _WELCOME_KEY = -1
+_SHORT_SUBJECT = 40
 
 
 def is_within(entry_id: int, ranges: Iterable[EntryRange]) -> bool:
@@ -21,7 +25,9 @@ class TranscriptModel:
     def __init__(self, viewport: Viewport) -> None:
         self.views: dict[int, EntryView] = {}
         self.oldest_id = 0
+        self.matches = Matches(viewport)
         self._viewport = viewport
+        self._opened_for_match: EntryView | None = None
         self._cursor: EntryView | None = None
         self._taken_back: tuple[EntryRange, ...] = ()
         self._end = 0
@@ -36,6 +42,11 @@ class TranscriptModel:
             if cut.start < end <= cut.end:
                 end = cut.start
         return end
+
+    @property
+    def kept_row(self) -> Position | None:
+        cursor = Position(self._cursor.entry.id, HEADING_BLOCK) if self._cursor else None
+        return self.matches.place or cursor
 
     def reset(self, entries: tuple[Entry, ...], taken_back: tuple[EntryRange, ...] = ()) -> None:
         self.views, self._cursor, self._taken_back = {}, None, taken_back
@@ -111,6 +122,34 @@ class TranscriptModel:
             if view is self._cursor:
                 self._viewport.reveal(entry_id)
 
+    def look_for(self, words: str) -> None:
+        """When a search ends, what it has opened stays open to be read."""
+        self.matches.look_for(words)
+        if words:
+            self._close_for_match()
+        self._opened_for_match = None
+
+    def show_match(self, entry_id: int, nth: int, detail: ToolDetail | None) -> None:
+        """A call or reasoning that hides the match opens, until the search moves on."""
+        view, matches = self.views.get(entry_id), self.matches
+        if view is None or matches.pattern is None:
+            return
+        self._close_for_match()
+        entry = view.entry
+        first_block = HEADING_BLOCK + (view.foldable and _is_below_heading(entry, matches.pattern))
+        if view.foldable and not view.expanded and not matches.choose(entry_id, nth, first_block):
+            view.expanded, self._opened_for_match = True, view
+        if view.expanded:
+            view.detail = view.detail or detail
+            view.changed()
+        matches.choose(entry_id, nth, first_block)
+        self._viewport.bring_into_view(matches.place or Position(entry_id))
+
+    def _close_for_match(self) -> None:
+        if view := self._opened_for_match:
+            view.expanded, view.detail, self._opened_for_match = False, None, None
+            view.changed()
+
     def open_newest(self) -> None:
         """Start at the last call or reasoning in view, or else above it."""
         rows = self._viewport.frame().rows
@@ -167,6 +206,13 @@ class TranscriptModel:
             view.selected, self._cursor = True, view
             view.changed()
             self._viewport.reveal(view.entry.id)
+
+
+def _is_below_heading(entry: Entry, pattern: re.Pattern[str]) -> bool:
+    """A long subject is cut short in the heading, and stands in full below it."""
+    if isinstance(entry, ToolEntry):
+        return len(entry.subject) > _SHORT_SUBJECT and bool(pattern.search(entry.subject))
+    return True
 
 
 def _fit_together(upper: EntryView, lower: EntryView) -> None:

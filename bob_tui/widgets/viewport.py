@@ -6,7 +6,7 @@ out of view needs a height, and neither a resize nor growth above or below moves
 
 import textwrap
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, takewhile
@@ -20,6 +20,7 @@ from bob_tui.widgets.render.layout import Block, fold, to_strip
 _CACHED_BLOCKS = 200
 _BITS = 24
 _MARGIN_COLUMNS = 1
+_ROWS_BELOW = 2
 
 
 class Section(Protocol):
@@ -89,6 +90,36 @@ class Viewport:
     @property
     def _end(self) -> int:
         return self._keys[-1] + 1 if self._keys else 0
+
+    def block_count(self, key: int) -> int:
+        return len(self._sections[key].blocks()) if key in self._sections else 0
+
+    def strips(self, key: int, block: int) -> list[Strip]:
+        if block >= self.block_count(key):
+            return []
+        return self._draw(self._sections[key].blocks()[block], self.width)
+
+    def resize(self, width: int, height: int, anchor: Callable[[], Position | None]) -> None:
+        """The top row stays near its text, unless that would push the anchor out of view."""
+        was_in_view, top = self.shows(anchor()), self.top
+        rows_before = len(self.strips(*top[:2])) if top and top.line else 0
+        self.width, self.height = width, height
+        if top and rows_before:
+            rows = len(self.strips(*top[:2]))
+            self.top = top._replace(line=min(round(top.line * rows / rows_before), rows - 1))
+        if was_in_view and (place := anchor()):
+            self.bring_into_view(place)
+
+    def shows(self, position: Position | None) -> bool:
+        rows = self.frame().rows if position else ()
+        return bool(position and rows and rows[0].position <= position <= rows[-1].position)
+
+    def bring_into_view(self, position: Position) -> None:
+        """With a few rows of what follows it."""
+        frame = self.frame()
+        rows = frame.rows[: -_ROWS_BELOW if frame.more_below else None]
+        if not (rows and rows[0].position <= position <= rows[-1].position):
+            self.show_near_top(position, self.height // 3)
 
     def frame(self) -> Frame:
         if self.top is not None:

@@ -296,7 +296,7 @@ def test_an_action_works_as_command_key_and_palette_entry(start, model):
     column, row = terminal.find("(auto-approve)")
     assert terminal.screen.buffer[row][column].fg == "ff5f5f"
     terminal.press(F1)
-    terminal.see("/auto-approve", "Ctrl+F")
+    terminal.see("Ctrl+F    Auto-approve")
     terminal.press(ESCAPE)
     terminal.see("Plan Mode")
 
