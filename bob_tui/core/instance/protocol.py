@@ -22,6 +22,7 @@ from bob_tui.core import (
     queries,
     review_queries,
     reviews,
+    search_queries,
     state,
 )
 from bob_tui.core.errors import BobError
@@ -34,7 +35,7 @@ LINE_BYTES = 1 << 30
 _LIGHT_BYTES = 1 << 16
 _BOUNDARY = (
     *(commands, events, forms, overviews, progress, reviews, state),
-    *(queries, draft_queries, library_queries, review_queries),
+    *(queries, draft_queries, library_queries, review_queries, search_queries),
 )
 
 
