@@ -1,58 +1,87 @@
-"""Where the user types: the draft, and the commands that a leading slash offers."""
-
-from functools import partial
+"""Where the user types: the draft, and above it the queue and a picker."""
 
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.widgets import Static
+from textual.widgets.text_area import Selection
 
-from bob_tui import actions
-from bob_tui.core.state import QueuedPrompt
-from bob_tui.widgets.action_list import ActionList
-from bob_tui.widgets.bars import Bar, queue_line
-from bob_tui.widgets.editor import Editor, Input, key_of
+from bob_tui.core.state import is_own_command
+from bob_tui.widgets.draft_editor import DraftEditor
+from bob_tui.widgets.editor import Input
+from bob_tui.widgets.picker import Picker
+from bob_tui.widgets.queue_list import QueueList
+
+PLACEHOLDER = "Type a message, / for commands, @ for files, $ for skills, ! for the shell"
 
 
 class Composer(VerticalGroup):
+    DEFAULT_CSS = """
+    Composer #draft {
+        border-title-color: $warning;
+        border-subtitle-color: $foreground;
+    }
+    """
+
     def __init__(self) -> None:
         super().__init__()
-        self.editor = Editor("Type a message, or / for commands")
-        self._picker = ActionList()
-        self._queue_bar = Bar("queue")
+        self.editor = DraftEditor(PLACEHOLDER)
+        self.picker = Picker()
+        self.queue = QueueList()
+        self._box = HorizontalGroup(Static("›", id="prompt-sign"), self.editor, id="draft")
+        self._aside: tuple[str, Selection] | None = None
 
     def compose(self) -> ComposeResult:
-        yield self._queue_bar
-        yield self._picker
-        with HorizontalGroup(id="draft"):
-            yield Static("›", id="prompt-sign")
-            yield self.editor
+        yield from (self.queue, self.picker, self._box)
 
     @property
     def draft(self) -> str:
-        return self.editor.text
+        return self.editor.unfolded
 
-    def show_queue(self, queue: tuple[QueuedPrompt, ...]) -> None:
-        if queue:
-            self._queue_bar.show(partial(queue_line, queue))
-        self._queue_bar.display = bool(queue)
+    @property
+    def is_lent(self) -> bool:
+        return self._aside is not None
+
+    @property
+    def is_occupied(self) -> bool:
+        """Enter and Escape do not send and interrupt now."""
+        return self.is_lent or not self.editor.can_focus
 
     def set_draft(self, text: str) -> None:
-        self.editor.replace(text, (0, 0), self.editor.document.end, maintain_selection_offset=False)
-        self._picker.offer([])
+        self.editor.put(text)
+        self.picker.close()
 
     async def take_input(self, event: Input) -> bool:
-        """Return False for the keys that are the screen's to act on, such as Enter."""
-        key, action = key_of(event), self._picker.chosen
-        if action and key in ("enter", "tab"):
-            self.set_draft(f"/{action.name} ")
-            return key == "tab"
-        if action and key == "escape":
-            self._picker.offer([])
-            return True
-        if self._picker.move_by_key(key):
-            return True
-        taken = await self.editor.take_input(event)
-        document = self.editor.document
-        is_command = document.line_count == 1 and document[0].startswith("/")
-        self._picker.offer(actions.starting_with(document[0][1:]) if is_command else [])
-        return taken
+        return await self.editor.take_input(event)
+
+    def lend(self, text: str, title: str, keys: str = "", placeholder: str = "") -> None:
+        """Put the draft aside, and use its box for another text."""
+        self._aside = self.editor.text, self.editor.selection
+        self.set_draft(text)
+        self.editor.history.clear()
+        self.editor.placeholder = placeholder
+        self._box.border_title, self._box.border_subtitle = title, keys
+
+    def give_back(self) -> None:
+        if self._aside:
+            (text, selection), self._aside = self._aside, None
+            self.editor.load_text(text)
+            self.editor.selection, self.editor.placeholder = selection, PLACEHOLDER
+            self.picker.close()
+            self._box.border_title = self._box.border_subtitle = ""
+            self.on_text_area_changed()
+
+    def focus_queue(self, is_on: bool) -> None:
+        if self.editor.can_focus == is_on:
+            self.editor.can_focus = not is_on
+            if self.display:
+                self.screen.set_focus(None if is_on else self.editor, scroll_visible=False)
+
+    def on_text_area_changed(self) -> None:
+        if self.is_lent:
+            return
+        draft, title = self.draft, ""
+        if draft.startswith("!") and is_own_command(f"{draft[:2]}x"):
+            where = "in your terminal" if draft.startswith("!!") else "in this folder"
+            title = f"Shell command: runs {where}, and the model reads its output"
+        if title != (self._box.border_title or ""):
+            self._box.border_title = title

@@ -1,6 +1,7 @@
 """A text area that is handed its input, and shows control characters harmlessly."""
 
 import time
+import unicodedata
 
 from rich.text import Text
 from textual import events
@@ -8,12 +9,19 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import TextArea
 
+from bob_tui import actions
 from bob_tui.core.limits import PROMPT_TOO_LARGE, prompt_fits
 from bob_tui.core.sanitise import mask
 
 Input = events.Key | events.Paste
 
-_NEW_LINE_KEYS = ("ctrl+j", "shift+enter")
+# Ctrl+Z suspends. One key has several names, by layout and by the terminal's protocol.
+_UNDO_KEYS = ("alt+z", "ctrl+underscore", "ctrl+shift+minus", "ctrl+slash")
+_MORE_KEYS = {
+    **dict.fromkeys(_UNDO_KEYS, "undo"),
+    "alt+f": "cursor_word_right",
+    "alt+b": "cursor_word_left",
+}
 
 
 def key_of(event: Input) -> str:
@@ -21,7 +29,14 @@ def key_of(event: Input) -> str:
 
 
 def is_text(event: Input) -> bool:
-    return isinstance(event, events.Paste) or event.is_printable
+    """Unlike `is_printable`, it counts the spaces and joiners that AltGr and input methods type."""
+    if isinstance(event, events.Paste):
+        return True
+    return bool(event.character) and unicodedata.category((event.character or "")[0]) != "Cc"
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 class Editor(TextArea):
@@ -36,6 +51,7 @@ class Editor(TextArea):
         self.last_typed_at = 0.0
         self.is_secret = False
         self._editing_keys = {b.key: b.action for b in Binding.make_bindings(TextArea.BINDINGS)}
+        self._editing_keys |= _MORE_KEYS
 
     def get_line(self, line_index: int) -> Text:
         line = self.document.get_line(line_index)
@@ -47,14 +63,14 @@ class Editor(TextArea):
         row, column = self.cursor_location
         if isinstance(event, events.Paste):
             self._paste(event.text)
-        elif event.is_printable:
-            self._type(event.character or "")
-        elif event.key in _NEW_LINE_KEYS:
+        elif event.key in actions.NEW_LINE.keys or event.key == "alt+enter":
             self._type("\n")
         elif event.key == "enter" and self.document[row][column - 1 : column] == "\\":
             self.replace("\n", (row, column - 1), (row, column), maintain_selection_offset=False)
         elif action := self._editing_keys.get(event.key):
             await self.run_action(action)
+        elif is_text(event):
+            self._type(event.character or "")
         else:
             return False
         return True
@@ -64,6 +80,6 @@ class Editor(TextArea):
 
     def _paste(self, text: str) -> None:
         if prompt_fits(self.text + text):
-            self._type(text.replace("\r\n", "\n").replace("\r", "\n"))
+            self._type(unix_lines(text))
         else:
             self.post_message(self.Refused(PROMPT_TOO_LARGE))

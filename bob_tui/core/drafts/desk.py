@@ -1,10 +1,11 @@
 """Answers the queries that help to write a draft."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from typing import Any
 
-from bob_tui.core import draft_queries
+from bob_tui.core import draft_queries, redaction
 from bob_tui.core.drafts.files import FileFinder
 from bob_tui.core.drafts.prompt_log import PromptLog
 from bob_tui.core.settings.model import Settings
@@ -26,6 +27,8 @@ class DraftDesk:
             case draft_queries.FindFiles(letters):
                 return await self._files.find(letters)
             case draft_queries.RememberPrompt(text) if sessions.enabled:
+                for profile in self._settings().models:  # no request may have read these yet
+                    redaction.remember(os.environ.get(profile.api_key_env or "", "").strip())
                 async with self._in_order:
                     await asyncio.to_thread(self._log.add, text, sessions.max_age_days)
             case draft_queries.RecallPrompts():

@@ -1,0 +1,76 @@
+"""The queue, through a real pseudo-terminal."""
+
+import pytest
+
+from tests.screens.test_writing import see_draft
+from tests.support.model import says
+from tests.support.terminal import BACKSPACE, DELETE, DOWN, ENTER, ESCAPE, TAB, UP, ctrl
+
+
+@pytest.fixture
+def holds(model):
+    """The first two turns each go on until they are let go."""
+    holds = model.hold(), model.hold()
+    model.script(says("First", holds[0]), says("Second", holds[1]), *[says("Done.")] * 4)
+    return holds
+
+
+def finish(terminal, model, holds):
+    for hold in holds:
+        hold.set()
+    terminal.see_no("Queued")
+    terminal.see_no("●")
+    return model.sent("user")
+
+
+def test_a_burst_moves_removes_edits_and_hurries_messages(start, model, holds):
+    terminal = start()
+    terminal.press("go", ENTER, "a", TAB, "b", TAB, "c", TAB, "d", TAB, "e", TAB, "mine")
+    terminal.press(UP, DELETE, "K", "K", "K", "J", UP, BACKSPACE, ENTER, "2", ENTER, "!")
+    terminal.see("Queued 3  d2")
+    see_draft(terminal, "mine!")
+    terminal.press(ctrl("u"), "/queue", ENTER, TAB)
+    terminal.see("at the next step", "Shift+K/J move")
+    terminal.press(DOWN, "typed")
+    see_draft(terminal, "typed")
+    assert finish(terminal, model, holds) == ["go", "c", "d2", "b"]
+
+
+def test_only_the_edited_message_is_held(start, model, holds):
+    terminal = start()
+    terminal.press("go", ENTER, "one", TAB, "two", TAB, "mine", UP, UP, ENTER, " more")
+    terminal.see("held for editing", "Editing a queued message")
+    for hold in holds:
+        hold.set()
+    terminal.see("Second", "Queued 1")
+    see_draft(terminal, "one more")
+    terminal.press(ESCAPE)
+    see_draft(terminal, "mine")
+    terminal.see("Done.")
+    assert model.sent("user") == ["go", "two", "one"]
+    terminal.press(UP)
+    see_draft(terminal, "one more")
+
+
+def test_a_key_that_crosses_with_the_draining_hits_no_other_message(start, model, holds):
+    terminal = start()
+    terminal.press("go", ENTER, "one", TAB, "two", TAB, UP, UP)
+    terminal.see("Queued 2› one")
+    holds[0].set()
+    terminal.see("Queued 1› two")
+    terminal.press(DELETE)
+    terminal.see("has just been sent")
+    assert finish(terminal, model, holds) == ["go", "one", "two"]
+
+
+def test_an_interrupt_pauses_the_queue_and_escape_in_it_does_not_interrupt(start, model, holds):
+    terminal = start()
+    terminal.press("go", ENTER, "one", TAB, UP)
+    terminal.see("First", "Esc back")
+    terminal.press(ESCAPE)
+    terminal.see("after this turn · ↑ edits")
+    terminal.press(ESCAPE)
+    terminal.see("paused · ↑ edits")
+    terminal.press(UP, TAB)
+    terminal.see("Second")
+    assert model.sent("user")[-1].endswith("one")
