@@ -30,7 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--limit", type=_whole_number, metavar="N", help="list at most N sessions")
     _add_session_options(parser)
-    _add_instance_option(parser, default=None)
+    _add_chat_options(parser, default=None)
 
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     # Without SUPPRESS a command's defaults would overwrite options given before its name.
@@ -39,7 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
     chat = commands.add_parser(
         "chat", parents=[shared], allow_abbrev=False, help="open the full-screen app (the default)"
     )
-    _add_instance_option(chat, default=argparse.SUPPRESS)
+    _add_chat_options(chat, default=argparse.SUPPRESS)
     run = commands.add_parser(
         "run", parents=[shared], allow_abbrev=False, help="do one task without a screen"
     )
@@ -84,6 +84,8 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         parser.error("--limit goes with --list-tasks")
     if arguments.instance_id and arguments.command not in (None, "chat"):
         parser.error("--instance-id goes with bob chat")
+    if arguments.plain and arguments.command not in (None, "chat"):
+        parser.error("--plain goes with bob chat")
     if arguments.command == "review":
         if arguments.resume or arguments.mode or arguments.auto_approve:
             parser.error("--resume, --mode and --auto-approve go with bob chat and bob run")
@@ -136,7 +138,9 @@ def _add_review(parser: argparse.ArgumentParser) -> None:
     _add_model_options(parser)
 
 
-def _add_instance_option(parser: argparse.ArgumentParser, default: str | None) -> None:
+def _add_chat_options(parser: argparse.ArgumentParser, default: str | None) -> None:
+    about = "chat line by line, for screen readers and dumb terminals"
+    parser.add_argument("--plain", action="store_true", default=default, help=about)
     parser.add_argument(
         "--instance-id",
         type=_instance_name,

@@ -1,8 +1,10 @@
 """`bob chat`: settles where the session runs. That may fork, so it comes before Textual."""
 
+import os
 import sys
 from dataclasses import replace
 
+from bob_tui.cli import console
 from bob_tui.cli.waiter import Waiter
 from bob_tui.core.errors import UsageError
 from bob_tui.core.options import SessionOptions
@@ -12,10 +14,28 @@ def has_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
 
 
-def chat(options: SessionOptions, flags: list[str], waiter: Waiter | None = None) -> int:
+def has_screen() -> bool:
+    return has_terminal() and os.environ.get("TERM", "").lower() not in ("dumb", "unknown")
+
+
+def chat(
+    options: SessionOptions,
+    flags: list[str],
+    waiter: Waiter | None = None,
+    *,
+    is_plain: bool = False,
+) -> int:
     """`flags` are those of the command line that count only when a session starts."""
-    if not has_terminal():
-        raise UsageError('The chat needs a terminal; in a script or a pipe, use bob run "…".')
+    if not (is_plain or has_terminal()):
+        raise UsageError(
+            "The chat needs a terminal; in a script or a pipe, use bob run or bob --plain."
+        )
+    if is_plain or not has_screen():
+        from bob_tui.cli.lines.start import line_chat
+
+        if not is_plain:
+            console.say("This terminal cannot draw a screen, so BOB goes line by line (--plain).")
+        return line_chat(options, flags)
     options = replace(options, can_ask=True)
     if options.instance or options.resume:
         from bob_tui.cli.attaching import attach

@@ -4,8 +4,17 @@ import sys
 from contextlib import suppress
 
 from bob_tui.core.sanitise import clean, one_line
+from bob_tui.core.state import Ending
 
 DONE, FAILED, USAGE, FOUND, INTERRUPTED = 0, 1, 2, 3, 130
+EXIT_CODES: dict[Ending, int] = {
+    "completed": DONE,
+    "limit": FAILED,
+    "failed": FAILED,
+    "misconfigured": USAGE,
+    "interrupted": INTERRUPTED,
+}
+UNATTENDED_NOTE = "No one is here to approve calls. Do what you can without, and say what is left."
 _SUBJECT_CHARS = 200
 
 

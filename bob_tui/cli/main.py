@@ -61,10 +61,10 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         start_log(arguments.log_level)
     waiter = None
     if arguments.command == "local":
-        from bob_tui.cli.chat import has_terminal
+        from bob_tui.cli.chat import has_screen
         from bob_tui.cli.waiter import Waiter
 
-        if has_terminal() and not arguments.no_chat:
+        if has_screen() and not arguments.no_chat:
             waiter = Waiter()  # the set-up may start threads
         from bob_tui.cli.local import prepare
 
@@ -75,6 +75,8 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         from bob_tui.cli.secret import secret
 
         return secret(arguments.action, getattr(arguments, "name", ""))
+    from bob_tui.actions import ACTIONS
+
     options = SessionOptions(
         _workspace(),
         model=arguments.model or "",
@@ -88,6 +90,7 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         max_cost=getattr(arguments, "max_cost", None),
         team_id=arguments.team_id or "",
         instance=arguments.instance_id or "",
+        built_in_commands=frozenset(action.name for action in ACTIONS),
     )
     if arguments.command == "run":
         from bob_tui.cli.run import run
@@ -106,7 +109,7 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         return doctor(options)
     from bob_tui.cli.chat import chat
 
-    return chat(options, starting_flags(arguments), waiter)
+    return chat(options, starting_flags(arguments), waiter, is_plain=bool(arguments.plain))
 
 
 def _workspace() -> Path:

@@ -39,7 +39,7 @@ def paste(text):
 
 
 class Terminal:
-    def __init__(self, folder, *arguments, size=(80, 24), env=None):
+    def __init__(self, folder, *arguments, size=(80, 24), env=None, term="xterm-256color"):
         self.screen = pyte.Screen(*size)
         self.output = bytearray()
         self._stream = pyte.ByteStream(self.screen)
@@ -48,7 +48,7 @@ class Terminal:
         self.process = subprocess.Popen(
             [sys.executable, "-c", _TAKE_TERMINAL, *BOB, *arguments],
             cwd=folder,
-            env=(env or os.environ) | {"TERM": "xterm-256color"},
+            env=(env or os.environ) | {"TERM": term},
             stdin=tty,
         )
         os.close(tty)

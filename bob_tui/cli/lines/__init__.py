@@ -1,0 +1,1 @@
+"""`bob --plain`: a chat of whole lines, for screen readers and dumb terminals."""

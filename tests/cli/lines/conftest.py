@@ -1,0 +1,3 @@
+from tests.support.lines import plain
+
+__all__ = ["plain"]
