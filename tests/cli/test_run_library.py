@@ -16,3 +16,10 @@ def test_a_command_and_a_skill_work_and_only_problems_reach_stderr(cli, model, w
     (prompt,) = model.sent("user")
     assert prompt.startswith("Fill tax form with $pdf.") and "Use qpdf." in prompt
     assert "Use tabs." in model.sent("system")[0]
+
+
+def test_a_built_in_name_sends_nothing_and_names_the_users_command(cli, model, home):
+    (home / "bob/commands").mkdir()
+    (home / "bob/commands/review.md").write_text("Look hard.")
+    done = cli("run", "/review")
+    assert (done.returncode, model.requests) == (2, []) and "/my:review" in done.stderr

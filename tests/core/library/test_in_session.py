@@ -143,3 +143,22 @@ async def test_nested_instructions_need_trust_and_must_be_the_projects(bob, put)
     assert "Skipped api/AGENTS.md: this folder is not trusted" in (await bob.notices())[-1]
     await bob.start(trust=True)
     assert await bob.use("list_directory", path="node_modules/left") == "AGENTS.md"
+
+
+async def test_the_projects_files_come_and_go_with_trust(bob, model, put, skill):
+    put("AGENTS.md", "Use tabs.")
+    skill(".bob/skills/pdf")
+    await bob.start()
+    for trusted in (True, False):
+        bob.send(commands.SetTrust(trusted))
+        while (await bob.next(events.StatusChanged)).status.trusted != trusted:
+            pass
+        await bob.use("list_directory")
+        assert ("Use tabs." in model.sent("system")[0]) == trusted
+        assert ("use_skill" in model.offered()) == trusted
+
+
+async def test_a_command_that_grows_too_large_is_never_sent(bob, model, put):
+    put("~/bob/commands/big.md", "$ARGUMENTS " * 3000)
+    result = await bob.turn(text=f"/big {'x' * 1000}")
+    assert "2 MB" in result.problem and not model.requests
