@@ -46,7 +46,7 @@ class BobApp(App[object]):
         self.painted = asyncio.Event()
         self.chat = ChatScreen(client)
         self.looks = Looks(self, client)
-        self.chat._actions.others.append(self.looks)
+        self.chat.actions.others.append(self.looks)
         self._client = client
         self._before_detach = before_detach
         self._notice = notice

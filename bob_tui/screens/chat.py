@@ -49,7 +49,7 @@ class ChatScreen(KeyboardScreen):
         self._panel_closed_at = -KEY_REPEAT_SECONDS
         self._file_to_show: events.FileOpened | None = None
         self._pause_timer: Timer | None = None
-        self._actions = ChatActions(
+        self.actions = ChatActions(
             self,
             client,
             self.composer,
@@ -59,9 +59,9 @@ class ChatScreen(KeyboardScreen):
             self.navigation.leave,
         )
         self.drafting = Drafting(
-            self, client, self.composer, self.dialogs, self._activity.flash, self._actions.carry_out
+            self, client, self.composer, self.dialogs, self._activity.flash, self.actions.carry_out
         )
-        self._actions.others += [self.drafting, self.navigation]
+        self.actions.others += [self.drafting, self.navigation]
 
     @property
     def status(self) -> Status:
@@ -201,13 +201,13 @@ class ChatScreen(KeyboardScreen):
         action = actions.for_key(key)
         # Whatever is open gets Escape first, and a new line goes to the editor that has the focus.
         if action and key != "escape" and action != actions.NEW_LINE:
-            await self._actions.carry_out(action)
+            await self.actions.carry_out(action)
             self._show_activity()
         elif key == "ctrl+c" and not self.navigation.search.display:
-            await self._actions.copy_or_quit()
+            await self.actions.copy_or_quit()
         elif self.navigation.has_focus:
             if enlarge := await self.navigation.take_input(event):
-                await self._actions.carry_out(enlarge)
+                await self.actions.carry_out(enlarge)
             elif not self.navigation.has_focus and is_text(event):
                 await self.take_input(event)
         elif self.panel:
@@ -240,7 +240,7 @@ class ChatScreen(KeyboardScreen):
 
     async def on_bar_clicked(self, message: Bar.Clicked) -> None:
         if action := actions.find(message.action):
-            await self._actions.carry_out(action)
+            await self.actions.carry_out(action)
 
     def _flash(self, message: str) -> None:
         panel = None if self.navigation.has_focus else self.panel
