@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from rich.cells import cell_len, split_graphemes
 
+from bob_tui.core.sanitise import PICTOGRAPHS
+
 # None is "#" or "~", which would change how a command to approve reads.
 _SYMBOLS = {
     "-": "─━╌═−–—‑",
@@ -26,9 +28,8 @@ _SYMBOLS = {
 _STAND_INS = {symbol: plain for plain, symbols in _SYMBOLS.items() for symbol in symbols}
 _QUOTES = dict.fromkeys("“”„", '"') | dict.fromkeys("‘’‚", "'")
 _SKIN_TONES = "\U0001f3fb-\U0001f3ff"
-_PICTOGRAPHS = "\u2190-\u2bff\U0001f000-\U0001faff"
-_DISPUTED = re.compile(f"[\u200d\ufe0f{_SKIN_TONES}]")
-_EMOJI_PARTS = re.compile(f"\u200d[{_PICTOGRAPHS}]|{_DISPUTED.pattern}")
+_DISPUTED = re.compile(f"[\u200d\u2060\ufe0f{_SKIN_TONES}]")
+_EMOJI_PARTS = re.compile(f"\u200d[{PICTOGRAPHS}]|{_DISPUTED.pattern}")
 # The character before a run may carry its marks, unless it ends an escape sequence.
 _RUN = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|([ -~]?[^\x00-\x7f]+)")
 
@@ -42,6 +43,8 @@ def fit(output: str, encoding: str, *, has_symbols: bool) -> str:
 @lru_cache(maxsize=1024)
 def _fit(run: str, encoding: str, has_symbols: bool) -> str:
     pieces = []
+    if run.startswith("\u200d"):  # the cursor has cut an emoji in two
+        run = run[2:]
     for start, end, width in split_graphemes(run)[0]:
         # Terminals give a composed emoji one to eight columns, but agree on its first part.
         piece = _EMOJI_PARTS.sub("", run[start:end])

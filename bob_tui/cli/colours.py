@@ -20,14 +20,14 @@ _PARTS = re.compile(r"([34])8;2;(\d+);(\d+);(\d+)|(\d+)")
 _BOLD, _DIM, _UNDERLINE, _REVERSE = "1", "2", "4", "7"
 _STEPS = 20
 
-# Plain blue is too dark on black, and the other bright colours are too pale on white.
+# Plain red, blue and purple are often too dark on black. The other bright ones are pale on white.
 _OWN_HUES = {
-    theme.RED: "31",
+    theme.RED: "91",
     theme.GREEN: "32",
     theme.YELLOW: "33",
     theme.ORANGE: "33",
     theme.BLUE: "94",
-    theme.PURPLE: "35",
+    theme.PURPLE: "95",
     theme.CYAN: "36",
 }
 # None of the terminal's colours is sure to be a good background, so these stand in for one.
@@ -36,9 +36,9 @@ _OWN_SHADES = {
     theme.SELECTION: ((_REVERSE, _UNDERLINE), ""),
     theme.TEXT: ((_REVERSE,), ""),  # the cursor
     theme.ADDED_LINE: ((), _OWN_HUES[theme.GREEN]),
-    theme.ADDED_WORD: ((_REVERSE, _BOLD), _OWN_HUES[theme.GREEN]),
+    theme.ADDED_WORD: ((_REVERSE, _BOLD), ""),
     theme.REMOVED_LINE: ((), _OWN_HUES[theme.RED]),
-    theme.REMOVED_WORD: ((_REVERSE, _BOLD), _OWN_HUES[theme.RED]),
+    theme.REMOVED_WORD: ((_REVERSE, _BOLD), ""),
     **{role: ((_REVERSE,), hue) for role, hue in _OWN_HUES.items()},
 }
 _QUIET = (theme.FAINT, theme.RULE)
@@ -87,6 +87,8 @@ def _from_palette(
         # Few shades that faint are among the 256, and the nearest can be glaring.
         behind = _veiled(behind, background) if depth == "true" else background
         text = _veiled(text, background)
+    elif ink == theme.BRIGHT:
+        text = BLACK if is_light(behind) else WHITE
     elif ink != theme.RULE:
         text = _readable(text, _as_shown(behind, depth), palette.least_contrast, depth)
     system = ColorSystem.TRUECOLOR if depth == "true" else ColorSystem.EIGHT_BIT

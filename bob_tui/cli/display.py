@@ -27,6 +27,7 @@ from bob_tui.cli.colours import is_light, recolour
 from bob_tui.cli.keyboard import ASK_BACKGROUND, Keyboard
 from bob_tui.cli.waiting import RESTORE_TITLE
 from bob_tui.core.errors import BobError
+from bob_tui.core.sanitise import clean
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.ui import peek_ui
 
@@ -90,13 +91,16 @@ class Display(LinuxDriver):
     def set_title(self, title: str) -> None:
         if title != self._title:
             self._title = title
-            self.write(f"\x1b]2;{title}\x1b\\")
+            # The underline of a stand-in would end the sequence.
+            plain = clean(fit(title, self._keyboard.encoding, has_symbols=self._has_symbols))
+            self.write(f"\x1b]2;{plain}\x1b\\")
 
     def suspend_job(self) -> None:
         if os.getpgrp() == os.getsid(0):
             raise BobError("There is no shell to go back to, so BOB is not suspended.")
-        self.suspend_application_mode()
-        os.killpg(0, signal.SIGTSTP)  # with any script that started BOB, as the key would
+        if self._writer:  # or the key was pressed twice
+            self.suspend_application_mode()
+            os.killpg(0, signal.SIGTSTP)  # with any script that started BOB, as the key would
 
     def start_application_mode(self) -> None:
         self._writer = threading.Thread(target=self._write_out, name="display", daemon=True)

@@ -17,6 +17,8 @@ _DROPPED_BUT_COLOUR = re.compile(rf"(\x1b\[[0-9;]{{0,64}}m)|{_DROPPED.pattern}")
 _REVEALED = re.compile(rf"[{_CONTROL}{_INVISIBLE}]")
 _MASKED = re.compile(rf"[{_CONTROL}\u2028\u2029\ud800-\udfff]")
 _LINE_BREAK = re.compile(r"\r+\n?|[\u2028\u2029]")
+PICTOGRAPHS = "\u2190-\u2bff\U0001f000-\U0001faff"
+_TEXT_JOINER = re.compile(f"\u200d(?![{PICTOGRAPHS}])")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -40,7 +42,12 @@ def one_line(text: str) -> str:
 
 def mask(text: str) -> str:
     """Replace each control with one harmless character, so that an editor's columns hold."""
-    return _MASKED.sub(lambda match: _spell(match[0]) if match[0] < " " else "\ufffd", text)
+    return _MASKED.sub(lambda match: _spell(match[0]) if match[0] < " " else "\ufffd", unjoin(text))
+
+
+def unjoin(text: str) -> str:
+    """Rich gives what follows a joiner no width, which is right only in an emoji."""
+    return _TEXT_JOINER.sub("\u2060", text)
 
 
 def well_formed(text: str) -> str:

@@ -165,17 +165,32 @@ def test_without_utf8_symbols_are_ascii_and_umlauts_can_be_typed(
     assert model.requests[-1]["messages"][-1]["content"] == "Grüße ä"
 
 
+def test_a_title_stays_one_sequence_without_utf8(bob_in, home):
+    (home / "büro").mkdir()
+    see_title(bob_in(folder=home / "büro", LC_ALL="C", ready="~/buro"), b"BOB waiting: ~/buro")
+
+
 def test_bytes_that_are_not_utf8_do_not_end_bob(bob_in):
     terminal = bob_in()
     os.write(terminal.fd, b"a\xfcb")
     terminal.see("› a\ufffdb")
 
 
-def test_emoji_and_wide_characters_leave_the_border_in_its_column(bob_in):
+def test_emoji_and_wide_characters_keep_the_columns_straight(bob_in, model):
+    text = "👩‍💻 ❤️ 👍🏽 漢字 e\u0301 a\u200db"
+    model.script(says(f"| {text} | left |\n|---|---|\n| plain | right |\n"))
     terminal = bob_in()
-    terminal.press("👩‍💻 ❤️ 👍🏽 漢字 e\u0301 end")
-    terminal.see("end")
-    assert terminal.screen.buffer[terminal.find(" end")[1]][99].data == "│"
+
+    def last_column(word, character):
+        cells = terminal.screen.buffer[terminal.find(word)[1]]
+        return max(column for column, cell in cells.items() if cell.data == character)
+
+    terminal.press(f"{text} stop")
+    terminal.see("stop")
+    assert last_column("stop", "│") == 99
+    terminal.press(ENTER)
+    terminal.see("left", "right")
+    assert last_column("left", "l") == last_column("right", "r")
 
 
 @pytest.mark.parametrize("has_bell", [True, False])

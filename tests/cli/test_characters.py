@@ -32,6 +32,7 @@ def test_a_terminal_that_measures_by_character_gets_the_width_that_was_planned(e
     [
         ("╭─ ✓ Grüße 漢", "latin-1", "+- + Grüße ??"),
         ("u\u0308", "latin-1", "ü"),
+        ("👩\x1b[0m\u200d💻!", "utf-8", "👩\x1b[0m!"),
         ("\x1b[0m\u0301", "utf-8", "\x1b[0m\u0301"),
         ("“ü", "ascii", '\x1b[4m"\x1b[24m\x1b[4mu\x1b[24m'),
     ],

@@ -77,7 +77,7 @@ def test_without_shades_attributes_mark_what_is_chosen_or_changed(name, depth):
         assert bool(seen.reverse) == (shade == theme.CURSOR_ROW)
     if depth != "none":
         lines = (theme.removed_line, theme.added_line)
-        assert [shown(line, name, depth).color.number for line in lines] == [1, 2]
+        assert [shown(line, name, depth).color.number for line in lines] == [9, 2]
 
 
 @pytest.mark.parametrize(

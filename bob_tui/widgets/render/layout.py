@@ -13,6 +13,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
+from bob_tui.core.sanitise import unjoin
 from bob_tui.widgets import theme
 
 TAB_SIZE = 4
@@ -38,14 +39,22 @@ def _console() -> Console:
     return Console(file=io.StringIO())
 
 
+def _measurable(text: Text) -> Text:
+    if "\u200d" in text.plain:
+        text = text.copy()
+        text.plain = unjoin(text.plain)
+    return text
+
+
 def wrap(text: Text, width: int) -> list[Text]:
     """Break at spaces."""
-    lines = text.wrap(_console(), max(width, 2), overflow="fold", tab_size=TAB_SIZE)
+    lines = _measurable(text).wrap(_console(), max(width, 2), overflow="fold", tab_size=TAB_SIZE)
     return list(lines)
 
 
 def fold(line: Text, width: int) -> list[Text]:
     """Break one line at the edge, keeping every character."""
+    line = _measurable(line)
     if "\t" in line.plain:
         line = line.copy()
         line.expand_tabs(TAB_SIZE)
