@@ -8,7 +8,7 @@ from bob_tui.core import queries
 from bob_tui.core.bus import Client
 from bob_tui.core.errors import BobError
 from bob_tui.core.overviews import ChangedFile, FileDiff
-from bob_tui.screens.file_list import BY_COMMAND, FileListScreen, Hints
+from bob_tui.screens.file_list import FileListScreen, Hints
 from bob_tui.widgets import theme
 from bob_tui.widgets.diff_view import Marks
 from bob_tui.widgets.render.files import KINDS, file_line, totals
@@ -28,10 +28,11 @@ class ChangesScreen(FileListScreen):
     def summary(self) -> list[Text]:
         if not self.files.items:
             return [Text(f"{self._news} No changes are left.".strip(), theme.muted)]
-        return [Text(self._news or "Accepting only takes a change off this list.", theme.muted)]
+        news = self._news or "Accepting only takes a change off this list." * (not self.is_cramped)
+        return [Text(news, theme.muted)] * bool(news)
 
     def describe(self, file: ChangedFile, width: int) -> Text:
-        remarks = (KINDS[file.kind], BY_COMMAND * file.by_command)
+        remarks = (KINDS[file.kind], self.by_command(file))
         remark = Text(", ".join(filter(None, remarks)), theme.muted)
         return file_line(
             file, Text("! edited since", theme.warning) if file.conflict else remark, width

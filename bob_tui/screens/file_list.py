@@ -13,16 +13,21 @@ from bob_tui.core.overviews import ChangedFile, FileDiff
 from bob_tui.core.sanitise import one_line
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.widgets import theme
-from bob_tui.widgets.bars import Bar, hint_gap, key_hints, screen_title
+from bob_tui.widgets.bars import (
+    CRAMPED_COLUMNS,
+    CRAMPED_ROWS,
+    Bar,
+    hint_gap,
+    key_hints,
+    screen_title,
+)
 from bob_tui.widgets.choice_list import ChoiceList
 from bob_tui.widgets.diff_view import DiffView, Marks
 from bob_tui.widgets.editor import Input, is_text, key_of
 from bob_tui.widgets.grace import Grace
 from bob_tui.widgets.render.layout import shorten, spread
 
-BY_COMMAND = "changed while a command ran"
 WIDEST_ROW = 110
-_ROOMY_COLUMNS, _ROOMY_ROWS = 72, 16
 
 Hints = Sequence[tuple[str, str]]
 
@@ -89,8 +94,10 @@ class FileListScreen(KeyboardScreen):
 
     @property
     def is_cramped(self) -> bool:
-        """Then only what is needed to decide is shown."""
-        return self.app.size.width < _ROOMY_COLUMNS or self.app.size.height < _ROOMY_ROWS
+        return self.app.size.width < CRAMPED_COLUMNS or self.app.size.height < CRAMPED_ROWS
+
+    def by_command(self, file: ChangedFile) -> str:
+        return ("command" if self.is_cramped else "changed while a command ran") * file.by_command
 
     def on_resize(self) -> None:
         self.files.styles.max_height = max(self.size.height // (5 if self.is_cramped else 3), 1)
@@ -137,6 +144,8 @@ class FileListScreen(KeyboardScreen):
         warning = self.warning(self.files.chosen) if self.files.chosen else ""
         sign, style = ("✗", theme.bad) if self._problem else ("!", theme.warning)
         self._remark.update(Text(f"{sign} {one_line(self._problem or warning)}", style))
+        is_low = self.app.size.height < CRAMPED_ROWS
+        self._remark.styles.max_height = 1 if is_low and not self._problem else "30%"
         self._remark.display = bool(self._problem or warning)
         self.files.refresh()
         self.show_keys()

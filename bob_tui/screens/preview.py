@@ -9,7 +9,7 @@ from bob_tui.core.bus import Client
 from bob_tui.core.overviews import GAPS_IN_PREVIEW, ONLY_COPY, ChangedFile, FileDiff, Preview, Scope
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.wording import count
-from bob_tui.screens.file_list import BY_COMMAND, FileListScreen, Hints
+from bob_tui.screens.file_list import FileListScreen, Hints
 from bob_tui.widgets import theme
 from bob_tui.widgets.render.files import file_line
 
@@ -74,12 +74,12 @@ class PreviewScreen(FileListScreen):
         )
         line = Text(", ".join(parts), theme.muted)
         if conflicts:
-            line = Text(f"✗ {count(conflicts, 'conflict')} to untick", theme.bad)
+            line = Text(f"✗ {count(conflicts, 'conflict')}", theme.bad)
         gaps = f"  ! {len(preview.gaps):,} not covered" * bool(preview.gaps)
         return [Text.assemble(line, (gaps, theme.warning))]
 
     def describe(self, file: ChangedFile, width: int) -> Text:
-        remarks = (_DEEDS[file.kind], BY_COMMAND * file.by_command)
+        remarks = (_DEEDS[file.kind], self.by_command(file))
         remark = Text(", ".join(filter(None, remarks)), theme.muted)
         line = file_line(
             file, Text("✗ conflict", theme.bad) if file.conflict else remark, width - 4
@@ -99,7 +99,7 @@ class PreviewScreen(FileListScreen):
         hints = [("Enter", "redo" if self._preview.is_redo else "take back")]
         hints += [("Space", "tick")] * bool(self._preview.files)
         hints += (
-            [("x", "untick conflicts")]
+            [("x", "untick" if self.is_cramped else "untick conflicts")]
             if self._conflicts()
             else [("Ctrl+A", "all")] * (len(self._preview.files) > 1)
         )

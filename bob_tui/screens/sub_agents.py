@@ -23,7 +23,7 @@ from bob_tui.widgets.render.layout import fill, shorten, spread
 from bob_tui.widgets.ticker import Ticker
 from bob_tui.widgets.transcript import SubAgentTranscript
 
-_WIDEST_ROW = 140
+_WIDEST_ROW, _LEAST_FULL_ROW = 140, 60
 _STATE_COLUMNS = len("delegating  ")
 _POLL_SECONDS = 0.25
 _NONE = "This chat has no sub-agents. BOB starts them for large searches and side tasks."
@@ -206,6 +206,9 @@ class TranscriptScreen(_SubAgentScreen):
 
 
 def _row(task: Text, state: Text, tool: Text, tokens: str, clock: str, width: int) -> Text:
+    if width < _LEAST_FULL_ROW:  # the line below the list has the rest
+        room = width - _STATE_COLUMNS
+        return Text.assemble(fill(shorten(task, room - 2), room), state)
     figures = Text(f"{tokens:>6}{clock:>9}", theme.faint)
     room = min(width, _WIDEST_ROW) - _STATE_COLUMNS - figures.cell_len
     cells = ((task, room - room * 2 // 5), (state, _STATE_COLUMNS), (tool, room * 2 // 5))

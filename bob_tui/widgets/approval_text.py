@@ -6,6 +6,7 @@ from bob_tui.core.sanitise import one_line
 from bob_tui.core.state import Approval
 from bob_tui.core.wording import GROUP_NOUNS
 from bob_tui.widgets import theme
+from bob_tui.widgets.bars import CRAMPED_ROWS
 from bob_tui.widgets.render.files import line_counts
 from bob_tui.widgets.render.layout import shorten, spread
 from bob_tui.widgets.render.verdicts import marks, remarks
@@ -31,7 +32,10 @@ def head(approval: Approval, width: int, screen_height: int) -> Text:
         lines.append(shorten(command, width))
     if approval.reason:
         lines.append(Text(f"! {one_line(approval.reason)}", theme.warning))
-    rows += remarks(verdicts, width, screen_height // _SCREEN_ROWS_A_REMARK_ROW)
+    if screen_height >= CRAMPED_ROWS:  # below that `w` shows them
+        rows += remarks(verdicts, width, screen_height // _SCREEN_ROWS_A_REMARK_ROW)
+    elif len(rows) > 1:
+        rows = [shorten(Text("  ").join(rows), width)]
     return Text("\n").join(lines + rows)
 
 

@@ -25,6 +25,8 @@ _BY_IMPORTANCE = (
     *("mode", "auto", "gate", "share", "agents", "todos", "findings", "changes", "terminals"),
     *("review", "word", "model", "cost", "route", "tokens", "prompt", "help", "meter"),
 )
+CRAMPED_COLUMNS, CRAMPED_ROWS = 72, 16
+"""Below either, a screen keeps to what the user needs in order to decide."""
 SEPARATOR = Text(" · ", theme.faint)
 BROWSING_KEYS = (("↑ ↓", "choose"), ("Enter", "open or close"), ("Esc", "back"))
 

@@ -13,7 +13,7 @@ from textual.widgets import Static
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import Level
 from bob_tui.widgets import theme
-from bob_tui.widgets.bars import Bar, key_hints
+from bob_tui.widgets.bars import CRAMPED_ROWS, Bar, key_hints
 from bob_tui.widgets.choice_list import ChoiceList
 from bob_tui.widgets.editor import Editor
 from bob_tui.widgets.grace import Grace
@@ -109,10 +109,10 @@ class QuestionBox(VerticalGroup):
         width, gap = min(columns, _WIDTH), max(rows - 24, 0) // 4
         self.styles.width, self.styles.margin = width, (gap, 0, 0, 0)
         width -= 4
-        help_lines = self._help_lines(width)
+        help_lines = self._help_lines(width) if rows >= CRAMPED_ROWS else []
         field_rows = 3 * bool(question.field)
         room = rows - 2 * gap - 4 - len(help_lines) - field_rows  # less the border and the keys
-        head = self._head_lines(width, clock)[: max(room - min(len(question.options), 4), 1)]
+        head = self._head_lines(width, clock)[: max(room - (min(len(question.options), 4) or 1), 1)]
         room = max(room - len(head), 1)
         self.choices.styles.max_height = room
         self.editor.styles.max_height = 3 + room if question.field == "lines" else 5

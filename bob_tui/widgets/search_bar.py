@@ -30,13 +30,14 @@ class SearchBar(VerticalGroup):
     """Keys only note what is wanted, and one job catches up. So none waits, and none is lost."""
 
     DEFAULT_CSS = """
-    SearchBar Editor, SearchBar Editor:focus { height: 3; padding: 0 1; border: round $primary; }
+    SearchBar Editor, SearchBar Editor:focus { border: round $primary; }
     """
 
     def __init__(self, ask: Ask, transcript: Transcript, leave: Callable[[], None]) -> None:
         super().__init__()
         self.editor = Editor("Words in the chat or in a tool's output")
         self.editor.compact, self.editor.border_title = False, "Search"
+        self.editor.styles.height, self.editor.styles.padding = 3, (0, 1)
         self.working = Throttle(self._catch_up, _REST_SECONDS)
         self._recounting = Throttle(self._count_again, _RECOUNT_SECONDS)
         self._ask, self._transcript, self._leave = ask, transcript, leave

@@ -12,6 +12,7 @@ from bob_tui.widgets.viewport import Position, Viewport
 
 HEADING_BLOCK = 1
 _WELCOME_KEY = -1
+_ROWS_ABOVE_MATCH = 3
 _SHORT_SUBJECT = 40
 
 
@@ -143,7 +144,7 @@ class TranscriptModel:
             view.detail = view.detail or detail
             view.changed()
         matches.choose(entry_id, nth, first_block)
-        self._viewport.bring_into_view(matches.place or Position(entry_id))
+        self._viewport.bring_into_view(matches.place or Position(entry_id), _ROWS_ABOVE_MATCH)
 
     def _close_for_match(self) -> None:
         if view := self._opened_for_match:

@@ -114,10 +114,12 @@ class Viewport:
         rows = self.frame().rows if position else ()
         return bool(position and rows and rows[0].position <= position <= rows[-1].position)
 
-    def bring_into_view(self, position: Position) -> None:
+    def bring_into_view(self, position: Position, rows_above: int = 0) -> None:
         """With a few rows of what follows it."""
         frame = self.frame()
-        rows = frame.rows[: -_ROWS_BELOW if frame.more_below else None]
+        rows = frame.rows[
+            rows_above * frame.more_above : -_ROWS_BELOW if frame.more_below else None
+        ]
         if not (rows and rows[0].position <= position <= rows[-1].position):
             self.show_near_top(position, self.height // 3)
 
