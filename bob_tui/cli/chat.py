@@ -35,7 +35,7 @@ def chat(
 
         if not is_plain:
             console.say("This terminal cannot draw a screen, so BOB goes line by line (--plain).")
-        return line_chat(options, flags)
+        return line_chat(options, flags, waiter)
     options = replace(options, can_ask=True)
     if options.instance or options.resume:
         from bob_tui.cli.attaching import attach

@@ -61,10 +61,10 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         start_log(arguments.log_level)
     waiter = None
     if arguments.command == "local":
-        from bob_tui.cli.chat import has_screen
+        from bob_tui.cli.chat import has_terminal
         from bob_tui.cli.waiter import Waiter
 
-        if has_screen() and not arguments.no_chat:
+        if has_terminal() and not arguments.no_chat:
             waiter = Waiter()  # the set-up may start threads
         from bob_tui.cli.local import prepare
 

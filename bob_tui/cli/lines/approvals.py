@@ -45,7 +45,7 @@ class Asking:
         approval, out = self.approval, self._out
         out.say(f"Approval needed: {self._title()}.")
         if approval.asker:
-            out.say(f"Asked by the sub-agent: {out.exact(approval.asker)}")
+            out.say(f"Asked by {out.exact(approval.asker)}")
         if approval.command:
             out.say(*(f"  {out.exact(line)}" for line in approval.command.split("\n")))
         if approval.written:

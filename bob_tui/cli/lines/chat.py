@@ -1,6 +1,7 @@
 """The chat's one loop: whatever waits for an answer comes first, and then the next line."""
 
 import asyncio
+import os
 import signal
 import time
 from collections.abc import Awaitable, Callable
@@ -32,13 +33,14 @@ class Chat:
         self._ctrl_c_at = -QUIT_WINDOW_SECONDS
         self._has_refused_line = False
         self._rung_turns = 0
+        self._had_sighup = False
         self._left: asyncio.Future[int] = asyncio.get_running_loop().create_future()
 
     async def run(self) -> int:
         loop = asyncio.get_running_loop()
         loop.add_signal_handler(signal.SIGINT, self._take_ctrl_c)
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            loop.add_signal_handler(number, self._leave, self._code_when_stopped)
+        loop.add_signal_handler(signal.SIGTERM, self._leave)
+        loop.add_signal_handler(signal.SIGHUP, self._take_hang_up)
         following = asyncio.create_task(self._talk.follow())
         conversing = asyncio.create_task(self._converse())
         parts = (following, conversing, self._left)
@@ -55,16 +57,21 @@ class Chat:
             self._out.end_line()
 
     @property
-    def _code_when_stopped(self) -> int:
-        return console.DONE if self._keys.is_terminal else console.INTERRUPTED
+    def was_hung_up(self) -> bool:
+        """Not every shell passes the signal on."""
+        return self._keys.is_terminal and (self._had_sighup or not os.isatty(0))
 
-    def _leave(self, code: int) -> None:
+    def _take_hang_up(self) -> None:
+        self._had_sighup = True
+        self._leave()
+
+    def _leave(self) -> None:
         if not self._left.done():
-            self._left.set_result(code)
+            self._left.set_result(console.DONE if self._keys.is_terminal else console.INTERRUPTED)
 
     def _take_ctrl_c(self) -> None:
         if not self._keys.is_terminal or time.monotonic() - self._ctrl_c_at < QUIT_WINDOW_SECONDS:
-            self._leave(self._code_when_stopped)
+            self._leave()
             return
         self._out.after_echo()
         if self._keys.draft:
@@ -151,7 +158,8 @@ class Chat:
         raise Leave
 
     async def _hand_over(self) -> None:
-        await hand_over(self._talk, self._news.hand_overs.popleft())
+        await hand_over(self._talk, self._news.hand_overs[0])
+        self._news.hand_overs.popleft()
 
     async def _approve(self) -> None:
         if not (self._asking and self._asking.stands()):

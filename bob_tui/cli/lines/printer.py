@@ -1,13 +1,16 @@
 """All that the chat writes. It only ever adds to what is there, and passes no control code on."""
 
+import errno
+import os
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from bob_tui.cli.capabilities import terminal_encoding
+from bob_tui.core.errors import BobError
 from bob_tui.core.sanitise import clean, reveal
 
+_STDOUT = 1
 _LONGEST_WORD = 80
 _PUNCTUATION = {"…": "...", "“": '"', "”": '"', "„": '"', "\u2018": "'", "\u2019": "'", "—": "--"}
 _PUNCTUATION |= {"\u2013": "-", "\u2212": "-", "\xa0": " "}
@@ -135,13 +138,15 @@ class Printer:
         if self._held is not None:
             self._held.append(text)
             return
+        data = memoryview(self._encodable(text, _PUNCTUATION).encode(self.encoding))
         try:
-            sys.stdout.buffer.write(self._encodable(text, _PUNCTUATION).encode(self.encoding))
-            sys.stdout.buffer.flush()
+            while data:
+                data = data[os.write(_STDOUT, data) :]
         except BrokenPipeError:
             raise
-        except OSError:  # the terminal has gone, which the keyboard reports
-            pass
+        except OSError as error:
+            if error.errno != errno.EIO:  # the terminal has gone, which the keyboard reports
+                raise BobError(f"The output cannot be written ({error.strerror}).") from None
 
     def _encodable(self, text: str, look_alikes: dict[str, str]) -> str:
         def spell(found: re.Match[str]) -> str:

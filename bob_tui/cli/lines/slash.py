@@ -35,7 +35,7 @@ class ByLine:
 
 async def carry_out(talk: Talk, text: str) -> bool:
     """Return False for what goes to the session: a message, or a command of the user's."""
-    if not (match := _COMMAND.fullmatch(text.strip())):
+    if not (match := _COMMAND.fullmatch("/help" if text.strip() == "/" else text.strip())):
         return False
     name, argument = match[1].lower(), match[2] or ""
     own = [] if actions.find(name) else await _own_names(talk)
@@ -121,8 +121,8 @@ async def _quit(_talk: Talk, _: str) -> None:
 
 
 async def _detach(talk: Talk, _: str) -> None:
-    if not talk.status.instance:
-        raise BobError("Only a chat that was started with --instance-id NAME goes on without you.")
+    if talk.before_detach:
+        await talk.before_detach()
     raise Leave
 
 

@@ -3,57 +3,86 @@
 import asyncio
 import os
 import socket
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+import sys
+from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import replace
-from functools import partial
 
-from bob_tui.cli import farewell
+from bob_tui.cli import background, farewell
+from bob_tui.cli.attaching import reach
 from bob_tui.cli.lines.chat import Chat
 from bob_tui.cli.lines.talk import Talk
+from bob_tui.cli.waiter import Waiter, let_go_of_terminal
 from bob_tui.core import commands, queries
 from bob_tui.core.bus import Client
+from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.forms import PROFILES
 from bob_tui.core.instance.registry import Card
 from bob_tui.core.instance.remote import remote_client
+from bob_tui.core.instance.server import Server
 from bob_tui.core.options import SessionOptions
-from bob_tui.core.state import Status
 
 
-def line_chat(options: SessionOptions, flags: list[str]) -> int:
-    is_typed = os.isatty(0)
+def line_chat(options: SessionOptions, flags: list[str], waiter: Waiter | None) -> int:
+    if not (sys.stdin and sys.stdout):
+        raise UsageError("The chat needs its input and its output, but one of them is closed.")
+    is_typed = sys.stdin.isatty()
     options = replace(options, can_ask=is_typed, needs_profile=not is_typed)
-    if options.instance or options.resume:
-        from bob_tui.cli.attaching import reach
+    if (options.instance or options.resume) and (reached := reach(options, flags, lambda: None)):
+        return asyncio.run(_attached(reached[0], reached[1], options))
+    waiter = waiter or (Waiter() if is_typed else None)
+    with ExitStack() as last:
+        return asyncio.run(_own(options, flags, waiter, last))
 
-        if reached := reach(options, flags, lambda: None):
-            return asyncio.run(_attached(reached[0], reached[1], options))
+
+async def _own(
+    options: SessionOptions, flags: list[str], waiter: Waiter | None, last: ExitStack
+) -> int:
+    """What goes into `last` is released after the session."""
     from bob_tui.core.agent.startup import open_session
 
-    return asyncio.run(_hold(open_session(options), farewell.tell_how_to_resume))
+    server: Server | None = None
+
+    async def become_instance() -> None:
+        nonlocal server
+        if not waiter:
+            raise BobError("A piped chat goes on without you only with --instance-id NAME.")
+        server = await background.adopt(client, options.workspace, flags, cleanup, last)
+        talk.out.say(*["Nothing is running or waiting, so BOB ends."] * (not server))
+
+    async with AsyncExitStack() as cleanup:
+        client = await cleanup.enter_async_context(open_session(options))
+        talk = Talk(client, before_detach=become_instance)
+        chat = Chat(talk)
+        code = await _hold(chat, talk)
+        if waiter and chat.was_hung_up and not server and await background.outlives_hang_up(client):
+            with suppress(BobError):  # no one is left to tell, and the session can be resumed
+                await become_instance()
+        if waiter and server:
+            farewell.tell_how_to_return(server.card.name, talk.status, ends_when_idle=True)
+            unfinished = [request.approval_id for request in talk.news.hand_overs]
+            await background.go_on_alone(server, waiter, client, unfinished)
+    farewell.tell_how_to_resume(talk.status)
+    return code
 
 
 async def _attached(card: Card, link: socket.socket, options: SessionOptions) -> int:
-    part = partial(farewell.tell_how_to_return, card.name, ends_when_idle=card.ends_when_idle)
-    return await _hold(remote_client(link, card.name), part, options)
-
-
-async def _hold(
-    session: AbstractAsyncContextManager[Client],
-    part: Callable[[Status], None],
-    to_apply: SessionOptions | None = None,
-) -> int:
-    async with session as client:
-        if to_apply:
-            await _apply(client, to_apply)
+    async with remote_client(link, card.name) as client:
+        await _apply(client, options)
         talk = Talk(client)
-        try:
-            code = await Chat(talk).run()
-        except Exception:
-            farewell.tell_how_to_resume(talk.status)
-            raise
-    part(talk.status)
+        code = await _hold(Chat(talk), talk)
+    farewell.tell_how_to_return(card.name, talk.status, ends_when_idle=card.ends_when_idle)
     return code
+
+
+async def _hold(chat: Chat, talk: Talk) -> int:
+    try:
+        return await chat.run()
+    except Exception:
+        farewell.tell_how_to_resume(talk.status)
+        raise
+    finally:
+        if chat.was_hung_up and not os.isatty(0):
+            let_go_of_terminal()  # or Python's last flush would fail
 
 
 async def _apply(client: Client, options: SessionOptions) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from typing import TypeVar
 
@@ -30,7 +30,10 @@ class Leave(Exception):
 
 
 class Talk:
-    def __init__(self, client: Client) -> None:
+    def __init__(
+        self, client: Client, before_detach: Callable[[], Awaitable[None]] | None = None
+    ) -> None:
+        self.before_detach = before_detach
         self.client = client
         self.out = Printer()
         self.news = Narrator(self.out)
@@ -147,7 +150,10 @@ class Talk:
         if not isinstance(self.keys, Typed):
             raise BobError("A secret is only taken from a terminal. See bob secret --help.")
         self.keys.disqualify()
-        self.keys.drop_draft()  # it may be the start of the secret
+        if self.keys.lines or self.keys.draft:
+            self.out.say("What you typed ahead is dropped, as it may be the secret.")
+            self.keys.lines.clear()
+            self.keys.drop_draft()
         with self.keys.hidden():
             try:
                 return await self.ask(f"{prompt} (not shown):")

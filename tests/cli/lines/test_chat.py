@@ -9,7 +9,7 @@ import pytest
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.permissions.trust import recorded_trust
 from bob_tui.core.settings.folders import Folders
-from tests.support.instances import card_with
+from tests.support.instances import card_with, hang_up
 from tests.support.model import call, fails, says
 from tests.support.terminal import ENTER, ctrl
 from tests.support.waiting import is_gone, pid_in, wait_until
@@ -137,6 +137,19 @@ def test_an_instance_keeps_an_approval_for_the_next_terminal(chat, plain, model,
     assert not re.search(r"\| +textual$", second.text, re.MULTILINE)
 
 
+@pytest.mark.parametrize("way", ["/detach", "hang-up"])
+def test_a_turn_goes_on_without_the_terminal(chat, plain, model, way):
+    hold = model.hold()
+    model.script(says("At work ", hold, call("run_command", command="true")), says("Finished."))
+    first = plain(SSH_TTY="/dev/pts/0")
+    first.enter("go", "At work")
+    first.enter(way, "BOB goes on as instance") if way == "/detach" else hang_up(first)
+    assert first.exit_code() == 0
+    hold.set()
+    card_with(activity="waiting")
+    plain("--resume", "latest", ready="Your answer: ").enter("y", "BOB: Finished.")
+
+
 @pytest.mark.parametrize(("keys", "trust"), [("y\r", True), ("No\r", False), (ctrl("c"), None)])
 def test_the_trust_question(plain, workspace, keys, trust):
     chat = plain(trusted=False, ready="Trust ~/shop? y or n: ")
@@ -157,6 +170,21 @@ def test_a_locked_key_is_asked_for_without_an_echo(plain, model):
     chat.do("hi")
     assert model.headers[-1]["Authorization"] == "Bearer sk-the-key-1234"
     assert not re.search("sesame|wrong one", chat.text)
+
+
+def test_a_passphrase_that_is_typed_ahead_is_not_sent_as_a_message(plain, model):
+    store = SecretStore(Folders.locate())
+    store.unlock("open sesame")
+    store.set("Local", "sk-the-key-1234", "encrypted")
+    model.script(says("Hello."))
+    chat = plain(ready="y or n: ", trusted=False)
+    chat.press("open sesame\rand more\r")
+    chat.hear("Pasted", "Finish this line")
+    chat.enter("", "That text is no answer.", "y or n: ")
+    chat.enter("y", "typed ahead is dropped", "(not shown): ")
+    chat.do("open sesame")
+    chat.do("hi")
+    assert model.sent("user") == ["hi"]
 
 
 def test_a_model_is_set_up_line_by_line(plain, model, home):

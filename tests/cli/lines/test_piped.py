@@ -64,5 +64,15 @@ def test_a_failure_shows_in_the_exit_code(cli, model, home):
     assert (done.returncode, "[[models]]" in done.stderr) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("redirection", "message"),
+    [("<&-", "is closed"), (">&-", "is closed"), ("1</dev/null", "cannot be written")],
+)
+def test_an_unusable_input_or_output_is_named(configure, workspace, redirection, message):
+    argv = ["sh", "-c", f'"$@" {redirection}', "sh", *BOB, "--plain"]
+    options = {"capture_output": True, "text": True, "timeout": LIMIT_SECONDS}
+    assert message in subprocess.run(argv, input="", cwd=workspace, **options).stderr
+
+
 def test_it_goes_with_the_chat_alone(cli):
     assert "--plain goes with bob chat" in cli("--plain", "run", "hi").stderr
