@@ -6,7 +6,8 @@ PATH=$PATH:/usr/sbin:/sbin
 
 missing=
 for need in tinyproxy:tinyproxy-bin gnome-keyring-daemon:gnome-keyring dbus-daemon:dbus \
-    sshd:openssh-server ssh:openssh-client ip:iproute2 unshare:util-linux mount:mount; do
+    sshd:openssh-server ssh:openssh-client ip:iproute2 unshare:util-linux mount:mount \
+    tmux:tmux; do
     command -v "${need%:*}" >/dev/null || missing="$missing ${need#*:}"
 done
 if [ -n "$missing" ]; then
