@@ -30,6 +30,8 @@ eval: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.long_chat
 	$(BIN)/python -m benchmarks.sessions
+	$(BIN)/python -m benchmarks.search
+	$(BIN)/python -m benchmarks.file_picker
 	$(BIN)/python -m benchmarks.large_diff
 	$(BIN)/python -m benchmarks.command_tracking
 	$(BIN)/python -m benchmarks.large_review

@@ -1,4 +1,4 @@
-"""The two ways into the background: a named instance starts there, and a plain chat moves there."""
+"""The ways into the background: a named instance starts there, and an unnamed chat moves there."""
 
 import asyncio
 import gc
@@ -93,7 +93,7 @@ async def outlives_hang_up(client: Client) -> bool:
 async def adopt(
     client: Client, workspace: Path, flags: list[str], cleanup: AsyncExitStack, last: ExitStack
 ) -> Server | None:
-    """Serve a plain chat, unless it has nothing to go on with."""
+    """Serve an unnamed chat, unless it has nothing to go on with."""
     snapshot = await snapshot_of(client)
     if activity_in(snapshot) == "idle":
         return None

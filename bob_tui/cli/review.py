@@ -7,7 +7,7 @@ from dataclasses import replace
 from bob_tui.cli import console
 from bob_tui.cli.progress import ProgressLine
 from bob_tui.cli.reports import write_report
-from bob_tui.cli.run import EXIT_CODES, on_stop_signals, startup_warnings
+from bob_tui.cli.run import on_stop_signals, startup_warnings
 from bob_tui.cli.secret import unlock_for_session
 from bob_tui.core import events
 from bob_tui.core.agent.startup import open_session
@@ -42,7 +42,7 @@ def review(
             findings = count(report.dropped, "finding")
             console.say(f"Dropped {findings} that named no file of this review or no fault.")
     if not report or result.ending != "completed":
-        return EXIT_CODES[result.ending]
+        return console.EXIT_CODES[result.ending]
     failing = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
     if found := sum(f.status == "open" and f.severity in failing for f in report.findings):
         are = count(found, "open finding is", "open findings are")

@@ -16,16 +16,7 @@ from bob_tui.core.commands import Interrupt, ResolveApproval, SubmitPrompt
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.settings.folders import Folders
-from bob_tui.core.state import Approval, Ending, NoticeEntry, Status, TurnResult
-
-EXIT_CODES: dict[Ending, int] = {
-    "completed": console.DONE,
-    "limit": console.FAILED,
-    "failed": console.FAILED,
-    "misconfigured": console.USAGE,
-    "interrupted": console.INTERRUPTED,
-}
-UNATTENDED_NOTE = "No one is here to approve calls. Do what you can without, and say what is left."
+from bob_tui.core.state import Approval, NoticeEntry, Status, TurnResult
 
 
 def run(options: SessionOptions, words: list[str], format_name: str) -> int:
@@ -41,7 +32,7 @@ async def _run(
         on_stop_signals(lambda: client.send(Interrupt()))
         result, status = await _follow_turn(client, prompt, output)
     output.result(result, status)
-    return EXIT_CODES[result.ending]
+    return console.EXIT_CODES[result.ending]
 
 
 async def _follow_turn(
@@ -92,4 +83,4 @@ def _reject(client: Client, approval: Approval) -> None:
         advice = "To allow it, run with --trust --auto-approve."
     call = console.name_call(approval.label, approval.subject)
     console.say(f"Rejected{' for a sub-agent' * bool(approval.asker)}: {call}. {advice}")
-    client.send(ResolveApproval(approval.id, "reject", UNATTENDED_NOTE))
+    client.send(ResolveApproval(approval.id, "reject", console.UNATTENDED_NOTE))

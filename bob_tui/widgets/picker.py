@@ -72,7 +72,7 @@ class Picker(VerticalGroup):
         if not suggestion.help:
             return Text(label)
         width = min(width, _WIDEST) - 1
-        cells = min(self._label_cells, width * 2 // 5)
+        cells = min(self._label_cells, width * 9 // 20)
         name, space, hint = label.partition(" ")
         usage = Text.assemble((name, theme.accent), (space + hint, theme.muted))
         left = Text.assemble(fill(shorten(usage, cells), cells + 2), one_line(suggestion.help))

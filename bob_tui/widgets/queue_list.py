@@ -67,7 +67,7 @@ class QueueList(Widget):
         if y >= self._rows:
             return to_strip(key_hints(*QUEUE_KEYS, gap=hint_gap(width)), width)
         prompt, is_chosen = self._prompts[self._top + y], self._top + y == self._chosen
-        marker = Text("› " if is_chosen else "  ", theme.key)
+        marker = Text("  " if self._chosen is None else " › " if is_chosen else "   ", theme.key)
         left = Text.assemble(self._margin(y), marker, one_line(prompt.text[:width]))
         when = self._when(prompt)
         if self._chosen is None and not self._is_editing:

@@ -18,7 +18,7 @@ SSH = {"SSH_CONNECTION": "127.0.0.1 50000 127.0.0.1 22"}
 
 @pytest.fixture
 def busy(chat, model):
-    """A plain chat whose model goes on, to an edit, when `hold` is set."""
+    """An unnamed chat whose model goes on, to an edit, when `hold` is set."""
 
     def busy(**variables):
         terminal = chat(**variables)

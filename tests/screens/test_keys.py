@@ -17,7 +17,6 @@ from tests.support.terminal import (
     PAGE_DOWN,
     PAGE_UP,
     SHIFT_TAB,
-    TAB,
     UP,
     ctrl,
     paste,
@@ -172,19 +171,6 @@ def test_the_composer_takes_lines_pastes_and_bursts_in_order(start, model):
     terminal.press(paste("你好\r\nb\r\n"), "end", ENTER, "next")
     terminal.see("Got it.", "› next")
     assert model.sent("user") == ["abc\n@€|~\n你好\nb\nend"]
-
-
-def test_tab_queues_and_up_takes_it_back(start, model):
-    hold = model.hold()
-    model.script(says("Busy", hold), says("Second."))
-    terminal = start()
-    terminal.press("go", ENTER, "later", TAB)
-    terminal.see("Queued 1  later")
-    terminal.press(UP, " on", TAB)
-    terminal.see("Queued 1  later on")
-    hold.set()
-    terminal.see("Second.")
-    assert model.sent("user") == ["go", "later on"]
 
 
 def test_the_transcript_follows_unless_scrolled_up(start, model):

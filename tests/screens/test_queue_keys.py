@@ -55,9 +55,9 @@ def test_only_the_edited_message_is_held(start, model, holds):
 def test_a_key_that_crosses_with_the_draining_hits_no_other_message(start, model, holds):
     terminal = start()
     terminal.press("go", ENTER, "one", TAB, "two", TAB, UP, UP)
-    terminal.see("Queued 2› one")
+    terminal.see("Queued 2 › one")
     holds[0].set()
-    terminal.see("Queued 1› two")
+    terminal.see("Queued 1 › two")
     terminal.press(DELETE)
     terminal.see("has just been sent")
     assert finish(terminal, model, holds) == ["go", "one", "two"]

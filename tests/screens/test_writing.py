@@ -1,7 +1,5 @@
 """The draft, through a real pseudo-terminal."""
 
-import os
-
 import pytest
 
 from bob_tui.core.settings.folders import Folders
@@ -127,12 +125,12 @@ def test_the_editor_gets_the_whole_draft_and_a_failure_loses_nothing(start, home
         """printf '\\357\\273\\277%s lines\\r\\nend\\r\\n' $(wc -l < "$1") > "$1"\n"""
     )
     script.chmod(0o700)
-    monkeypatch.setenv("VISUAL", os.fspath(script))
+    monkeypatch.setenv("VISUAL", "~/editor")
     terminal = start()
     terminal.press(paste("x\n" * 40), ctrl("g"))
     see_draft(terminal, "40 lines", "end")
     terminal.press(" fail", ctrl("g"))
-    terminal.see("failed with exit code 3")
+    terminal.see("The editor ~/editor failed with exit code 3")
     see_draft(terminal, "40 lines", "end fail")
 
 

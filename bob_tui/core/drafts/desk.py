@@ -28,7 +28,7 @@ class DraftDesk:
                 return await self._files.find(letters)
             case draft_queries.RememberPrompt(text) if sessions.enabled:
                 for profile in self._settings().models:  # no request may have read these yet
-                    redaction.remember(os.environ.get(profile.api_key_env or "", "").strip())
+                    redaction.remember(os.environ.get(profile.api_key_env, "").strip())
                 async with self._in_order:
                     await asyncio.to_thread(self._log.add, text, sessions.max_age_days)
             case draft_queries.RecallPrompts():

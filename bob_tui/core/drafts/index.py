@@ -12,7 +12,7 @@ from rapidfuzz.distance import LCSseq
 from bob_tui.core.workspace.paths import folded
 
 MOST_MATCHES = 50
-_CHUNK_LINES = 5000
+_CHUNK_LINES = 2000
 
 
 class _Column:
@@ -32,6 +32,11 @@ class _Column:
             counted = at + skip
             yield row
             at = self._text.find(letters, self._text.index("\n", counted))
+
+    def holding_first(self, *preferred: str, otherwise: str) -> Iterator[int]:
+        """Each of the preferred holds `otherwise`, so one pass can rule them all out."""
+        found = (*preferred, otherwise) if otherwise in self._text else ()
+        return chain.from_iterable(map(self.holding, found))
 
     def spelling(self, letters: str) -> Iterator[int]:
         """The lines that have the letters in this order, with others between them."""
@@ -58,13 +63,16 @@ class FileIndex:
     def _rows(self, letters: str) -> Iterator[int]:
         paths, names = self._folded, self._names
         if not letters:
-            return iter(range(len(self._paths)))
-        if "/" in letters:
-            exact = (f"\n{letters}\n", f"/{letters}\n", f"\n{letters}", letters)
-            return chain(*map(paths.holding, exact), paths.spelling(letters))
-        exact = (f"\n{letters}\n", f"\n{letters}.", f"\n{letters}", letters)
-        loose = (paths.holding(letters), names.spelling(letters), paths.spelling(letters))
-        return chain(*map(names.holding, exact), *loose)
+            yield from range(len(self._paths))
+        elif "/" in letters:
+            yield from paths.holding_first(f"\n{letters}", f"/{letters}\n", otherwise=letters)
+            yield from paths.spelling(letters)
+        else:
+            starts = (f"\n{letters}\n", f"\n{letters}.", f"\n{letters}")
+            yield from names.holding_first(*starts, otherwise=letters)
+            loose = paths.spelling(letters)
+            if first := list(islice(loose, 1)):  # without one, the passes between find nothing
+                yield from chain(paths.holding(letters), names.spelling(letters), first, loose)
 
 
 def _once(rows: Iterator[int]) -> Iterator[int]:

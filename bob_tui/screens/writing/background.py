@@ -26,6 +26,6 @@ class Background:
         return task
 
 
-async def finished(task: asyncio.Task[None] | None) -> None:
+async def finished(task: asyncio.Task[None] | None, seconds: float | None = None) -> None:
     if task and not task.done():
-        await asyncio.wait([task])
+        await asyncio.wait([task], timeout=seconds)

@@ -18,7 +18,8 @@ from bob_tui.screens.writing.background import Background, finished
 from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.picker import Suggestion
 
-_PATIENCE_SECONDS = 0.03
+_PATIENCE_SECONDS = 0.1
+_RELISTING_SECONDS = 5
 
 
 class Completing:
@@ -62,14 +63,14 @@ class Completing:
         if word != self._word_at_cursor():  # a click or a command has changed the draft
             self.close()
             return False
+        if key == "escape":
+            await finished(self._finding, 2 * _PATIENCE_SECONDS)  # time enough for it to open
+            was_open = bool(self._picker.display)
+            self.close()
+            return was_open
         if key == "enter" and not self._may_pick(word):
             return False
-        if key != "escape" or not self._picker.display:
-            await self._await_list(word, event)
-        if key == "escape":
-            was_open = self._picker.display
-            self.close()
-            return bool(was_open)
+        await self._await_list(word, event)
         if not (chosen := self._picker.choices.chosen) or self._listed != word:
             return False
         if self._picker.choices.move_by_key(key):
@@ -153,8 +154,8 @@ class Completing:
         if self._listed == word and self._picker.choices.items and self._listed_at < event.time:
             return  # the key is meant for the list as it stands
         await finished(self._finding)
-        if not self._is_whole(word):
-            await finished(self._loading)
+        if event.key in ("up", "down") or not self._is_whole(word):
+            await finished(self._loading, _RELISTING_SECONDS)
             await finished(self._finding)
 
     def _is_whole(self, word: words.Word) -> bool:
