@@ -48,6 +48,7 @@ class Switches:
 
     def pick(self, command: commands.PickModel | commands.PickPrompt) -> bool:
         """Return whether the model is picked anew."""
+        before = self._model.profile
         try:
             if isinstance(command, commands.PickPrompt):
                 self._model.pick_prompt(command.name)
@@ -56,5 +57,7 @@ class Switches:
         except UsageError as error:
             self._notify("error", str(error))
             return False
-        self._status.update(remedy="")
+        # Its key is still locked, and a moment without the remedy would let a message through.
+        if self._model.profile != before or self._status.now.remedy != "passphrase":
+            self._status.update(remedy="")
         return True
