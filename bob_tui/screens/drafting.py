@@ -143,6 +143,7 @@ class Drafting:
         if is_taken := await editor.take_input(event):
             if isinstance(event, Key) and editor.text != before:
                 self._completing.follow_typing()
+                await self._completing.share_frame()
             else:
                 self._completing.close()
         return is_taken

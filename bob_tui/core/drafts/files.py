@@ -22,6 +22,7 @@ class FileFinder:
         self._index: FileIndex | None = None
         self._indexing: asyncio.Task[None] | None = None
         self._is_large = False
+        self._digest = ""
 
     async def index(self) -> None:
         if not self._indexing or self._indexing.done():
@@ -55,19 +56,21 @@ class FileFinder:
         try:
             table = "" if self._is_large else await asyncio.to_thread(self._list_if_few)
             self._is_large = not table
-            table = table or await self._list_in_a_process()
+            digest, table = ("", table) if table else await self._list_in_a_process()
         except OSError as error:
             raise _failure(str(error)) from None
-        self._index = await asyncio.to_thread(FileIndex, table)
+        if table:
+            self._index, self._digest = await asyncio.to_thread(FileIndex, table), digest
 
     def _list_if_few(self) -> str:
         paths = list(islice(listing.list_paths(self._root), FEW_PATHS))
         return listing.tabulate(paths) if len(paths) < FEW_PATHS else ""
 
-    async def _list_in_a_process(self) -> str:
+    async def _list_in_a_process(self) -> tuple[str, str]:
+        """The table's digest, and the table unless it is the one in use."""
         # -P keeps a module in the workspace from being imported in place of BOB's own.
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", listing.__name__, self._root),
+            *(sys.executable, "-P", "-m", listing.__name__, self._root, self._digest),
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
@@ -81,7 +84,8 @@ class FileFinder:
                 await process.wait()
         if process.returncode:
             raise _failure(errors.decode(errors="replace").strip().rpartition("\n")[2])
-        return table.decode(errors="surrogateescape")
+        digest, _, text = table.decode(errors="surrogateescape").partition("\n")
+        return digest, text
 
 
 def _failure(cause: str) -> BobError:

@@ -4,6 +4,8 @@ A large workspace is listed by running this module as a process: in a thread, th
 the interpreter's lock against the event loop.
 """
 
+import hashlib
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -53,12 +55,17 @@ def _prominence(path: str) -> tuple[bool, int, int]:
     return "/." in f"/{path}", path.count("/", 0, -1), len(path)
 
 
-def main(root: Path) -> None:
+def main(root: Path, known_digest: str) -> None:
+    """Taking a table in delays keys, so one that has not changed is not sent again."""
+    if known_digest:  # nobody waits for it
+        os.nice(10)
     deadline, paths = time.monotonic() + MOST_SECONDS, list_paths(root)
     listed = list(takewhile(lambda _: time.monotonic() < deadline, islice(paths, MOST_PATHS)))
     table = tabulate(listed, is_partial=next(paths, None) is not None)
-    sys.stdout.buffer.write(table.encode(errors="surrogateescape"))
+    data = table.encode(errors="surrogateescape")
+    digest = hashlib.sha256(data).hexdigest()
+    sys.stdout.buffer.write(f"{digest}\n".encode() + data * (digest != known_digest))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2])

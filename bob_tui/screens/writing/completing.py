@@ -19,6 +19,7 @@ from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.picker import Suggestion
 
 _PATIENCE_SECONDS = 0.1
+_ECHO_DELAY_SECONDS = 0.04
 _RELISTING_SECONDS = 5
 
 
@@ -50,6 +51,15 @@ class Completing:
         if not before or (before.sign, before.start) != (word.sign, word.start):
             self._loading = self._background.start(self._load(word.sign))
         self._list()
+
+    async def share_frame(self) -> None:
+        """Hold the letter's echo for a list that is nearly there. Two frames take twice as long."""
+        app = self._composer.app
+        is_near = self._word and (self._listed or not self._word.letters)
+        if is_near and not app.message_queue_size:
+            with app.batch_update():
+                await finished(self._finding, _ECHO_DELAY_SECONDS)
+            self._composer.screen.check_idle()  # the end of a batch wakes only the app
 
     def close(self) -> None:
         self._word = self._listed = None
@@ -95,7 +105,11 @@ class Completing:
             self._background.start(self._client.query(IndexFiles()))
 
     async def _load(self, sign: str) -> None:
-        await (self._client.query(IndexFiles()) if sign == "@" else self.load_library())
+        if sign == "@":
+            await asyncio.sleep(_PATIENCE_SECONDS)  # the list as it was known is drawn first
+            await self._client.query(IndexFiles())
+        else:
+            await self.load_library()
         self._list()
 
     def _list(self) -> None:

@@ -31,6 +31,8 @@ async def test_ignored_files_are_left_out_and_new_ones_noticed(workspace, monkey
     assert await finder.find("build/out") == FoundFiles(("build/out",), is_exact=True)
     assert await finder.find("src/../Keys/k") == FoundFiles(is_exact=True)
     assert await finder.find("~nobody-here/\0" + "x" * 300) == FoundFiles()
+    await finder.index()
+    assert (await finder.find("")).paths == listed
     (workspace / "src/new.py").touch()
     await finder.index()
     assert (await finder.find("new")).paths == ("src/new.py",)
@@ -40,8 +42,8 @@ def test_a_list_that_was_cut_says_so(workspace, monkeypatch, capsys):
     monkeypatch.setattr(listing, "MOST_PATHS", 2)
     for name in "abc":
         (workspace / name).touch()
-    listing.main(workspace)
-    index = FileIndex(capsys.readouterr().out)
+    listing.main(workspace, "")
+    index = FileIndex(capsys.readouterr().out.partition("\n")[2])
     assert (index.find(""), index.is_partial) == (["a", "b"], True)
 
 
