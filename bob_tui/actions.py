@@ -59,7 +59,7 @@ NEW_LINE = Action("newline", "Start a new line in the draft", "ctrl+j, shift+ent
 INTERRUPT = Action("interrupt", "Stop what BOB is doing", "escape")
 ACTIONS = (
     Action("help", "Show keys and commands", "f1"),
-    Action("mode", "Switch to a mode, or to the next", "shift+tab", "[agent|plan|ask]"),
+    Action("mode", "Switch the mode", "shift+tab", "[agent|plan|ask]"),
     Action("auto-approve", "Turn auto-approve on or off", "ctrl+f"),
     Action("model", "Choose or add a model", argument="[profile]"),
     Action("prompt", "Choose a system prompt", argument="[name]"),

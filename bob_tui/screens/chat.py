@@ -222,9 +222,13 @@ class ChatScreen(KeyboardScreen):
     def on_screen_resume(self) -> None:
         if self.panel:
             self.panel.grace.start()
+        else:
+            self._place_focus()
         self._show_state()
 
     def on_screen_suspend(self) -> None:
+        if self.focused is self.composer.editor:
+            self.set_focus(None)  # or its cursor would show beside that of a dialog
         self._tell_screens_above()
 
     def on_resize(self) -> None:

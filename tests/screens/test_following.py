@@ -9,8 +9,17 @@ import pytest
 from bob_tui.app import BobApp
 from bob_tui.core import commands, events, queries
 from bob_tui.core.errors import BobError
+from bob_tui.core.library_queries import ListLibrary, Loaded
 from bob_tui.core.progress import Todos
-from bob_tui.core.state import EntryRange, NoticeEntry, TextEntry, ToolDetail, TurnResult, UserEntry
+from bob_tui.core.state import (
+    EntryRange,
+    NoticeEntry,
+    QueuedPrompt,
+    TextEntry,
+    ToolDetail,
+    TurnResult,
+    UserEntry,
+)
 from bob_tui.widgets.bars import status_line, title_line
 from bob_tui.widgets.panes import panes
 from bob_tui.widgets.side_column import SideColumn, share_out
@@ -54,6 +63,8 @@ class Feed:
                 return ITS_PAGE
             case queries.ListEntries():
                 return ()
+            case ListLibrary():
+                return Loaded()
         return ToolDetail("old output")
 
 
@@ -223,3 +234,12 @@ def test_short_panes_keep_what_runs_and_the_todo_in_progress():
         assert len(lines) == rows
         assert "● 30 Read the tests" in text
         assert "● Step 30" in text
+
+
+async def test_a_key_that_crosses_with_the_draining_hits_no_other_message():
+    queue = QueuedPrompt(0, "one", after_turn=True), QueuedPrompt(1, "two", after_turn=True)
+    async with staged(events.Snapshot(BUSY, OPENING, queue=queue), "up", "up") as stage:
+        stage.chat.apply(events.QueueChanged(queue[1:]))
+        await stage.play("delete")
+        assert "has just been sent" in stage.app.export_screenshot().replace("&#160;", " ")
+        assert not stage.feed.sent

@@ -75,7 +75,8 @@ def test_looking_creates_nothing_and_a_wrong_name_is_explained(start, workspace)
 
 class WithMemory(Recording):
     async def query(self, request):
-        return FILES if isinstance(request, queries.ListMemory) else TEXT
+        replies = {queries.ListMemory: FILES, queries.ReadMemory: TEXT}
+        return replies.get(type(request)) or await super().query(request)
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])

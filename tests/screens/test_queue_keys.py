@@ -15,11 +15,11 @@ def holds(model):
     return holds
 
 
-def finish(terminal, model, holds):
+def finish(terminal, model, holds, turns):
     for hold in holds:
         hold.set()
+    terminal.until(lambda: len(model.requests) >= turns)
     terminal.see_no("Queued")
-    terminal.see_no("●")
     return model.sent("user")
 
 
@@ -33,7 +33,7 @@ def test_a_burst_moves_removes_edits_and_hurries_messages(start, model, holds):
     terminal.see("at the next step", "Shift+K/J move")
     terminal.press(DOWN, "typed")
     see_draft(terminal, "typed")
-    assert finish(terminal, model, holds) == ["go", "c", "d2", "b"]
+    assert finish(terminal, model, holds, turns=4) == ["go", "c", "d2", "b"]
 
 
 def test_only_the_edited_message_is_held(start, model, holds):
@@ -52,15 +52,13 @@ def test_only_the_edited_message_is_held(start, model, holds):
     see_draft(terminal, "one more")
 
 
-def test_a_key_that_crosses_with_the_draining_hits_no_other_message(start, model, holds):
+def test_the_queue_drains_while_it_has_the_focus(start, model, holds):
     terminal = start()
     terminal.press("go", ENTER, "one", TAB, "two", TAB, UP, UP)
     terminal.see("Queued 2 › one")
     holds[0].set()
     terminal.see("Queued 1 › two")
-    terminal.press(DELETE)
-    terminal.see("has just been sent")
-    assert finish(terminal, model, holds) == ["go", "one", "two"]
+    assert finish(terminal, model, holds, turns=3) == ["go", "one", "two"]
 
 
 def test_an_interrupt_pauses_the_queue_and_escape_in_it_does_not_interrupt(start, model, holds):

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from bob_tui.app import BobApp
-from bob_tui.core import events
+from bob_tui.core import events, queries
 from bob_tui.core.overviews import SessionRow
 from bob_tui.core.storage import lock
 from bob_tui.screens.flows import sessions
@@ -96,7 +96,7 @@ def test_the_open_chat_is_renamed_exported_left_and_deleted(start, model, worksp
 
 class Listing(Recording):
     async def query(self, request):
-        return ROWS
+        return ROWS if isinstance(request, queries.ListSessions) else await super().query(request)
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])

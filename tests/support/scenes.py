@@ -9,7 +9,7 @@ from bob_tui.core.library_queries import ListLibrary, Loaded, Offered
 from bob_tui.core.overviews import EarlierPrompt
 from bob_tui.core.progress import ContextPart, ContextUse
 from bob_tui.core.search_queries import SearchChat
-from bob_tui.core.state import TextEntry
+from bob_tui.core.state import OWN_COMMAND, TextEntry, ToolEntry, UserEntry
 from bob_tui.core.storage.searching import count_matches
 from bob_tui.widgets.pager import Pager
 from bob_tui.widgets.question import QuestionBox
@@ -23,6 +23,19 @@ ANSWER = f"Like this:\n\n```python\n{main.FIXED}```\n\nThen:\n\n```sh\npytest -q
 CODE = replace(CHAT, entries=(*main.OPENING, TextEntry(5, "answer", ANSWER)))
 CROWDED = panes.SCENES["crowded"][0]
 NO_MODEL = events.Snapshot(replace(main.FRESH, profile=""))
+SHARED = events.Snapshot(
+    main.STATUS,
+    (
+        ToolEntry(0, "", OWN_COMMAND, "You ran", "pytest -q", "error", "exit 1", "1 failed"),
+        UserEntry(1, "Why does @cart/total.py fail on @orders.csv?"),
+        ToolEntry(2, "", "@", "Attach", "cart/total.py", "success", "14 lines"),
+        ToolEntry(3, "", "@", "Attach", "orders.csv", "success", "lines 1-900, cut at 100 KB"),
+    ),
+)
+PLANNED = events.Snapshot(
+    replace(main.STATUS, mode="plan", plan=".bob/plans/2030-05-20-round-once.md"),
+    (*main.OPENING, TextEntry(5, "answer", "# Round once\n\n1. Drop a `round`.\n2. Add a test.")),
+)
 _OFFERS = (
     Offer(
         "Ollama", "running", "found", Draft("Ollama", "http://localhost:11434/v1", is_local=True)
@@ -42,6 +55,9 @@ SCENES = {
     "focus-todos": (panes.WORKING, ["f6", "f6", "f6"]),
     "focus-long-pane": (CROWDED, ["f6", "left", "pagedown"]),
     "side-hidden": (panes.WORKING, ["f8"]),
+    "shared": (SHARED, []),
+    "plan": (PLANNED, []),
+    "plan-offer": (PLANNED, ["enter"]),
     "copy": (CODE, ["/copy"]),
     "copied": (CODE, ["/copy 2"]),
     "copy-to-file": (CODE, ["/copy", "down", "tab"]),

@@ -30,7 +30,7 @@ _SUFFIXES = {
 _LONGEST_SUFFIX = 4
 _UNCONFIRMED = (
     "A terminal does not say whether it took them. If pasting gives something else, save a file, "
-    "or set ui.mouse = false and select the text with the terminal itself."
+    "or select the text with the terminal itself after /mouse or with ui.mouse = false."
 )
 
 
