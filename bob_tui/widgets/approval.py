@@ -7,6 +7,7 @@ from functools import partial
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
+from textual.timer import Timer
 from textual.widgets import Static
 
 from bob_tui import actions
@@ -39,6 +40,8 @@ _CHOICE_KEYS: dict[str, Choice] = {
 _WRITTEN_KEYS: dict[str, Choice] = {"y": "once", "escape": "once", "u": "revert"}
 # A rejection without a note would drop the change.
 SEND_BACK_NOTE = "Deal with what the reviewers said, then try again."
+_TYPING = "Typing does not reach the draft now. Answer first, or press m to add a note."
+_NEXT_LETTER_SECONDS = 0.4
 _LINES_OUTSIDE = 3  # the title bar, the newest line of the chat and the status line
 
 EditText = Callable[[str, str, int], Awaitable[str]]
@@ -92,6 +95,8 @@ class ApprovalPanel(VerticalGroup):
         self._note = _field("Note", about or "A note for the model")
         self._rules = _field("Always allow in this project what starts with", "One rule a line")
         self._writing: Editor | None = None
+        self._due_key = ""
+        self._due: Timer | None = None
 
     @property
     def _has_ticks(self) -> bool:
@@ -142,17 +147,41 @@ class ApprovalPanel(VerticalGroup):
         try:
             if self._writing:
                 await self._take_field_input(self._writing, event)
+            elif self._due and key == self._due_key:
+                pass
+            elif self._due and is_text(event):
+                self._call_off()
+                self._take_stray_text()
             elif choice and choice in self.approval.choices:
                 if self.grace.is_over:
-                    self._answer(choice, self._note.text)
+                    self._choose(key, choice)
                 elif self._is_next and self.grace.has_begun:
                     self.grace.start()
             elif not is_text(event):
                 self.body.scroll_by_key(key)
             elif not (self.grace.is_over and await self._act(key)) and self.grace.has_begun:
-                self.grace.start()
+                self._take_stray_text()
         except BobError as error:
             self.complain(str(error))
+
+    def _choose(self, key: str, choice: Choice) -> None:
+        """Only yes and no count at once. The others could begin "go back" or "also"."""
+        self._call_off()
+        answer = partial(self._answer, choice, self._note.text)
+        if choice in ("once", "reject"):
+            answer()
+        else:
+            self._due_key, self._due = key, self.set_timer(_NEXT_LETTER_SECONDS, answer)
+
+    def _call_off(self) -> None:
+        if self._due:
+            self._due.stop()
+        self._due = None
+
+    def _take_stray_text(self) -> None:
+        if self.grace.is_over:
+            self.complain(_TYPING)
+        self.grace.start()
 
     async def _act(self, key: str) -> bool:
         approval, change = self.approval, self.approval.change

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import pytest
+from textual.events import Key
 
 from bob_tui.app import BobApp
 from bob_tui.core import commands, events, queries
@@ -243,3 +244,16 @@ async def test_a_key_that_crosses_with_the_draining_hits_no_other_message():
         await stage.play("delete")
         assert "has just been sent" in stage.app.export_screenshot().replace("&#160;", " ")
         assert not stage.feed.sent
+
+
+@pytest.mark.parametrize("word", ["go", "an", "th"])
+async def test_a_sentence_that_starts_with_an_answers_key_grants_nothing(word):
+    async with staged(events.Snapshot(BUSY, OPENING, (ASKS_RUN,))) as stage:
+        await stage.armed()
+        for letter in word:
+            await stage.chat.take_input(Key(letter, letter))
+        await stage.armed()
+        assert not stage.feed.sent
+        await stage.play("a")
+        await until(lambda: stage.feed.sent)
+        assert [sent.choice for sent in stage.feed.sent] == ["command"]
