@@ -33,7 +33,7 @@ class Format:
                 self.call(entry, arguments)
             case events.ToolFinished(entry, output):
                 self.call_result(entry, output)
-            case events.ToolProgressed(ToolEntry(call_id="") as step):
+            case events.ToolProgressed(ToolEntry(call_id="") as step) if step.finished:
                 self.step(step)
             case events.Retrying():
                 self.retry(event)

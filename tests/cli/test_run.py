@@ -299,3 +299,14 @@ def test_a_command_ends_when_bob_is_killed(spawn, model, workspace):
     pid = wait_until(lambda: pid_in(workspace / "pid"))
     bob.kill()
     wait_until(lambda: is_gone(pid))
+
+
+def test_a_slip_is_named_and_each_mention_has_one_line(cli, model, workspace):
+    (workspace / ".bob/commands").mkdir(parents=True)
+    (workspace / ".bob/commands/fix.md").write_text("Fix $1")
+    (workspace / "a.py").write_text("first\nsecond\n")
+    model.script(says("Done."))
+    done = cli("run", "--trust", "/fxi @a.py:2-")
+    assert "There is no /fxi, so it is sent as text. Did you mean /fix?" in done.stderr
+    assert done.stderr.count("Attach") == done.stderr.count("✓ Attach a.py:2-") == 1
+    assert "second" in model.sent("user")[0] and "first" not in model.sent("user")[0]

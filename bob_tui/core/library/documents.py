@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import textwrap
 from dataclasses import dataclass, field
 
 from bob_tui.core.errors import BobError
@@ -12,6 +13,7 @@ FRONT_MATTER_CHARS = 16_000
 _START = re.compile(r"\s*---[ \t]*\n(?=(?P<field>\s*[\w-]+[ \t]*:)?)")
 _END = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+) *: *+(.*(?:\n+ .*)*)", re.MULTILINE)
+_STRAY_SPACE = re.compile(r"(?<![:|>]\n)^ (?=(?:name|description|argument-hint) *:)", re.MULTILINE)
 _QUOTED = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')\s*(?:#.*)?""", re.DOTALL)
 _LONG_TEXT = re.compile(r"[|>][\d+-]* *(?:#.*)?$", re.MULTILINE)
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
@@ -54,9 +56,10 @@ def parse(text: str) -> Document:
 def _fields(source: str) -> dict[str, str]:
     import yaml
 
+    source = _STRAY_SPACE.sub("", textwrap.dedent(source.expandtabs(2)))
     try:
         # This loader makes only strings, lists and dicts, so "no" and "1.10" stay as written.
-        values = yaml.load(_FIELD.sub(_as_meant, source.expandtabs(2)), yaml.BaseLoader)
+        values = yaml.load(_FIELD.sub(_as_meant, source), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""

@@ -1,6 +1,7 @@
 """The instructions, commands and skills of the user and, once it is trusted, of the project."""
 
 import asyncio
+import difflib
 import re
 import threading
 from collections.abc import Callable, Collection, Iterable
@@ -115,6 +116,10 @@ class Library:
         if name in self.built_in and OWN_PREFIX + name in commands:
             raise UsageError(f"/{name} is built into the chat. Yours is /{OWN_PREFIX}{name}.")
         if not (command := commands.get(name)):
+            # Only a warning, as a script's prompt may well start with a path.
+            if near := difflib.get_close_matches(name, commands, n=1, cutoff=0.65):
+                slip = f"There is no /{name}, so it is sent as text. Did you mean /{near[0]}?"
+                self._notify("warning", slip)
             return None
         prompt = fill(command.template, call[2].strip(), is_claudes=command.is_claudes)
         if not prompt.strip():

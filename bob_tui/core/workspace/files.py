@@ -19,7 +19,8 @@ def require_regular_file(place: Place) -> int:
 def require_text(place: Place, data: bytes) -> None:
     if b"\0" in data:
         raise ToolError(
-            f"{place.shown} is a binary file. It has NUL bytes, as UTF-16 text also does."
+            f"{place.shown} is a binary file. It has NUL bytes, as UTF-16 text also does. "
+            "If it is text, it must be saved as UTF-8."
         )
 
 

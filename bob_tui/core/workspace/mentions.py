@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -16,7 +17,8 @@ _CODE_OR_SIGN = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _QUOTED = re.compile(r""""([^"\n]+)"|'([^'\n]+)'""")
-_LINES = re.compile(r"(?::|\#L)(\d{1,9})(?:[-–]L?(\d{1,9}))?(?!\w)")
+_LINES = re.compile(r"(?::|\#L)(\d{1,9})(?:[-–]L?(\d{1,9})|(-)(?![^\s,;.!?)]))?(?!\w)")
+_SURELY_A_PATH = re.compile(r"[/\\ ].*\.\w+$|/.+/$")
 _ENDING = re.compile(r"""(?<=\S)(?=\s|\Z|[,;!?)\]}>"'“”’»…*。，]|\.(?!\w)|:(?![^\W\d])|\#L\d)""")
 
 
@@ -28,7 +30,7 @@ class Mention:
 
     def __str__(self) -> str:
         if self.last is None:
-            return self.path
+            return self.path + f":{self.first}-" * (self.first > 1)
         return f"{self.path}:{self.first}" + f"-{self.last}" * (self.last != self.first)
 
 
@@ -47,14 +49,25 @@ def mentions_in(text: str, root: Path) -> Iterator[Mention | Missing]:
             continue
         rest = text[found.end() : found.end() + _LONGEST].partition("\n")[0]
         readings = _readings(rest)
-        path, size = next((each for each in readings if _exists(root, each[0])), ("", 0))
+        spellings = ((spelt, size) for path, size in readings for spelt in _spellings(path))
+        path, size = next((each for each in spellings if _exists(root, each[0])), ("", 0))
         if path:
             end = found.end() + size
-            lines = _LINES.match(text, end)
-            ends = sorted(max(int(n), 1) for n in lines.groups(lines[1])) if lines else ()
-            yield Mention(path, *ends)
-        elif readings and re.search(r"/.*\.\w+$", readings[-1][0]):
+            yield Mention(path, *_line_range(_LINES.match(text, end)))
+        elif readings and _SURELY_A_PATH.search(readings[-1][0]):
             yield Missing(readings[-1][0])
+
+
+def _line_range(lines: re.Match[str] | None) -> list[int]:
+    if not lines:
+        return []
+    first, last, is_open = lines.groups()
+    return sorted(max(int(n), 1) for n in ([first] if is_open else [first, last or first]))
+
+
+def _spellings(path: str) -> list[str]:
+    """A name that came from a Mac may have its accents as characters of their own."""
+    return [path] if path.isascii() else [path, unicodedata.normalize("NFD", path)]
 
 
 def _readings(rest: str) -> list[tuple[str, int]]:

@@ -18,6 +18,8 @@ CLEAN = "---\nname: pdf\ndescription: Füllt forms\n---\nOne\n\nTwo\n"
         CLEAN.replace("\n", "\r").encode(),
         f"\n\n{CLEAN}\n\n".encode(),
         CLEAN.replace("---\n", "--- \t\n\n").encode(),
+        CLEAN.replace("description", " description").encode(),
+        CLEAN.replace("name", " name").encode(),
         CLEAN.replace("name: ", "Name :\t").replace("description: ", "DESCRIPTION:").encode(),
     ],
 )

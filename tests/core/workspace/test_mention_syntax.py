@@ -43,6 +43,7 @@ def test_the_path_ends_where_a_reader_would_end_it(found, text, meant):
         ("@a.py:10-40.", Mention("a.py", 10, 40)),
         ("@a.py:40-10", Mention("a.py", 10, 40)),
         ("@a.py:7, no?", Mention("a.py", 7, 7)),
+        ("@a.py:7- and so on", Mention("a.py", 7)),
         ("@a.py#L3-L5", Mention("a.py", 3, 5)),
         ('@"my notes.md":2-3', Mention("my notes.md", 2, 3)),
         ('@"my notes.md:2-3"', Mention("my notes.md", 2, 3)),
@@ -61,6 +62,16 @@ def test_lines(found, text, mention):
 )
 def test_all_else_stays_text(found, text):
     assert found(text) == []
+
+
+@pytest.mark.parametrize("written", ['"no such.md"', "app/gone/", "app\\x.py"])
+def test_what_can_only_be_a_path_is_missed(found, written):
+    assert found(f"@{written}") == [Missing(written.strip('"'))]
+
+
+def test_an_accent_matches_however_the_name_encodes_it(found, tmp_path):
+    (tmp_path / "cafe\u0301.md").touch()
+    assert found("@caf\xe9.md") == [Mention("cafe\u0301.md")]
 
 
 def test_several_and_a_missing_one(found):
