@@ -114,6 +114,7 @@ _BINDABLE = {action.name: action for action in (*ACTIONS, *KEYS_ONLY)}
 _SLASH_COMMAND = re.compile(r"/([A-Za-z-]+)(?:[ \t]+(.*))?")
 
 
+# This and `starting_with` were released, and stay for the programs that call them.
 def parse_slash(text: str) -> tuple[str, str] | None:
     """The command's name and argument. A path such as /etc/hosts is not a command."""
     match = _SLASH_COMMAND.fullmatch(text.strip())

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from rich.color import ColorSystem
 from textual import events
@@ -13,12 +13,15 @@ from textual.worker import WorkerFailed
 
 from bob_tui.actions import QUIT
 from bob_tui.core.bus import Client
+from bob_tui.core.draft_queries import RememberPrompt
 from bob_tui.core.errors import BobError
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.chat import ChatScreen
 from bob_tui.screens.looks import Looks
 from bob_tui.widgets.editor import Input, key_of
 from bob_tui.widgets.theme import OUTPUT_COLOURS, THEME
+
+_KEEPING_SECONDS = 2
 
 
 class BobApp(App[object]):
@@ -79,6 +82,12 @@ class BobApp(App[object]):
         if self._before_detach:
             await self._before_detach()
         self.exit()
+
+    async def keep_draft(self) -> None:
+        """Once the app has ended. Up brings it back at the next start."""
+        if self.chat.status.task_id and (text := self.chat.drafting.unsent).strip():
+            with suppress(BobError, TimeoutError):  # an instance may have gone, or hang
+                await asyncio.wait_for(self._client.query(RememberPrompt(text)), _KEEPING_SECONDS)
 
     def _fatal_error(self) -> None:
         """Textual's own report is a traceback with local variables, such as a key."""

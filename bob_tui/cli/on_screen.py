@@ -31,6 +31,7 @@ async def show(app: BobApp, draft: str) -> bool:
     restoring = asyncio.create_task(restore_draft())
     await app.run_async()
     restoring.cancel()
+    await app.keep_draft()
     for number in (signal.SIGCONT, signal.SIGINT, signal.SIGQUIT):
         loop.remove_signal_handler(number)
     signal.signal(signal.SIGTSTP, signal.SIG_DFL)

@@ -40,6 +40,11 @@ def one_line(text: str) -> str:
     return reveal(text).replace("\n", " ↵ ").replace("\t", " ")
 
 
+def as_title(text: str) -> str:
+    """One line of prose, in which joiners belong to emoji or a script and hide nothing."""
+    return one_line(text.replace("\u200c", "").replace("\u200d", ""))
+
+
 def mask(text: str) -> str:
     """Replace each control with one harmless character, so that an editor's columns hold."""
     return _MASKED.sub(lambda match: _spell(match[0]) if match[0] < " " else "\ufffd", unjoin(text))

@@ -51,6 +51,10 @@ class Drafting:
         self._history = Recalling(client, composer, background, flash)
         self._queue = Queueing(client.send, composer, flash)
 
+    @property
+    def unsent(self) -> str:
+        return self._history.unsent
+
     def show_state(self) -> None:
         """The chat calls it whenever the session may have changed."""
         self._queue.follow(self._screen.mirror)

@@ -9,7 +9,7 @@ from bob_tui.core import events, queries
 from bob_tui.core.bus import Client
 from bob_tui.core.errors import BobError
 from bob_tui.core.forms import Owner
-from bob_tui.core.sanitise import clean, one_line
+from bob_tui.core.sanitise import as_title, clean, one_line
 from bob_tui.core.state import Ui
 from bob_tui.screens.mirror import Mirror
 from bob_tui.screens.themes import ThemeScreen
@@ -117,7 +117,7 @@ class Looks:
         state = "working" if status.busy else self._outcome
         if mirror.approvals or status.question or (status.plan and not status.busy):
             state = "waiting"
-        subject = one_line(clean(status.title or status.workspace)[:_TITLE_CHARS])
+        subject = as_title(clean(status.title or status.workspace)[:_TITLE_CHARS])
         if self.terminal:
             self.terminal.set_title(f"BOB {state}".strip() + f": {subject}")
 

@@ -11,7 +11,7 @@ from textual.widget import Widget
 
 from bob_tui import actions
 from bob_tui.core.reviews import ReviewProgress
-from bob_tui.core.sanitise import one_line
+from bob_tui.core.sanitise import as_title, one_line
 from bob_tui.core.state import Mode, Status
 from bob_tui.core.wording import count, token_figure
 from bob_tui.widgets import theme
@@ -80,7 +80,7 @@ def title_line(status: Status, width: int) -> Text:
         room = min(width - left.cell_len - marks.cell_len - 5, 24)
         left += Text.assemble("  ", shorten(Text(one_line(status.branch), theme.faint), room))
     left += marks
-    title = shorten(Text(one_line(status.title), theme.muted), width - left.cell_len - 4)
+    title = shorten(Text(as_title(status.title), theme.muted), width - left.cell_len - 4)
     return spread(left, title, width)
 
 

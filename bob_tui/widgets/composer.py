@@ -38,6 +38,10 @@ class Composer(VerticalGroup):
         return self.editor.unfolded
 
     @property
+    def own_text(self) -> str:
+        return self._aside[0] if self._aside else self.editor.text
+
+    @property
     def is_lent(self) -> bool:
         return self._aside is not None
 

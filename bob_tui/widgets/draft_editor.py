@@ -25,7 +25,10 @@ class DraftEditor(Editor):
 
     @property
     def unfolded(self) -> str:
-        return _LABEL.sub(lambda label: self._pastes.get(label[0], label[0]), self.text)
+        return self.unfold(self.text)
+
+    def unfold(self, text: str) -> str:
+        return _LABEL.sub(lambda label: self._pastes.get(label[0], label[0]), text)
 
     def put(self, text: str) -> None:
         """In place of all that is there."""

@@ -65,7 +65,7 @@ class SearchBar(VerticalGroup):
         self.display, self._counted_for, self._steps = True, None, 0
         self._start_id = self._transcript.last_id_in_view
         if words:
-            self.editor.load_text(words)
+            self.editor.load_text(" ".join(words.split()))
         self.editor.select_all()
         self._tell(Text())
         self.working.ask()

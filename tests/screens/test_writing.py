@@ -198,3 +198,29 @@ def test_altgr_dead_keys_and_input_methods_insert_once(start, model):
     plain = f"{altgr}é\u00a0你\u3000好\u200c"
     sent = send(terminal, model, plain, *keys, "\x1b[13;2u", kitty(97, 2, "A"), "\x1b[13u")
     assert sent == f"{plain}{altgr}@é{committed}\nA"
+
+
+@pytest.mark.parametrize("aside", ["", UP, ctrl("r")], ids=["draft", "walk", "search"])
+def test_an_unsent_draft_outlives_the_chat(start, aside):
+    first = start()
+    first.press("/mode ask", ENTER)
+    first.see("Ask Mode")
+    first.press("not sent", aside, ctrl("q"))
+    assert first.exit_code() == 0
+    terminal = start()
+    terminal.press(UP)
+    see_draft(terminal, "not sent")
+
+
+def test_a_title_with_joiners_stays_readable(start):
+    terminal = start()
+    terminal.press("Auf\u200clage", ENTER)
+    terminal.until(lambda: "Auflage" in terminal.screen.display[0])
+
+
+def test_a_search_of_several_lines_is_one_line(start):
+    terminal = start()
+    terminal.press("go", ENTER)
+    terminal.see("Answer 1.")
+    terminal.press("/search answer\\", ENTER, "1", ENTER)
+    terminal.see("1 of 1")

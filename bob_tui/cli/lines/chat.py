@@ -155,6 +155,8 @@ class Chat:
         await ask(self._talk)
 
     async def _end(self) -> None:
+        if self._keys.draft.strip():
+            self._out.say("The unfinished text was not sent.")
         raise Leave
 
     async def _hand_over(self) -> None:

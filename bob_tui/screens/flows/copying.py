@@ -62,7 +62,8 @@ def named(offered: list[Excerpt], wanted: str) -> Excerpt:
     if excerpt := offered[0] if wanted.lower() in _WHOLE else by_name.get(wanted):
         return excerpt
     blocks = count(len(offered) - 1, "code block")
-    raise BobError(f"The last answer has {blocks}. Write /copy, /copy all or /copy NUMBER.")
+    ways = "/copy, /copy all or /copy NUMBER" if len(offered) > 1 else "/copy"
+    raise BobError(f"The last answer has {blocks}. Write {ways}.")
 
 
 async def copy(dialog: Dialog, offered: list[Excerpt]) -> None:

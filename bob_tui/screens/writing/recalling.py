@@ -41,6 +41,13 @@ class Recalling:
     def is_searching(self) -> bool:
         return bool(self._searched)
 
+    @property
+    def unsent(self) -> str:
+        """The user's own draft, wherever a walk or a search has put it."""
+        return self._composer.editor.unfold(
+            self._walk[0] if self.is_walking else self._composer.own_text
+        )
+
     def remember(self, text: str) -> None:
         if text.strip():
             self._own.append(text)
