@@ -19,6 +19,7 @@ from tests.screens.test_snapshots import (
     WRITTEN,
     asking,
 )
+from tests.support.waiting import until
 
 ONE_HUNK = replace(DISPUTED, change=CHANGE)
 
@@ -40,6 +41,7 @@ async def test_answers(approval, keys, choice, note):
     async with staged(asking(approval)) as stage:
         await stage.armed()
         await stage.play(*keys)
+        await until(lambda: stage.feed.sent)
         assert stage.feed.sent == [ResolveApproval(approval.id, choice, note)]
 
 
