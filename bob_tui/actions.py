@@ -1,12 +1,12 @@
 """The one table behind slash commands, keys, the palette and the help."""
 
-import difflib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bob_tui import keys
 from bob_tui.core.errors import BobError
+from bob_tui.core.wording import meant_command
 
 _rebound: dict[str, tuple[str, ...]] = {}
 """What `ui.keys` has changed. A process has one keyboard, so it has one such table."""
@@ -204,7 +204,7 @@ def _find_clash(wanted: dict[str, tuple[str, ...]]) -> tuple[str, str, str] | No
 
 def nearest(name: str) -> str:
     names = [action.name for action in ACTIONS]
-    return next(iter(difflib.get_close_matches(name, names, n=1, cutoff=0.65)), "")
+    return meant_command(name, names)
 
 
 def starting_with(prefix: str) -> list[Action]:

@@ -1,7 +1,8 @@
 """Small phrases that the core and the front ends must spell alike."""
 
+import difflib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 GROUP_NOUNS = {"read": "reads", "edit": "edits", "execute": "commands", "memory": "memory writes"}
@@ -9,6 +10,11 @@ GROUP_NOUNS = {"read": "reads", "edit": "edits", "execute": "commands", "memory"
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def meant_command(name: str, names: Iterable[str]) -> str:
+    """The one that `name` may be a slip for. Empty if none is near."""
+    return next(iter(difflib.get_close_matches(name, names, n=1, cutoff=0.65)), "")
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

@@ -1,6 +1,5 @@
 """What each row of the table of actions does line by line. One with no entry needs the screen."""
 
-import difflib
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from bob_tui.core import commands, queries
 from bob_tui.core.errors import BobError
 from bob_tui.core.library_queries import ListLibrary
 from bob_tui.core.state import MODES
+from bob_tui.core.wording import meant_command
 
 Handler = Callable[[Talk, str], Awaitable[None]]
 
@@ -48,8 +48,8 @@ async def carry_out(talk: Talk, text: str) -> bool:
         return True
     if actions.find(name):
         raise BobError(f"/{name} needs the full screen: bob without --plain.")
-    near = difflib.get_close_matches(name, [*BY_LINE, *own], n=1, cutoff=0.65)
-    advice = f"Did you mean /{near[0]}?" if near else "/help lists them."
+    near = meant_command(name, [*BY_LINE, *own])
+    advice = f"Did you mean /{near}?" if near else "/help lists them."
     raise BobError(f"There is no command /{name}. {advice}")
 
 

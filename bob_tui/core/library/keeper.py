@@ -1,7 +1,6 @@
 """The instructions, commands and skills of the user and, once it is trusted, of the project."""
 
 import asyncio
-import difflib
 import re
 import threading
 from collections.abc import Callable, Collection, Iterable
@@ -27,7 +26,7 @@ from bob_tui.core.library_queries import LibraryQuery, Loaded
 from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.state import Level
-from bob_tui.core.wording import count, home_relative, listed
+from bob_tui.core.wording import count, home_relative, listed, meant_command
 from bob_tui.core.workspace.paths import Place, Workspace
 
 _CALL = re.compile(r"\s*/(\S+)(.*)", re.DOTALL)
@@ -117,8 +116,8 @@ class Library:
             raise UsageError(f"/{name} is built into the chat. Yours is /{OWN_PREFIX}{name}.")
         if not (command := commands.get(name)):
             # Only a warning, as a script's prompt may well start with a path.
-            if near := difflib.get_close_matches(name, commands, n=1, cutoff=0.65):
-                slip = f"There is no /{name}, so it is sent as text. Did you mean /{near[0]}?"
+            if near := meant_command(name, commands):
+                slip = f"There is no /{name}, so it is sent as text. Did you mean /{near}?"
                 self._notify("warning", slip)
             return None
         prompt = fill(command.template, call[2].strip(), is_claudes=command.is_claudes)

@@ -1,12 +1,12 @@
 """The words of a draft that a picker completes, and what it offers for them."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bob_tui import actions
 from bob_tui.core.library_queries import Loaded
+from bob_tui.core.wording import meant_command
 from bob_tui.widgets.picker import Suggestion
 
 _LONGEST = 400
@@ -47,7 +47,7 @@ def parse_command(text: str) -> tuple[str, str] | None:
 
 def nearest_command(name: str, library: Loaded) -> str:
     names = [each.name for each in actions.ACTIONS] + [each.name for each in library.commands]
-    return next(iter(difflib.get_close_matches(name, names, n=1, cutoff=0.65)), "")
+    return meant_command(name, names)
 
 
 def suggest_commands(letters: str, library: Loaded) -> list[Suggestion]:
