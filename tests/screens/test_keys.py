@@ -217,6 +217,7 @@ def test_the_wheel_scrolls_a_click_opens_a_call_and_copy_gives_the_source(start,
     terminal.see_no("interrupt")
     terminal.press("\x1b[<64;10;10M" * 10)
     terminal.see("› go", "✓ List")
+    terminal.until(lambda: "› go" in terminal.screen.display[2])  # the scrolling has ended
     terminal.click("List")
     terminal.see("The folder is empty")
     terminal.press("/copy", ENTER)
