@@ -57,7 +57,18 @@ class Preview:
 
 @record
 class Permission:
-    kind: Literal["rule", "project", "group", "command", "allowed", "denied", "project denied"]
+    kind: Literal[
+        "rule",
+        "project",
+        "group",
+        "command",
+        "host",
+        "private host",
+        "mcp tool",
+        "allowed",
+        "denied",
+        "project denied",
+    ]
     """The last three can be changed only in a settings file."""
     text: str
     folder: str = ""

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from bob_tui.core.limits import ASSUMED_CONTEXT_WINDOW
+from bob_tui.core.plans import Plan
 from bob_tui.core.wire import record
 
 Mode = Literal["agent", "plan", "ask"]
@@ -11,7 +12,19 @@ MODES: tuple[Mode, ...] = ("agent", "plan", "ask")
 OWN_COMMAND = "!"
 """It starts the user's own shell command, and is the `name` of its entry, whose tail stays."""
 
-Group = Literal["read", "edit", "execute", "memory", "todo", "subagent", "skill", "planning"]
+Group = Literal[
+    "read",
+    "edit",
+    "execute",
+    "memory",
+    "todo",
+    "subagent",
+    "skill",
+    "planning",
+    "web",
+    "backlog",
+    "mcp",
+]
 Choice = Literal["once", "group", "command", "terminal", "revert", "reject"]
 ChangeKind = Literal["create", "edit", "delete"]
 Level = Literal["info", "warning", "error"]
@@ -163,6 +176,7 @@ class ToolEntry:
     tail: str = ""
     """The newest output of a running call."""
     verdicts: tuple[Verdict, ...] = ()
+    plan: Plan | None = None
 
     @property
     def finished(self) -> bool:
@@ -247,6 +261,12 @@ class Approval:
     """Not every reviewer approved. A rejection with a note sends it back; one without drops it."""
     written: str = ""
     """The diff of what a command has already changed. "revert" takes it back; all else keeps it."""
+    sent: str = ""
+    """What would leave this machine, or go to an MCP server."""
+    host: str = ""
+    """A web host. Once approved, it is not new any more in this task."""
+    mcp_tool: str = ""
+    """The choice "command" grants this tool."""
 
 
 @record

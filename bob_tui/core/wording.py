@@ -5,7 +5,14 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-GROUP_NOUNS = {"read": "reads", "edit": "edits", "execute": "commands", "memory": "memory writes"}
+GROUP_NOUNS = {
+    "read": "reads",
+    "edit": "edits",
+    "execute": "commands",
+    "memory": "memory writes",
+    "web": "public hosts",
+    "backlog": "backlog writes",
+}
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

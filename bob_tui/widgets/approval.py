@@ -26,7 +26,7 @@ from bob_tui.widgets.editor import Editor, Input, is_text, key_of
 from bob_tui.widgets.grace import GRACE_SECONDS, KEY_REPEAT_SECONDS, Grace
 from bob_tui.widgets.pager import LazySection
 from bob_tui.widgets.render.layout import spread
-from bob_tui.widgets.render.source import command_blocks
+from bob_tui.widgets.render.source import command_blocks, sent_blocks
 from bob_tui.widgets.render.written import written_blocks
 
 _CHOICE_KEYS: dict[str, Choice] = {
@@ -118,6 +118,9 @@ class ApprovalPanel(VerticalGroup):
         elif approval.command:
             command = LazySection(partial(command_blocks, approval.command))
             body.change(partial(body.viewport.put, 0, command))
+        elif approval.sent:
+            sent = LazySection(partial(sent_blocks, approval.sent))
+            body.change(partial(body.viewport.put, 0, sent))
         self.fit()
         self.complain("")
         self._show_keys()

@@ -86,10 +86,12 @@ def _keys(approval: Approval, left_out: int) -> Hints:
     hints = [("y", "run" if approval.command else "approve")]
     if approval.needs_input and "terminal" in approval.choices:
         hints = [("t", "run in your terminal"), ("y", "run without input")]
+    if approval.host:
+        hints = [("y", "this host this task")]
     if left_out:
         hints = [("y", f"take {_taken(approval, left_out)}")]
     if "command" in approval.choices:
-        hints.append(("a", "this command this task"))
+        hints.append(("a", f"this {'tool' if approval.mcp_tool else 'command'} this task"))
     if "group" in approval.choices:
         hints.append(("g", f"all {GROUP_NOUNS[approval.group]} this task"))
     return [*hints, ("n", "reject"), ("m", "note")]

@@ -7,7 +7,7 @@ PATH=$PATH:/usr/sbin:/sbin
 missing=
 for need in tinyproxy:tinyproxy-bin gnome-keyring-daemon:gnome-keyring dbus-daemon:dbus \
     sshd:openssh-server ssh:openssh-client ip:iproute2 unshare:util-linux mount:mount \
-    tmux:tmux; do
+    tmux:tmux searx-run:searx; do
     command -v "${need%:*}" >/dev/null || missing="$missing ${need#*:}"
 done
 if [ -n "$missing" ]; then
@@ -18,6 +18,10 @@ if [ -n "$missing" ]; then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing
 fi
+
+programs=${SERVICES_CACHE:-$HOME/.cache/bob-tui-services}
+"$(dirname "$0")/install.sh" "$programs"
+PATH=$programs/bin:$PATH
 
 if ! unshare --map-root-user --mount --net true; then
     echo "These tests need user namespaces; allow them, or run the tests as root." >&2

@@ -39,6 +39,9 @@ class Shells:
             todos=None,
             spawn=None,
             library=None,
+            access=None,
+            plans=None,
+            permit=None,
         )
         return _TOOLS[tool].propose(arguments, context)
 

@@ -46,8 +46,8 @@ class Asking:
         out.say(f"Approval needed: {self._title()}.")
         if approval.asker:
             out.say(f"Asked by {out.exact(approval.asker)}")
-        if approval.command:
-            out.say(*(f"  {out.exact(line)}" for line in approval.command.split("\n")))
+        if text := approval.command or approval.sent:
+            out.say(*(f"  {out.exact(line)}" for line in text.split("\n")))
         if approval.written:
             tell_unified(out, approval.written)
         if approval.change:
@@ -111,11 +111,12 @@ class Asking:
             offered = {"y": "apply anyway", "m": "send back with a note", "n": "drop"}
         else:
             run = "run without input" if approval.needs_input else "run"
+            approve = "allow this host for this task" if approval.host else "approve"
             offered = {
-                "y": run if approval.command else "approve",
+                "y": run if approval.command else approve,
                 "n": "reject",
                 "t": "run in your terminal" * self._talk.keys.is_terminal,
-                "a": "this command for this task",
+                "a": f"this {'tool' if approval.mcp_tool else 'command'} for this task",
                 "g": f"all {GROUP_NOUNS.get(approval.group, 'such calls')} for this task",
             }
             offered = {k: v for k, v in offered.items() if v and _CHOICES[k] in approval.choices}

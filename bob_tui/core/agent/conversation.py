@@ -213,7 +213,7 @@ class Conversation:
         self._publish(events.ToolProgressed(entry))
 
     def finish_call(self, entry: ToolEntry, outcome: Outcome) -> None:
-        entry = replace(entry, state=outcome.status, summary=outcome.summary)
+        entry = replace(entry, state=outcome.status, summary=outcome.summary, plan=outcome.plan)
         self.remember(ToolResult(entry.call_id, outcome.text, outcome.status != "success"))
         self._keep(entry, outcome.detail or ToolDetail(outcome.text))
         self._publish(events.ToolFinished(entry, outcome.text))

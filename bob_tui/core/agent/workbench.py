@@ -16,6 +16,7 @@ from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.findings.keeper import Findings
+from bob_tui.core.integrations.plans import Plans
 from bob_tui.core.library.keeper import Library
 from bob_tui.core.library.nested import Briefing
 from bob_tui.core.memory.folder import MemoryFolder
@@ -75,6 +76,9 @@ class Workbench:
             taken_back=lambda: conversation.taken_back,
         )
         self.todos.on_change = lambda: status.save_info(has_open_todos=self.todos.has_open)
+        self.plans = Plans(
+            store, saved, lambda: conversation.last_prompt_id, lambda: conversation.taken_back
+        )
 
     def road(self, project: Callable[[], Project], approvals: Approvals) -> Road:
         """Each agent takes a copy, with itself as the caller."""
@@ -91,6 +95,8 @@ class Workbench:
             memory=self.memory,
             todos=self.todos,
             library=self.library,
+            access=self._model.access,
+            plans=self.plans,
             writing=asyncio.Lock(),
             caller=Caller(
                 lambda: self._model.window[0],

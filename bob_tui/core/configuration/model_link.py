@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from bob_tui.core import redaction
 from bob_tui.core.credentials.store import PASSPHRASE_VARIABLE, SecretStore
 from bob_tui.core.errors import BobError, UsageError
+from bob_tui.core.integrations.access import Access
 from bob_tui.core.limits import ASSUMED_CONTEXT_WINDOW
 from bob_tui.core.logs import log
 from bob_tui.core.network.client import Network, Route
@@ -52,6 +53,7 @@ class ModelLink:
         self.facilities = Facilities(
             folders, network, secrets or SecretStore(folders), self._notify, team_id, task_id
         )
+        self.access = Access(network, self.facilities.secrets, folders)
         self._clients: dict[str, ModelClient] = {}
         self._lock = asyncio.Lock()
         _remember_keys(settings)
@@ -179,6 +181,11 @@ class ModelLink:
 
 def _remember_keys(settings: Settings) -> None:
     """Also those not in use: a command of the model's can print any of them."""
-    variables = (PASSPHRASE_VARIABLE, *(profile.api_key_env for profile in settings.models))
-    for key in (settings.azure.api_key, *(os.environ.get(name, "") for name in variables)):
+    variables = (
+        PASSPHRASE_VARIABLE,
+        *(profile.api_key_env for profile in settings.models),
+        *(connection.token_env for connection in settings.planning.connections),
+    )
+    written = (settings.azure.api_key, settings.web_search.api_key)
+    for key in (*written, *(os.environ.get(name, "") for name in variables)):
         redaction.remember(key.strip())

@@ -18,6 +18,7 @@ from bob_tui.core import (
     forms,
     library_queries,
     overviews,
+    plans,
     progress,
     queries,
     review_queries,
@@ -34,7 +35,7 @@ WELCOME = b"welcome\n"
 LINE_BYTES = 1 << 30
 _LIGHT_BYTES = 1 << 16
 _BOUNDARY = (
-    *(commands, events, forms, overviews, progress, reviews, state),
+    *(commands, events, forms, overviews, plans, progress, reviews, state),
     *(queries, draft_queries, library_queries, review_queries, search_queries),
 )
 

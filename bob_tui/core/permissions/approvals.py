@@ -38,6 +38,8 @@ class Approvals:
         return tuple(approval for approval, _ in self._pending.values())
 
     def is_granted(self, approval: Approval) -> bool:
+        if approval.host and Permission("private host", approval.host) in self.grants:
+            return True
         is_covered = any(grant in self.grants for grant in _grants_for(approval).values())
         return not approval.always_asks and (self._auto_approve() or is_covered)
 
@@ -103,8 +105,11 @@ class Approvals:
 
 
 def _grants_for(approval: Approval) -> dict[Choice, Permission]:
-    """The same command does something else in another folder."""
-    return {
-        "group": Permission("group", approval.group),
-        "command": Permission("command", approval.command, approval.folder),
-    }
+    group = Permission("group", approval.group)
+    if approval.host:
+        host = Permission("private host" if approval.always_asks else "host", approval.host)
+        return {"group": group, "once": host}
+    if approval.mcp_tool:
+        return {"command": Permission("mcp tool", approval.mcp_tool)}
+    # The same command does something else in another folder.
+    return {"group": group, "command": Permission("command", approval.command, approval.folder)}

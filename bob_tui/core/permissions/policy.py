@@ -30,6 +30,18 @@ class Reach:
 
 
 @dataclass(frozen=True)
+class Visit:
+    """A request that a web tool is about to make."""
+
+    url: str
+    host: str
+    """With its port, unless that is the scheme's own."""
+    is_private: bool = False
+    reason: str = ""
+    """For the user, such as the redirect that leads here or the address behind the name."""
+
+
+@dataclass(frozen=True)
 class Project:
     """What the user has decided about this workspace."""
 
@@ -49,6 +61,10 @@ def rule_on(group: Group, reach: Reach, settings: Settings, project: Project) ->
     place = reach.place
     if group in ("todo", "subagent", "skill", "planning"):
         return Ruling("runs")
+    if group == "web":  # each host is ruled on as it turns up
+        return Ruling("runs")
+    if group in ("backlog", "mcp"):
+        return Ruling("runs" if group == "backlog" and reach.only_reads else "asks")
     if place.hidden:
         return Ruling("refused", f"{place.shown} is hidden by .bobignore.")
     if reach.command:
@@ -72,6 +88,12 @@ def rule_on(group: Group, reach: Reach, settings: Settings, project: Project) ->
             return Ruling("asks", "This folder is not trusted.")
         return Ruling("asks" if settings.memory.confirm_writes and not reach.only_reads else "runs")
     return Ruling("asks" if settings.workspace.confirm_file_changes else "runs")
+
+
+def rule_on_visit(visit: Visit) -> Ruling:
+    if visit.is_private:
+        return Ruling("always asks", visit.reason or "This address is loopback or private.")
+    return Ruling("asks", visit.reason)
 
 
 def rules_apply(terminal: TerminalSettings) -> bool:

@@ -72,6 +72,8 @@ def validate(values: dict[str, Any], source: str, *, from_environment: bool = Tr
         raise UsageError(f"In {variable or source}, {explain(error)}") from None
     require_unique((profile.name.casefold() for profile in settings.models), "profiles", source)
     require_unique((fold_name(p.name) for p in settings.system_prompts), "prompts", source)
+    connections = settings.planning.connections
+    require_unique((entry.name.casefold() for entry in connections), "connections", source)
     reviewers = settings.control_agents.profiles
     source = (variable_for(REVIEWERS) if from_environment else "") or source
     require_unique((fold_name(entry.name) for entry in reviewers), "reviewers", source)

@@ -31,6 +31,8 @@ from bob_tui.core.settings.values import (
 
 ApiType = Literal["chatCompletions", "responses", "anthropic"]
 AuthMethod = Literal["apiKey", "azureIdentity", "none"]
+SearchProvider = Literal["duckduckgo", "brave", "jina", "searxng"]
+BacklogType = Literal["github", "gitlab", "azureDevOps", "gitea"]
 
 DEFAULT_PROMPT = "Default"
 LEGACY_PROFILE = "Azure"
@@ -193,6 +195,40 @@ class ReviewSettings(Section):
     profiles: list[ReviewerProfile] = setting([], "Edit, reset and add reviewers; six can be on")
 
 
+class WebSettings(Section):
+    enabled: bool = setting(False, "Let the model search the web and fetch pages")
+    provider: SearchProvider = setting("duckduckgo", "Who answers searches")
+    api_key: Annotated[str, NOT_SHOWN] = Field(default="", repr=False)
+    """When empty, the secret named after the provider."""
+    searxng_url: OptionalEndpoint = setting("", "The address of your SearXNG")
+    fetch_max_chars: int = setting(16000, "The most of one page that the model gets", ge=1)
+
+
+class BacklogConnection(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: Text = Field(description="What the tools and the stored token call this connection")
+    provider_type: BacklogType = Field(description="The kind of host")
+    base_url: OptionalEndpoint = setting("", "Your own server; the public service when empty")
+    owner: str = setting("", "The user or group; on Azure DevOps, the organisation")
+    repo: str = setting("", "The repository; on Azure DevOps, the project")
+    project_id: str = setting("", "GitLab's number or path of the project, in place of those two")
+    token_env: VariableName = setting("", "An environment variable that holds the token")
+
+
+class PlanningSettings(Section):
+    connections: list[BacklogConnection] = setting([], "Add, edit, test and remove backlogs")
+    active_connection: str = setting("", "The backlog in use; needed only with several")
+
+
+class McpSettings(Section):
+    allowed_commands: list[Text] = setting(
+        [], "Leading words of further commands that clients of bob mcp serve may run"
+    )
+    allow_all_paths: bool = setting(False, "Let those clients reach beyond the workspace")
+    allow_all_commands: bool = setting(False, "Let those clients run any command")
+
+
 class ProxySettings(Section):
     url: ProxyUrl = setting("", "The proxy for all traffic; when empty, the usual variables")
     auto_fallback: bool = setting(False, "Connect directly while the proxy cannot be reached")
@@ -247,6 +283,9 @@ class Settings(BaseSettings):
     sub_agent: SubAgentSettings = Field(default_factory=SubAgentSettings)
     memory: MemorySettings = Field(default_factory=MemorySettings)
     control_agents: ReviewSettings = Field(default_factory=ReviewSettings)
+    web_search: WebSettings = Field(default_factory=WebSettings)
+    planning: PlanningSettings = Field(default_factory=PlanningSettings)
+    mcp: McpSettings = Field(default_factory=McpSettings)
     proxy: ProxySettings = Field(default_factory=ProxySettings)
     setup: SetupSettings = Field(default_factory=SetupSettings)
     ui: UiSettings = Field(default_factory=UiSettings)

@@ -23,7 +23,6 @@ from bob_tui.core.settings.loader import (
 from bob_tui.core.settings.model import Profile, ReviewerProfile, ReviewSettings, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name, fold_name
 from bob_tui.core.settings.reviewers import NO_ROOM, all_reviewers, crowded_out, free_places
-from bob_tui.core.settings.ui import fold
 
 PROJECT_FILE = ".bob/config.toml"
 MAX_BYTES = 1_000_000
@@ -47,7 +46,9 @@ _OPEN_IN_PROFILE = dict.fromkeys(
 )
 _WHY_CLOSED = {
     ("confirm",): "a project cannot change what asks",
-    ("endpoint", "proxy", "setup"): "a project cannot say where requests go",
+    ("endpoint", "proxy", "setup", "web_search", "planning"): (
+        "a project cannot say where requests go"
+    ),
     ("api_key", "auth_method", "azure", "headers"): "a project cannot say how BOB signs in",
     ("mcp",): "a project cannot widen what MCP clients may do",
     ("shell",): "a project cannot choose the shell",
@@ -69,9 +70,6 @@ def load_project_settings(user: Settings, user_file: Path, workspace: Path) -> P
     """The user's settings, then the project's, then the environment's."""
     spelling = Spelling(PROJECT_FILE)
     written, warnings = _read(workspace / PROJECT_FILE, user_file), spelling.warnings
-    # Closed whether or not this version knows its settings.
-    for name in [name for name in written if fold(name) == "mcp"]:
-        _keep_open({"mcp": written.pop(name)}, {}, (), warnings)
     values = _keep_open(spelling.even_out(written), _OPEN, (), warnings)
     profiles = _changed_profiles(values.pop("models", []), user, warnings)
     review = _review_settings(values.pop("control_agents", {}), user, warnings)

@@ -4,6 +4,7 @@ from dataclasses import field
 from typing import Literal
 
 from bob_tui.core.overviews import ChangedFile
+from bob_tui.core.plans import Plan
 from bob_tui.core.progress import SubAgent, Todo
 from bob_tui.core.state import QueuedPrompt
 from bob_tui.core.wire import record
@@ -117,6 +118,14 @@ class SavedTodos:
     todos: tuple[Todo, ...]
 
 
+@record
+class SavedPlan:
+    """The plan as a prompt left it. Its key is that prompt's."""
+
+    key: int
+    plan: Plan
+
+
 Box = Literal["open", "ticked", "gone"]
 
 
@@ -177,6 +186,7 @@ Keyed = (
     | Reversal
     | SavedQueue
     | SavedTodos
+    | SavedPlan
     | TodoTies
     | Compaction
     | SubAgent

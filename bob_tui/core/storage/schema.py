@@ -29,6 +29,7 @@ MIGRATIONS = (
     );
     """,
     "",  # entries hold verdicts, which an older BOB could not read
+    "",  # entries and records hold plans
 )
 
 

@@ -13,7 +13,7 @@ from bob_tui.core.tools.gating import for_earlier_version, sent_back
 from bob_tui.core.tools.validation import ValidCall
 from bob_tui.core.wording import home_relative
 
-_REJECTED = Outcome(
+REJECTED = Outcome(
     "The call was rejected and did not run. Do not try it another way.", "rejected", "rejected"
 )
 
@@ -30,11 +30,13 @@ def approval_for(
     always_asks = ruling.verdict == "always asks"
     choices: list[Choice] = ["once"]
     # Opening a terminal must not be a way to be granted every command, nor a read every write.
-    if not (always_asks or reach.only_reads) and (reach.command or call.tool.group != "execute"):
+    if call.tool.group == "mcp":
+        choices.append("command")
+    elif not (always_asks or reach.only_reads) and (reach.command or call.tool.group != "execute"):
         choices += ("group", "command") if reach.command else ("group",)
     if proposal.attended:
         choices.append("terminal")
-    subject, path = call.arguments.subject(), reach.place.shown
+    subject, path = proposal.subject or call.arguments.subject(), reach.place.shown
     if proposal.change or call.tool.group == "memory":
         subject = path
     elif not reach.command and path != "." and path not in subject:
@@ -59,6 +61,8 @@ def approval_for(
         background=reach.background,
         needs_input=reach.needs_input,
         suggested_rules=rules,
+        sent=proposal.sent,
+        mcp_tool=call.tool.name if call.tool.group == "mcp" else "",
     )
 
 
@@ -88,4 +92,4 @@ async def ask(
 
 
 def rejection(approval: Approval, decision: Decision) -> Outcome:
-    return sent_back(approval.verdicts) if approval.is_disputed and decision.note else _REJECTED
+    return sent_back(approval.verdicts) if approval.is_disputed and decision.note else REJECTED

@@ -11,9 +11,12 @@ from pydantic import BaseModel, ConfigDict
 
 from bob_tui.core.bus import Publish
 from bob_tui.core.changes.tracker import Tracker
+from bob_tui.core.integrations.access import Access
+from bob_tui.core.integrations.plans import Plans
 from bob_tui.core.library.keeper import Library
 from bob_tui.core.memory.keeper import Memory
-from bob_tui.core.permissions.policy import Reach
+from bob_tui.core.permissions.policy import Reach, Visit
+from bob_tui.core.plans import Plan
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import FileChange, Group, ToolDetail, ToolState, ToolStatus, Verdict
 from bob_tui.core.todos.keeper import TodoList
@@ -59,6 +62,10 @@ class Context:
     todos: TodoList
     spawn: "Spawn"
     library: Library
+    access: Access
+    plans: Plans
+    permit: Callable[[Visit], Awaitable[None]]
+    """Asks about a host where the rules want that. If rejected it raises; let that pass."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,8 @@ class Outcome:
     status: ToolStatus = "success"
     detail: ToolDetail | None = None
     """What the user sees on expanding the call, where that is not `text`."""
+    plan: Plan | None = None
+    """Shown under the call."""
 
 
 class Progress(Protocol):
@@ -91,6 +100,10 @@ class Proposal:
     """Takes the place of `apply` when the user runs a command in their own terminal."""
     amend: Callable[[str], "Proposal"] | None = None
     """Proposes other content for the same file. It blocks."""
+    subject: str = ""
+    """For the approval, where the arguments alone do not say it."""
+    sent: str = ""
+    """What would be sent, as the approval shows it."""
 
 
 A = TypeVar("A", bound=Arguments)
@@ -114,8 +127,12 @@ class Tool(Generic[A]):
         return self.reads or self.group == "read"
 
     @property
-    def writes_files(self) -> bool:
+    def has_effects(self) -> bool:
         return not self.only_reads and self.group not in ("todo", "subagent", "planning")
+
+    @property
+    def writes_files(self) -> bool:
+        return self.has_effects and self.group != "backlog"
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
@@ -127,7 +144,9 @@ class Tool(Generic[A]):
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     schema = {**schema, **schema.get("anyOf", [{}])[0]}
     if "$ref" in schema:
-        schema = {**definitions[schema["$ref"].rpartition("/")[2]], **schema}
+        name = schema["$ref"].rpartition("/")[2]
+        schema = {**definitions[name], **schema}
+        definitions = definitions | {name: {"type": "object"}}  # few servers take recursion
     if "properties" in schema:
         properties = {name: _plain(p, definitions) for name, p in schema["properties"].items()}
         return {"type": "object", "properties": properties, "required": schema.get("required", [])}

@@ -4,7 +4,18 @@ from typing import Any
 
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import Mode
-from bob_tui.core.tools import edit, execute, git_read, memory, plan, read, skill, subagent, todo
+from bob_tui.core.tools import (
+    edit,
+    execute,
+    git_read,
+    memory,
+    outline,
+    plan,
+    read,
+    skill,
+    subagent,
+    todo,
+)
 from bob_tui.core.tools.base import Tool
 
 _FAMILIES: tuple[tuple[Tool[Any], ...], ...] = (
@@ -17,16 +28,23 @@ _FAMILIES: tuple[tuple[Tool[Any], ...], ...] = (
     subagent.TOOLS,
     skill.TOOLS,
     plan.TOOLS,
+    outline.TOOLS,
 )
 TOOLS = {tool.name: tool for family in _FAMILIES for tool in family}
 
 
 def unavailable(tool: Tool[Any], mode: Mode, settings: Settings) -> str:
     """Why the tool cannot be used, or an empty string."""
-    switches = {"memory": settings.memory.enabled, "subagent": settings.sub_agent.enabled}
+    switches = {
+        "memory": settings.memory.enabled,
+        "subagent": settings.sub_agent.enabled,
+        "web": settings.web_search.enabled,
+    }
     if tool.name in settings.tools.disabled_tools or not switches.get(tool.group, True):
         return f"The user has turned {tool.name} off."
-    if tool.writes_files and mode != "agent":
+    if tool.group == "backlog" and not settings.planning.connections:
+        return "No backlog is connected. The user can add one under planning in /settings."
+    if tool.has_effects and mode != "agent":
         return f"{tool.name} is not available in {mode} mode, which only reads."
     if tool.name == "plan_submit" and mode != "plan":
         return f"{tool.name} is only available in plan mode."

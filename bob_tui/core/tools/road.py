@@ -16,6 +16,8 @@ from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.errors import BobError
 from bob_tui.core.history import NOTE
+from bob_tui.core.integrations.access import Access
+from bob_tui.core.integrations.plans import Plans
 from bob_tui.core.library.keeper import Library
 from bob_tui.core.library.nested import Briefing
 from bob_tui.core.library.shelf import Instructions
@@ -28,12 +30,13 @@ from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import Approval, Status
 from bob_tui.core.storage.records import Step
 from bob_tui.core.todos.keeper import TodoList
-from bob_tui.core.tools.asking import approval_for, ask, rejection
+from bob_tui.core.tools.asking import REJECTED, approval_for, ask, rejection
 from bob_tui.core.tools.base import Context, Outcome, Progress, Proposal, Spawn, Tool
 from bob_tui.core.tools.catalogue import TOOLS, unavailable
 from bob_tui.core.tools.gating import Gate
 from bob_tui.core.tools.memory import InMemory
 from bob_tui.core.tools.validation import ValidCall
+from bob_tui.core.tools.visiting import VisitRejected, Visits
 from bob_tui.core.tools.watched import is_harmless, watched
 from bob_tui.core.watchdog import Watchdog
 from bob_tui.core.wording import listed
@@ -90,6 +93,8 @@ class Road:
     memory: Memory
     todos: TodoList
     library: Library
+    access: Access
+    plans: Plans
     writing: asyncio.Lock
     """Agents write one at a time, or a command's survey would take another's edit for its own."""
     caller: Caller
@@ -100,9 +105,11 @@ class Road:
     async def take(self, call: ValidCall, progress: Progress) -> Outcome:
         decision, number = Decision(), next(APPROVAL_IDS)
         call = replace(call, arguments=call.arguments.in_terminal(self.caller.name))
+        visits = Visits(self.approvals, self.caller.title, self.caller.watchdog, progress)
         try:
             self._require_available(call)
-            prepare = partial(self._prepare, call, number, asyncio.get_running_loop(), progress)
+            loop = asyncio.get_running_loop()
+            prepare = partial(self._prepare, call, number, loop, progress, visits)
             reach, proposal, approval, asks = await asyncio.to_thread(prepare)
             nested = await self._instructions_for(call, reach)
             with self.caller.watchdog.paused():
@@ -119,14 +126,16 @@ class Road:
                 outcome, steps = await self._apply(call, proposal, reach, number, decision)
                 outcome = await self._looked_back(outcome, reach.command, steps, progress)
                 outcome = self._briefed(outcome, nested)
+        except VisitRejected:
+            outcome = REJECTED
         except _Refused as refusal:
             outcome = Outcome(f"Refused: {refusal}", "refused", "rejected")
         except (BobError, OSError, ValueError) as error:
             outcome = Outcome(f"Error: {error}", "failed", "error")
         except Exception as error:
             outcome = Outcome(await asyncio.to_thread(crash_log.report, error), "failed", "error")
-        note = NOTE + decision.note if decision.note else ""
-        return replace(outcome, text=well_formed(outcome.text + note))
+        notes = "".join(NOTE + note for note in (decision.note, *visits.notes) if note)
+        return replace(outcome, text=well_formed(outcome.text + notes))
 
     def _unavailable(self, tool: Tool[Any]) -> str:
         if self.caller.catalogue.get(tool.name) is not tool:
@@ -146,13 +155,20 @@ class Road:
     def _reach(self, call: ValidCall) -> Reach:
         if isinstance(call.arguments, InMemory):
             return Reach(call.arguments.place_in(self.memory.folder), only_reads=call.tool.reads)
+        if call.tool.group in ("web", "backlog", "mcp"):
+            return Reach(self.workspace.locate("."), only_reads=call.tool.reads)
         reach = call.arguments.reach(self.workspace, self.terminals)
         # Git would show the whole repository that a skill lies in.
         in_skill = call.tool.name != "git_read" and self.library.is_in_skill(reach.place)
         return replace(reach, in_skill=in_skill)
 
     def _prepare(
-        self, call: ValidCall, number: int, loop: asyncio.AbstractEventLoop, progress: Progress
+        self,
+        call: ValidCall,
+        number: int,
+        loop: asyncio.AbstractEventLoop,
+        progress: Progress,
+        visits: Visits,
     ) -> tuple[Reach, Proposal, Approval, bool]:
         """The last says whether the rules want the approval to be asked."""
         reach, settings = self._reach(call), self.settings()
@@ -180,6 +196,9 @@ class Road:
             todos=self.todos,
             spawn=self.caller.spawn,
             library=self.library,
+            access=self.access,
+            plans=self.plans,
+            permit=visits.permit,
         )
         proposal = call.tool.propose(call.arguments, context)
         approval = approval_for(number, call, reach, ruling, proposal, settings, project)

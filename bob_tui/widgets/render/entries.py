@@ -36,6 +36,7 @@ from bob_tui.widgets.render.layout import (
     wrap,
 )
 from bob_tui.widgets.render.markdown_stream import MarkdownStream
+from bob_tui.widgets.render.plans import plan_blocks
 from bob_tui.widgets.render.verdicts import first_lines, marks, reason_blocks
 
 _STATES: dict[ToolState, tuple[str, Style]] = {
@@ -159,6 +160,9 @@ class EntryView:
                 yield from reason_blocks(verdicts, _VERDICT_INDENT)
             else:
                 yield Block(partial(_draw_verdicts, verdicts))
+        if entry.plan:
+            yield from plan_blocks(entry.plan, with_descriptions=self.expanded)
+            return
         if not self.expanded:
             if entry.name == OWN_COMMAND and entry.finished:
                 yield from _output(clean(entry.tail), Text)

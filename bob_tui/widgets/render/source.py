@@ -7,7 +7,7 @@ from rich.text import Text
 from bob_tui.core.lines import split_lines
 from bob_tui.core.sanitise import reveal
 from bob_tui.widgets import theme
-from bob_tui.widgets.render.layout import Block, fill, fold, hang
+from bob_tui.widgets.render.layout import Block, fill, fold, hang, wrap
 from bob_tui.widgets.render.syntax import ColouredFile, colour_lines, lexer_for_language
 
 
@@ -35,3 +35,12 @@ def command_blocks(command: str) -> list[Block]:
         return [fill(row, width, theme.panel) for row in rows]
 
     return [Block(draw)]
+
+
+def sent_blocks(text: str) -> list[Block]:
+    def draw(line: str, width: int) -> list[Text]:
+        indent = Text(" " * min(len(line) - len(line.lstrip(" ")) + 1, width // 2))
+        rows = wrap(Text(reveal(line.lstrip(" "))), width - indent.cell_len - 1)
+        return [fill(row, width, theme.panel) for row in hang(rows, indent)]
+
+    return [Block(partial(draw, line)) for line in text.split("\n")]

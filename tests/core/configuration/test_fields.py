@@ -63,7 +63,8 @@ def another_value(setting):
 async def test_every_setting_is_listed_changed_and_restored(ask, owner, table, home):
     before = (home / "bob/config.toml").read_text()
     settings = await ask(queries.ListSettings(owner))
-    assert {s.path for s in settings} == {p for p in paths_of(table) if p[0] != "azure"}
+    shown = {p for p in paths_of(table) if p[0] != "azure" and p[-1] != "api_key"}
+    assert {s.path for s in settings} == shown
     assert all(setting.help for setting in settings)
     for setting in settings:
         if setting.kind == "entries" or setting.name == "name":

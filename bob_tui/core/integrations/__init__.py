@@ -1,0 +1,1 @@
+"""The world outside the folder: the web, backlogs and MCP servers."""

@@ -1,0 +1,14 @@
+"""What a session lends to the code that talks to outside services."""
+
+from dataclasses import dataclass
+
+from bob_tui.core.credentials.store import SecretStore
+from bob_tui.core.network.client import Network
+from bob_tui.core.settings.folders import Folders
+
+
+@dataclass(frozen=True)
+class Access:
+    network: Network
+    secrets: SecretStore
+    folders: Folders

@@ -1,0 +1,117 @@
+"""The tools that keep a plan of work items. Nothing leaves the machine until a backlog gets it."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from bob_tui.core.errors import ToolError
+from bob_tui.core.integrations.plans import is_version_of, with_keys
+from bob_tui.core.plans import ItemKind, Plan, PlanItem, as_text, walk
+from bob_tui.core.redaction import redact
+from bob_tui.core.sanitise import well_formed
+from bob_tui.core.state import ToolDetail
+from bob_tui.core.tools.base import Arguments, Context, Outcome, Proposal, Tool
+from bob_tui.core.wording import count
+
+MOST_ITEMS, MOST_LEVELS = 200, 6
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _without_nulls(value: Any) -> Any:
+    return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+Title = Annotated[str, Field(max_length=250, pattern=r"\S")]
+Prose = Annotated[str, Field(max_length=20_000)]
+Word = Annotated[str, Field(max_length=50, coerce_numbers_to_str=True)]
+Kind = Annotated[ItemKind, BeforeValidator(lambda text: str(text).strip().lower())]
+Items = list[Annotated["Item", BeforeValidator(_without_nulls)]]
+
+
+class Item(Arguments):
+    title: Title
+    description: Prose = ""
+    type: Kind = "task"
+    priority: Word = ""
+    labels: Annotated[list[Word], BeforeValidator(_as_list)] = Field([], max_length=20)
+    acceptance_criteria: Annotated[list[Prose], BeforeValidator(_as_list)] = Field(
+        [], max_length=50
+    )
+    children: Items = Field([], description="Items like this one")
+
+
+class Outline(Arguments):
+    title: Title
+    summary: Prose = ""
+    items: Items = Field(min_length=1)
+
+    def subject(self) -> str:
+        return self.title
+
+
+def propose(arguments: Outline, context: Context, *, is_update: bool) -> Proposal:
+    items = tuple(_items(arguments.items, 1))
+    plan = Plan(_line(arguments.title), _text(arguments.summary), items)
+    if (size := sum(1 for _ in walk(items))) > MOST_ITEMS:
+        raise ToolError(f"A plan takes {MOST_ITEMS} items, not {size}. Split it.")
+
+    async def apply() -> Outcome:
+        earlier = context.plans.current
+        goes_on = earlier and (is_update or is_version_of(plan, earlier))
+        keyed = with_keys(plan, earlier if goes_on else None)
+        context.plans.keep(keyed)
+        told = f"The user sees the plan, with {count(size, 'item')}; do not repeat it."
+        if context.settings.planning.connections:
+            told += " create_backlog_items creates them, when the user wants that."
+        return Outcome(told, count(size, "item"), detail=ToolDetail(as_text(keyed)), plan=keyed)
+
+    return Proposal(apply)
+
+
+def _items(given: list[Item], level: int) -> Iterator[PlanItem]:
+    if given and level > MOST_LEVELS:
+        raise ToolError(f"A plan nests {MOST_LEVELS} levels deep at most. Flatten it.")
+    for item in given:
+        yield PlanItem(
+            "",
+            _line(item.title),
+            item.type,
+            _text(item.description),
+            _line(item.priority),
+            tuple(dict.fromkeys(filter(None, map(_line, item.labels)))),
+            tuple(filter(None, map(_line, item.acceptance_criteria))),
+            tuple(_items(item.children, level + 1)),
+        )
+
+
+def _text(text: str) -> str:
+    return redact(well_formed(text.strip()))
+
+
+def _line(text: str) -> str:
+    return " ".join(_text(text).split())
+
+
+TOOLS = (
+    Tool(
+        "preview_plan",
+        "Plan",
+        "planning",
+        "Show the user a plan of work items for a backlog.",
+        Outline,
+        partial(propose, is_update=False),
+    ),
+    Tool(
+        "update_plan",
+        "Plan",
+        "planning",
+        "Replace that plan. Give all its items.",
+        Outline,
+        partial(propose, is_update=True),
+    ),
+)
