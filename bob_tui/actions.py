@@ -88,6 +88,7 @@ ACTIONS = (
     Action("review", "Have reviewers look for faults", argument="[git|all|BRANCH] [PATH]"),
     Action("findings", "Fix or dismiss what reviews found", "f5"),
     Action("terminals", "Show and stop BOB's terminals"),
+    Action("mcp", "Show and restart MCP servers"),
     Action("permissions", "List and revoke rules and grants"),
     Action("details", "Open tool output and reasoning", "ctrl+o"),
     NEWEST,

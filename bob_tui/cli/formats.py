@@ -8,6 +8,7 @@ from typing import Any
 from bob_tui.cli.console import name_call, say
 from bob_tui.core import events
 from bob_tui.core.history import parse_arguments
+from bob_tui.core.plans import as_text
 from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import NoticeEntry, Status, TextEntry, ToolEntry, TurnResult
@@ -98,6 +99,8 @@ class Pretty(Format):
         if entry.state != "rejected" or entry.id not in self._asked:
             symbol = "✓" if entry.state == "success" else "✗"
             say(f"{symbol} {name_call(entry.label, entry.subject)} ({entry.summary})")
+        if entry.plan:
+            say(textwrap.indent(clean(as_text(entry.plan)), "    "))
         if verdicts := [verdict for verdict in entry.verdicts if verdict.state != "waiting"]:
             self._objections = objections(verdicts)
             marks = "  ".join(f"{one_line(v.reviewer)} {_SIGNS[v.state]}" for v in verdicts)

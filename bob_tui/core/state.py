@@ -33,7 +33,7 @@ ToolState = Literal["waiting", "reviewing", "asking", "running"] | ToolStatus
 Ending = Literal["completed", "interrupted", "limit", "failed", "misconfigured"]
 Remedy = Literal["", "key", "passphrase"]
 """What the user can enter to put a failure right."""
-FolderQuestion = Literal["", "trust", "commands"]
+FolderQuestion = Literal["", "trust", "commands", "servers"]
 """What the user has yet to decide about the workspace."""
 
 

@@ -10,6 +10,7 @@ from bob_tui import actions
 from bob_tui.core import commands, queries
 from bob_tui.core.bus import Client
 from bob_tui.core.errors import BobError
+from bob_tui.core.mcp_queries import ListMcpServers
 from bob_tui.core.overviews import Preview
 from bob_tui.core.state import MODES
 from bob_tui.screens import clipboard
@@ -21,6 +22,7 @@ from bob_tui.screens.drafting import Drafting
 from bob_tui.screens.findings import open_findings
 from bob_tui.screens.flows import copying, sessions
 from bob_tui.screens.flows.library import open_library
+from bob_tui.screens.flows.mcp import show_servers
 from bob_tui.screens.flows.memory import show_memory
 from bob_tui.screens.flows.permissions import show_permissions
 from bob_tui.screens.flows.pickers import pick_model, pick_prompt
@@ -168,6 +170,11 @@ class ChatActions:
         if not await self._client.query(queries.ListTerminals()):
             raise BobError("No terminal is open. The first command that BOB runs opens one.")
         await self._dialogs.open(show_terminals)
+
+    async def action_mcp(self) -> None:
+        if not (known := await self._client.query(ListMcpServers())).servers:
+            raise BobError(known.why_none)
+        await self._dialogs.open(show_servers)
 
     async def action_permissions(self) -> None:
         await self._dialogs.open(show_permissions)

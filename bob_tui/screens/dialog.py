@@ -89,17 +89,23 @@ class Dialog(KeyboardScreen):
         return chosen
 
     async def browse(
-        self, question: Question, keys: Mapping[str, str] | None = None
+        self,
+        question: Question,
+        keys: Mapping[str, str] | None = None,
+        news: asyncio.Future[Any] | None = None,
     ) -> tuple[Any, str]:
-        """The chosen option's value, and which key chose it. `keys` says what each does."""
+        """The chosen option's value, and which key chose it. `keys` says what each does.
+
+        When `news` comes first, no key is given.
+        """
         keys = {"enter": "choose", **(keys or {})}
         hints = (("↑ ↓", "move"), *((k.title(), does) for k, does in keys.items()), ("Esc", "back"))
         if question.typed or question.from_typed or len(question.options) > _LISTED_WITHOUT_FILTER:
             placeholder = question.placeholder or "Type to search"
             question = replace(question, field="filter", placeholder=placeholder)
-        key = await self._pose(replace(question, hints=hints), list(keys))
-        assert self.box.choices.chosen
-        return self.box.choices.chosen.value, key
+        key = await self._pose(replace(question, hints=hints), list(keys), news)
+        chosen = self.box.choices.chosen
+        return chosen.value if chosen else None, key
 
     async def confirm(self, title: str, text: str, deed: str) -> None:
         if not await self.choose(title, [Option("Keep it", False), Option(deed, True)], text):
@@ -189,7 +195,7 @@ class Dialog(KeyboardScreen):
         self._at_rest.set()
         while work and not (work.done() or reply.done()):
             await asyncio.wait([work, reply], timeout=1, return_when=asyncio.FIRST_COMPLETED)
-            self.box.redraw(duration(time.monotonic() - started))
+            self.box.redraw("" if question.options else duration(time.monotonic() - started))
         if work:
             self._resolve("")
         key = await reply

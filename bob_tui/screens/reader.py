@@ -110,10 +110,12 @@ class FileViewer(Reader):
 
 
 class OutputViewer(Reader):
-    """Follows a terminal's output while it is scrolled to the end."""
+    """Follows output while it is scrolled to the end."""
 
-    def __init__(self, name: str, fetch: Callable[[], Awaitable[str]]) -> None:
-        super().__init__(f"Terminal {one_line(name)}", list)
+    def __init__(
+        self, name: str, fetch: Callable[[], Awaitable[str]], of: str = "Terminal"
+    ) -> None:
+        super().__init__(f"{of} {one_line(name)}", list)
         self._fetch = fetch
         self._output: str | None = None
 

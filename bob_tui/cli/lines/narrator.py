@@ -7,6 +7,7 @@ from bob_tui.cli.lines.describing import call_line, tell_verdicts
 from bob_tui.cli.lines.printer import Printer, in_words
 from bob_tui.core import events
 from bob_tui.core.lines import split_lines, without_ending
+from bob_tui.core.plans import as_text
 from bob_tui.core.progress import SubAgent
 from bob_tui.core.state import (
     OWN_COMMAND,
@@ -183,6 +184,8 @@ class Narrator:
             self._unfinished.pop(entry.id, None)
             self.details.append(entry)
             self._out.say(call_line(entry))
+            if entry.plan:
+                self._out.block(as_text(entry.plan))
             if entry.verdicts not in self._verdicts_told:
                 tell_verdicts(self._out, entry.verdicts)
         elif self._unfinished.get(entry.id) != entry.state:

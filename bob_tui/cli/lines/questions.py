@@ -1,7 +1,9 @@
 """The questions that come unasked: about the folder, and about a plan."""
 
+from bob_tui.cli.lines import mcp
 from bob_tui.cli.lines.talk import NoAnswer, Talk
 from bob_tui.core import commands, queries
+from bob_tui.core.mcp_queries import ListMcpServers
 from bob_tui.core.wording import listed
 
 _TRUST = (
@@ -26,6 +28,9 @@ async def settle_folder(talk: Talk) -> None:
                 talk.out.say(f"It has: {talk.out.exact(listed(known.ignored, 8))}.")
             is_trusted = await confirm(f"Trust {talk.out.exact(talk.status.workspace)}?")
             await talk.send_and_wait(commands.SetTrust(is_trusted))
+        elif question == "servers":
+            for server in (await talk.client.query(ListMcpServers())).unconfirmed:
+                await mcp.confirm(talk, server, lambda: talk.status.question == question)
         else:
             talk.out.say(".bob/config.toml would allow, without asking, what starts with:")
             talk.out.say(*(f"  {talk.out.exact(command)}" for command in known.unconfirmed))

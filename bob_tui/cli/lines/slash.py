@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bob_tui import actions
-from bob_tui.cli.lines import changes, chats, models, overviews, reviews
+from bob_tui.cli.lines import changes, chats, mcp, models, overviews, reviews
 from bob_tui.cli.lines.talk import Leave, Talk
 from bob_tui.core import commands, queries
 from bob_tui.core.errors import BobError
@@ -170,6 +170,7 @@ BY_LINE = {
     "review": ByLine(reviews.review),
     "findings": ByLine(reviews.findings, reviews.USAGE),
     "terminals": ByLine(overviews.terminals, "[NUMBER | stop|close NUMBER]"),
+    "mcp": ByLine(mcp.servers, mcp.USAGE),
     "permissions": ByLine(overviews.permissions, "[allow WORDS | revoke NUMBER]"),
     "details": ByLine(
         overviews.details, "[list | NUMBER]", "Show a call's output; 1 is the newest"

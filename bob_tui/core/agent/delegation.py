@@ -26,7 +26,7 @@ from bob_tui.core.settings.model import Profile
 from bob_tui.core.state import Entry
 from bob_tui.core.storage.store import PAST_NEWEST, SessionStore
 from bob_tui.core.tools.base import Outcome
-from bob_tui.core.tools.catalogue import TOOLS, named
+from bob_tui.core.tools.catalogue import is_for_mcp, named
 from bob_tui.core.tools.road import Road
 from bob_tui.core.watchdog import Watchdog
 from bob_tui.core.wording import abridged, listed
@@ -122,8 +122,9 @@ class Delegation:
 
     def _tools(self, parent: Parent, wanted: Sequence[str]) -> tuple[frozenset[str], list[str]]:
         """Those that it gets, and the wishes that come to nothing."""
-        if unknown := [name[:64] for name in wanted if not named(name)]:
-            groups = ", ".join(dict.fromkeys(tool.group for tool in TOOLS.values()))
+        catalogue = parent.road.caller.catalogue
+        if unknown := [name[:64] for name in wanted if not (named(name) or is_for_mcp(name))]:
+            groups = ", ".join(dict.fromkeys(tool.group for tool in catalogue.values()))
             raise ToolError(f"No tool is named {listed(unknown)}. Name tools, or groups: {groups}.")
         # The todo list and the plan are the main agent's.
         allowed = {
@@ -131,8 +132,8 @@ class Delegation:
         }
         if parent.depth + 1 >= self._model.settings.sub_agent.max_depth:
             allowed -= set(named("subagent"))
-        asked = {tool for name in (*wanted, "subagent", "skill") for tool in named(name)}
-        withheld = [name for name in wanted if allowed.isdisjoint(named(name))]
+        asked = {tool for name in (*wanted, "subagent", "skill") for tool in named(name, catalogue)}
+        withheld = [name for name in wanted if allowed.isdisjoint(named(name, catalogue))]
         return frozenset(allowed & asked), withheld
 
     async def _work(
@@ -172,7 +173,7 @@ class Delegation:
         )
         road = replace(parent.road, caller=caller)
         as_parent = replace(parent, road=road, depth=parent.depth + 1, run=run)
-        can_write = any(TOOLS[tool].writes_files for tool in tools)
+        can_write = any(caller.catalogue[tool].writes_files for tool in tools)
         frame = Frame(
             window,
             partial(sub_agent_prompt, road.workspace.root, can_write=can_write),

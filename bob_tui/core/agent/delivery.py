@@ -7,7 +7,9 @@ from dataclasses import replace
 from itertools import islice
 
 from bob_tui.core.agent.conversation import Conversation
+from bob_tui.core.agent.mcp_desk import McpDesk
 from bob_tui.core.configuration.model_link import ModelLink
+from bob_tui.core.errors import UsageError
 from bob_tui.core.history import UserMessage
 from bob_tui.core.library.nested import MARK
 from bob_tui.core.limits import CHARS_PER_TOKEN, MENTIONED_BYTES, MENTIONED_FILE_BYTES
@@ -18,8 +20,8 @@ from bob_tui.core.tools.base import INTERRUPTED, Outcome
 from bob_tui.core.tools.mention import ATTACH, Attach
 from bob_tui.core.tools.road import Road
 from bob_tui.core.tools.validation import ValidCall
-from bob_tui.core.wording import listed
-from bob_tui.core.workspace.mentions import Mention, Missing, mentions_in
+from bob_tui.core.wording import count, listed
+from bob_tui.core.workspace.mentions import Mention, Missing, Resource, mentions_in
 
 MOST_MENTIONS = 100
 _WINDOW_SHARE = 0.5
@@ -29,10 +31,13 @@ _LEAST_ROOM = 1024
 class Delivery:
     """A prompt is saved as it was typed, so that no crash loses it, and completed afterwards."""
 
-    def __init__(self, model: ModelLink, road: Road, conversation: Conversation) -> None:
+    def __init__(
+        self, model: ModelLink, road: Road, conversation: Conversation, mcp: McpDesk
+    ) -> None:
         self._model = model
         self._road = replace(road, caller=replace(road.caller, catalogue={ATTACH.name: ATTACH}))
         self._conversation = conversation
+        self._mcp = mcp
         self._incomplete: list[tuple[Checkpoint, QueuedPrompt]] = []
 
     def add(
@@ -50,10 +55,17 @@ class Delivery:
                 await self._complete(point, prompt)
 
     async def _complete(self, point: Checkpoint, prompt: QueuedPrompt) -> None:
-        expanded = await asyncio.to_thread(self._road.library.expand, prompt.text)
+        library = self._road.library
+        is_own = await asyncio.to_thread(library.has_command, prompt.text)
+        if not is_own and (served := await self._mcp.expand(prompt.text)):
+            # A server's text must not attach the user's files, so its @ and $ stay text.
+            message = UserMessage(_joined(served, prompt.piped), 0, prompt.text)
+            self._conversation.amend(point, message)
+            return
+        expanded = await asyncio.to_thread(library.expand, prompt.text)
         text, parts = expanded or prompt.text, list[str]()
         try:
-            for name, body in await asyncio.to_thread(self._road.library.skills_named, text):
+            for name, body in await asyncio.to_thread(library.skills_named, text):
                 entry = self._conversation.add_step("Skill", name)
                 self._conversation.finish_step(entry, Outcome(body, "loaded"))
                 parts.append(f"Follow the skill ${name}:\n{body}")
@@ -66,7 +78,9 @@ class Delivery:
                 self._conversation.amend(point, message)
 
     async def _attach_mentions(self, text: str, parts: list[str]) -> None:
-        mentions = await asyncio.to_thread(self._mentions_in, text)
+        resources = self._mcp.resources
+        found = mentions_in(text, self._road.workspace.root, resources.among if resources else None)
+        mentions = list(await asyncio.to_thread(dict.fromkeys, islice(found, 10 * MOST_MENTIONS)))
         if missing := [f"@{each.written}" for each in mentions if isinstance(each, Missing)]:
             self._conversation.notify(
                 "warning", f"No such file, so sent as text: {listed(missing)}"
@@ -76,7 +90,7 @@ class Delivery:
         window, is_known = self._model.window
         fitting = int(window * CHARS_PER_TOKEN * _WINDOW_SHARE) if is_known else MENTIONED_BYTES
         left = limit = min(MENTIONED_BYTES, fitting)
-        for mention in (each for each in mentions[:MOST_MENTIONS] if isinstance(each, Mention)):
+        for mention in (each for each in mentions[:MOST_MENTIONS] if not isinstance(each, Missing)):
             outcome = await self._attach(mention, min(left, MENTIONED_FILE_BYTES), limit)
             if outcome.status == "success":
                 left -= len(outcome.text.encode())
@@ -87,11 +101,7 @@ class Delivery:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise asyncio.CancelledError  # the read has ended first, and hidden it
 
-    def _mentions_in(self, text: str) -> list[Mention | Missing]:
-        found = mentions_in(text, self._road.workspace.root)
-        return list(dict.fromkeys(islice(found, 10 * MOST_MENTIONS)))
-
-    async def _attach(self, mention: Mention, room: int, limit: int) -> Outcome:
+    async def _attach(self, mention: Mention | Resource, room: int, limit: int) -> Outcome:
         conversation, outcome = self._conversation, INTERRUPTED
         entry = conversation.add_step(ATTACH.label, str(mention))
 
@@ -102,6 +112,8 @@ class Delivery:
             if room < _LEAST_ROOM:
                 why = f"a message takes {limit // 1024} KB"
                 outcome = Outcome(f"It was cut, as {why}.", f"left out: {why}", "error")
+            elif isinstance(mention, Resource):
+                outcome = await self._read_resource(mention.written, room)
             else:
                 wanted = Attach(
                     path=mention.path, first=mention.first, last=mention.last, room=room
@@ -112,6 +124,18 @@ class Delivery:
         if outcome.summary in ("failed", "refused"):
             conversation.notify("warning", f"Not attached. {outcome.text.partition(': ')[2]}")
         return outcome
+
+    async def _read_resource(self, name: str, room: int) -> Outcome:
+        try:
+            whole = well_formed(await self._mcp.read_resource(name))
+        except UsageError as error:
+            return Outcome(f"Error: {error}", "failed", "error")
+        text = whole.encode()[:room].decode(errors="ignore")
+        summary = count(len(text.splitlines()), "line")
+        if text == whole:
+            return Outcome(text, summary)
+        cut = f"at {room // 1024} KB"
+        return Outcome(f"{text}\n[Cut {cut}.]", f"{summary}, cut {cut}")
 
 
 def fenced(text: str) -> str:

@@ -14,6 +14,7 @@ from bob_tui.core.agent.session import Session
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import STILL_WORKING, BobError, UsageError
 from bob_tui.core.events import Event
+from bob_tui.core.integrations.mcp.on_demand import PoolOnDemand
 from bob_tui.core.redaction import redact
 from bob_tui.core.search_queries import SearchChat
 from bob_tui.core.storage import catalogue
@@ -32,6 +33,7 @@ class Opened:
     session: Session
     model: ModelLink
     store: SessionStore
+    servers: PoolOnDemand
     cleanup: AsyncExitStack
 
 

@@ -12,6 +12,7 @@ from bob_tui.core.agent.delivery import Delivery
 from bob_tui.core.agent.gatekeeper import Gatekeeper
 from bob_tui.core.agent.line import Budget, Line
 from bob_tui.core.agent.loop import Agent, Hooks, Limits
+from bob_tui.core.agent.mcp_desk import McpDesk
 from bob_tui.core.agent.own_command import run_own_command
 from bob_tui.core.agent.prompts import open_todos, system_prompt
 from bob_tui.core.agent.queue import PromptQueue
@@ -33,6 +34,7 @@ class Lead:
         status: StatusKeeper,
         queue: PromptQueue,
         delegation: Delegation,
+        mcp: McpDesk,
     ) -> None:
         self._options = options
         self._model = model
@@ -41,8 +43,9 @@ class Lead:
         self._status = status
         self._queue = queue
         self._delegation = delegation
+        self._mcp = mcp
         self._continuations = 0
-        self.delivery = Delivery(model, road, conversation)
+        self.delivery = Delivery(model, road, conversation, mcp)
         frame = Frame(
             lambda: model.window,
             lambda: system_prompt(model.prompt[1], status.now.mode, road.workspace.root),
@@ -61,6 +64,7 @@ class Lead:
 
     async def agent(self) -> Agent:
         profile, line = await self._model.require_profile(), self._line()
+        await self._mcp.get_ready()
         rounds = self._options.max_rounds
         given = Limits(rounds, "--max-turns") if rounds else None
         limits = given or Limits(profile.max_tool_rounds)

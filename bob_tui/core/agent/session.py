@@ -11,12 +11,14 @@ from bob_tui.core import (
     draft_queries,
     events,
     library_queries,
+    mcp_queries,
     queries,
     review_queries,
 )
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.delegation import Delegation
 from bob_tui.core.agent.lead import Lead
+from bob_tui.core.agent.mcp_desk import McpDesk
 from bob_tui.core.agent.queue import PromptQueue, literal
 from bob_tui.core.agent.review_desk import ReviewDesk
 from bob_tui.core.agent.rewind import Rewinder
@@ -29,6 +31,7 @@ from bob_tui.core.agent.workbench import Workbench
 from bob_tui.core.bus import Bus
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import STILL_WORKING, BobError, UsageError
+from bob_tui.core.integrations.mcp.on_demand import PoolOnDemand
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.approvals import Approvals
 from bob_tui.core.state import QueuedPrompt, Status, ToolDetail, is_own_command
@@ -55,6 +58,7 @@ class Session:
         model: ModelLink,
         store: SessionStore,
         saved: SavedSession,
+        servers: PoolOnDemand,
         *,
         trust: bool | None,
     ) -> None:
@@ -93,9 +97,12 @@ class Session:
         self._rewinder = Rewinder(
             bench.tracker, conversation, lambda: self._turns.running is not None, self._after_cut
         )
-        road = bench.road(self.rights.project, self._approvals)
+        mcp = self.mcp = McpDesk(servers, model, conversation, status, can_ask=options.can_ask)
+        road = bench.road(self.rights.project, self._approvals, mcp.catalogue)
         self._delegation = Delegation(model, store, Roster(store, saved, publish), conversation)
-        self._lead = Lead(options, model, road, conversation, status, self._queue, self._delegation)
+        self._lead = Lead(
+            options, model, road, conversation, status, self._queue, self._delegation, mcp
+        )
         self._turns = Turns(
             *(self._lead, road, model, conversation, status, self._queue, self._rewinder),
             before=self._before_turn,
@@ -105,7 +112,7 @@ class Session:
         self._reviews = ReviewDesk(model, road, conversation, status, bench.findings, self._turns)
         store.on_failure = lambda problem: self.conversation.notify("warning", problem)
         model.on_change, model.on_notice = self._status.show_model, self.conversation.notify
-        self.rights.on_change = self._show_rights
+        self.rights.on_change = mcp.on_question = self._show_rights
         self._status.show_model()
         self._in_background(self._look_outside())
         self._in_background(self._show_lock())
@@ -203,6 +210,7 @@ class Session:
         for text in await self.rights.look_around(will_ask=will_ask):
             self.conversation.notify("warning", text)
         await self._load_library()
+        await self.mcp.look_around(will_ask=will_ask)
 
     async def close(self) -> None:
         """End whatever runs."""
@@ -224,6 +232,8 @@ class Session:
             case queries.GetContextUse():
                 await asyncio.to_thread(self._bench.memory.load)
                 await self._load_library()
+                if not self.is_busy:
+                    self.mcp.take_tools()
                 return self._lead.context.describe()
             case queries.ListTodos():
                 await self._bench.findings.refresh()
@@ -231,7 +241,12 @@ class Session:
             case review_queries.ReviewQuery() | review_queries.FindingQuery():
                 return await self._reviews.answer(request)
             case library_queries.LibraryQuery():
-                return await self._bench.library.answer(request)
+                return self.mcp.with_prompts(await self._bench.library.answer(request))
+            case mcp_queries.McpQuery():
+                return await self.mcp.answer(request)
+            case draft_queries.FindFiles(letters):
+                files = await (await self._draft_desk()).files.find(letters)
+                return self.mcp.with_resources(files, letters)
             case draft_queries.DraftQuery():
                 return await (await self._draft_desk()).answer(request)
             case queries.MemoryQuery():
@@ -245,7 +260,7 @@ class Session:
         await asyncio.to_thread(importlib.import_module, "bob_tui.core.configuration.desk")
         from bob_tui.core.configuration.desk import answer
 
-        reply = await answer(self._model, request)
+        reply = await answer(self._model, self._workspace.root, request)
         if isinstance(request, queries.SaveKey | queries.Unlock | queries.AddProfile):
             self._status.update(remedy="")
         return reply
@@ -316,9 +331,8 @@ class Session:
     def _show_rights(self) -> None:
         trusted = self.rights.trusted
         auto_approve = trusted and self._status.now.auto_approve
-        self._status.update(
-            trusted=trusted, auto_approve=auto_approve, question=self.rights.question
-        )
+        question = self.rights.question or ("servers" if self.mcp.has_question else "")
+        self._status.update(trusted=trusted, auto_approve=auto_approve, question=question)
 
     def _after_cut(self) -> None:
         self._lead.context.show_use()

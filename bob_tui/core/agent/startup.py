@@ -19,6 +19,7 @@ from bob_tui.core.commands import SetAutoApprove
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import UsageError
+from bob_tui.core.integrations.mcp.on_demand import PoolOnDemand
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.trust import is_trusted, record_trust, recorded_trust
 from bob_tui.core.providers.addresses import Address
@@ -48,6 +49,7 @@ async def open_session(
         first = await _open(options, secrets)
         host = Host(options.workspace, first, partial(_open_next, options, secrets))
         cleanup.push_async_callback(first.model.close)
+        cleanup.push_async_callback(first.servers.close)
         cleanup.push_async_callback(host.close)
         saving, stop = first.model.settings.sessions, threading.Event()
         is_in_doubt = any("session" in text.lower() for text in first.model.layers.warnings)
@@ -111,19 +113,21 @@ async def _open(
             model.was_picked = bool(options.model)
         model.picked_prompt = info.picked_prompt
         model.earlier_window = info.profile, info.context_window
-        session = Session(options, workspace, model, store, saved, trust=trust)
+        servers = before.servers if before else PoolOnDemand(model.access, root)
+        session = Session(options, workspace, model, store, saved, servers, trust=trust)
         cleanup.push_async_callback(session.close)
         if options.resume:
             await session.recover()
-        if trust and not recorded and layers.project_commands:
-            # Scripts pass --trust every time, so it covers only the commands that it first finds.
-            await asyncio.to_thread(session.rights.confirm_unanswered)
+        if trust and not recorded:  # scripts pass --trust each time; it covers what it first finds
+            await session.mcp.confirm_unanswered()
+            if layers.project_commands:
+                await asyncio.to_thread(session.rights.confirm_unanswered)
         for warning in (*warnings, *unknown_names(settings)):
             session.conversation.notify("warning", warning)
         was_postponed = bool(before and before.session.status.question)
         await session.look_around(will_ask=options.can_ask and not was_postponed)
         session.send(SetAutoApprove(options.auto_approve))
-        return Opened(session, model, store, cleanup.pop_all())
+        return Opened(session, model, store, servers, cleanup.pop_all())
 
 
 def _blank(task_id: str, root: Path, before: Opened | None) -> SavedSession:
@@ -185,11 +189,16 @@ def _require_prices(profile: Profile) -> None:
 
 def unknown_names(settings: Settings) -> Iterator[str]:
     for name in settings.tools.disabled_tools:
-        if name not in TOOLS:
+        if name not in TOOLS and not name.startswith("mcp__"):
             yield f"tools.disabledTools names {name}, which is not one of: {', '.join(TOOLS)}."
     prompts, active = all_prompts(settings), settings.active_system_prompt
     if active and not find_name(prompts, active):
         yield f"activeSystemPrompt names {active}, which is not one of: {', '.join(prompts)}."
+    wanted = settings.planning.active_connection
+    backlogs = [connection.name for connection in settings.planning.connections]
+    if wanted and wanted.casefold() not in map(str.casefold, backlogs):
+        known = f"which is not one of: {', '.join(backlogs)}" if backlogs else "but there is none"
+        yield f"planning.activeConnection names {wanted}, {known}. Choose one in /settings."
     yield from reviewer_warnings(settings)
     if settings.control_agents.enabled and not enabled_reviewers(settings):
         yield f"controlAgents.enabled has no effect. {NO_REVIEWERS}"

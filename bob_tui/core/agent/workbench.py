@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -26,6 +26,7 @@ from bob_tui.core.permissions.policy import Project
 from bob_tui.core.state import Level
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.todos.keeper import TodoList
+from bob_tui.core.tools.base import Tool
 from bob_tui.core.tools.road import Caller, Road
 from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.shell_state import AGENT_SOCKET
@@ -80,7 +81,12 @@ class Workbench:
             store, saved, lambda: conversation.last_prompt_id, lambda: conversation.taken_back
         )
 
-    def road(self, project: Callable[[], Project], approvals: Approvals) -> Road:
+    def road(
+        self,
+        project: Callable[[], Project],
+        approvals: Approvals,
+        catalogue: Mapping[str, Tool[Any]],
+    ) -> Road:
         """Each agent takes a copy, with itself as the caller."""
         return Road(
             self.tracker.workspace,
@@ -100,6 +106,7 @@ class Workbench:
             writing=asyncio.Lock(),
             caller=Caller(
                 lambda: self._model.window[0],
+                catalogue=catalogue,
                 briefing=Briefing(partial(as_sent, self._conversation)),
             ),
         )

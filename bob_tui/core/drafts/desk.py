@@ -15,7 +15,7 @@ from bob_tui.core.workspace.paths import Workspace
 class DraftDesk:
     def __init__(self, workspace: Workspace, settings: Callable[[], Settings]) -> None:
         self._settings = settings
-        self._files = FileFinder(workspace.root)
+        self.files = FileFinder(workspace.root)
         self._log = PromptLog(workspace.folders.prompts_file(workspace.root))
         self._in_order = asyncio.Lock()
 
@@ -23,9 +23,7 @@ class DraftDesk:
         sessions = self._settings().sessions
         match request:
             case draft_queries.IndexFiles():
-                await self._files.index()
-            case draft_queries.FindFiles(letters):
-                return await self._files.find(letters)
+                await self.files.index()
             case draft_queries.RememberPrompt(text) if sessions.enabled:
                 for profile in self._settings().models:  # no request may have read these yet
                     redaction.remember(os.environ.get(profile.api_key_env, "").strip())

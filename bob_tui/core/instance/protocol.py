@@ -17,6 +17,7 @@ from bob_tui.core import (
     events,
     forms,
     library_queries,
+    mcp_queries,
     overviews,
     plans,
     progress,
@@ -36,7 +37,7 @@ LINE_BYTES = 1 << 30
 _LIGHT_BYTES = 1 << 16
 _BOUNDARY = (
     *(commands, events, forms, overviews, plans, progress, reviews, state),
-    *(queries, draft_queries, library_queries, review_queries, search_queries),
+    *(queries, draft_queries, library_queries, mcp_queries, review_queries, search_queries),
 )
 
 

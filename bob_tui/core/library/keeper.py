@@ -107,6 +107,10 @@ class Library:
                 self._tell("info", shelf.remarks)
             self._tell("warning", shelf.problems)
 
+    def has_command(self, text: str) -> bool:
+        call = _CALL.match(text)
+        return bool(call and name_from(call[1]) in self._search().commands)
+
     def expand(self, text: str) -> str | None:
         """The prompt that `/name arguments` stands for. Raises `UsageError`."""
         if not (call := _CALL.match(text)):

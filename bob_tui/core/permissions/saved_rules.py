@@ -19,6 +19,8 @@ class SavedRules(BaseModel):
     rules: list[str] = []
     project_commands: dict[str, bool] = {}
     """The user's answer to each command that the project's settings have asked to allow."""
+    project_servers: dict[str, bool] = {}
+    """The same for its MCP servers, by a digest of each entry."""
 
 
 def read_rules(folders: Folders, workspace: Path) -> SavedRules:

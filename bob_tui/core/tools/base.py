@@ -121,6 +121,8 @@ class Tool(Generic[A]):
     """Runs in a thread, before any approval. It must change nothing."""
     reads: bool = False
     """It only reads, though others of its group write."""
+    schema: dict[str, Any] | None = None
+    """Where its arguments are another program's to check."""
 
     @property
     def only_reads(self) -> bool:
@@ -137,6 +139,8 @@ class Tool(Generic[A]):
     @cached_property
     def parameters(self) -> dict[str, Any]:
         """The JSON schema, less what only costs tokens or trips strict servers."""
+        if self.schema:
+            return self.schema
         schema = self.arguments.model_json_schema()
         return _plain(schema, schema.get("$defs", {}))
 

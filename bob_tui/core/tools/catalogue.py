@@ -1,5 +1,6 @@
 """Every tool, and which of them the model may use."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from bob_tui.core.settings.model import Settings
@@ -40,7 +41,7 @@ def unavailable(tool: Tool[Any], mode: Mode, settings: Settings) -> str:
         "subagent": settings.sub_agent.enabled,
         "web": settings.web_search.enabled,
     }
-    if tool.name in settings.tools.disabled_tools or not switches.get(tool.group, True):
+    if is_disabled(tool, settings) or not switches.get(tool.group, True):
         return f"The user has turned {tool.name} off."
     if tool.group == "backlog" and not settings.planning.connections:
         return "No backlog is connected. The user can add one under planning in /settings."
@@ -51,7 +52,16 @@ def unavailable(tool: Tool[Any], mode: Mode, settings: Settings) -> str:
     return ""
 
 
-def named(name: str) -> list[str]:
+def is_disabled(tool: Tool[Any], settings: Settings) -> bool:
+    return any(name.lower() == tool.name.lower() for name in settings.tools.disabled_tools)
+
+
+def is_for_mcp(name: str) -> bool:
+    """Such a name is no slip just because its server is not running."""
+    return name.strip().lower().partition("__")[0] == "mcp"
+
+
+def named(name: str, catalogue: Mapping[str, Tool[Any]] = TOOLS) -> list[str]:
     """The tool of that name, or the tools of that group."""
     wanted = name.strip().lower()
-    return [tool.name for tool in TOOLS.values() if wanted in (tool.name, tool.group)]
+    return [tool.name for tool in catalogue.values() if wanted in (tool.name.lower(), tool.group)]

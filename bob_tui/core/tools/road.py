@@ -124,7 +124,7 @@ class Road:
             else:
                 progress("running")
                 outcome, steps = await self._apply(call, proposal, reach, number, decision)
-                outcome = await self._looked_back(outcome, reach.command, steps, progress)
+                outcome = await self._looked_back(outcome, _deed(call, reach), steps, progress)
                 outcome = self._briefed(outcome, nested)
         except VisitRejected:
             outcome = REJECTED
@@ -252,8 +252,8 @@ class Road:
             )
         if call.tool.group == "execute":
             writes = not await asyncio.to_thread(is_harmless, reach.command, self.terminals)
-        if writes and reach.command:
-            run = partial(watched, run, reach, self.watch, self.tracker)
+        if writes and (deed := _deed(call, reach)):
+            run = partial(watched, run, deed, reach, self.watch, self.tracker)
         async with AsyncExitStack() as held:
             if writes:
                 with watchdog.paused():
@@ -264,3 +264,8 @@ class Road:
             steps = self.tracker.journal.steps
             first, outcome = len(steps), await run()
             return outcome, [steps[key] for key in range(first, len(steps))] if writes else []
+
+
+def _deed(call: ValidCall, reach: Reach) -> str:
+    """What could change files behind BOB's back."""
+    return call.tool.name if call.tool.group == "mcp" else reach.command

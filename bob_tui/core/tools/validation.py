@@ -1,5 +1,6 @@
 """Checks a model's call, and says what is wrong in terms that it can act on."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -41,7 +42,11 @@ def validate(
         problem = f"The arguments are not a valid JSON object. {_usage(tool)}"
         return InvalidCall(tool.label, "bad arguments", problem)
     # Models often write null for an argument that they mean to leave out.
-    given = {name: value for name, value in values.items() if value is not None}
+    given = {
+        name: value
+        for name, value in values.items()
+        if value is not None or _takes_null(tool, name)
+    }
     faults = [
         f"{name}: holds half of a surrogate pair"
         for name, value in given.items()
@@ -56,13 +61,19 @@ def validate(
     return InvalidCall(tool.label, "bad arguments", problem)
 
 
+def _takes_null(tool: Tool[Any], name: str) -> bool:
+    part = tool.schema["properties"].get(name, {}) if tool.schema else {}
+    return '"null"' in json.dumps([part.get(key) for key in ("type", "anyOf", "oneOf")])
+
+
 def _fault(place: Sequence[int | str], problem: str) -> str:
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
     return f"{path[1:65]}: {problem.removeprefix('Value error, ')}"
 
 
 def _usage(tool: Tool[Any]) -> str:
-    return f"{tool.name} takes: {_fields(tool.parameters)}."
+    fields = ", ".join(tool.schema["properties"]) if tool.schema else _fields(tool.parameters)
+    return f"{tool.name} takes: {fields}."
 
 
 def _fields(schema: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Runs a command so that what it changes in the workspace can be taken back."""
+"""Runs a command or an MCP tool so that what it changes in the workspace can be taken back."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -21,9 +21,13 @@ def is_harmless(command: str, terminals: Terminals) -> bool:
 
 
 async def watched(
-    run: Callable[[], Awaitable[Outcome]], reach: Reach, watch: CommandWatch, tracker: Tracker
+    run: Callable[[], Awaitable[Outcome]],
+    deed: str,
+    reach: Reach,
+    watch: CommandWatch,
+    tracker: Tracker,
 ) -> Outcome:
-    survey, name = await to_the_end(watch.before), reach.command[:_SHOWN_CHARS]
+    survey, name = await to_the_end(watch.before), deed[:_SHOWN_CHARS]
     begun = await to_the_end(lambda _: tracker.begin_command(name))
     gaps = [_BEYOND_FILES, *[f"the background command {name}"] * reach.background]
     try:

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -41,7 +41,19 @@ class Missing:
     written: str
 
 
-def mentions_in(text: str, root: Path) -> Iterator[Mention | Missing]:
+@dataclass(frozen=True)
+class Resource:
+    """An MCP server's."""
+
+    written: str
+
+    def __str__(self) -> str:
+        return self.written
+
+
+def mentions_in(
+    text: str, root: Path, resource_among: Callable[[list[str]], str] | None = None
+) -> Iterator[Mention | Missing | Resource]:
     """It blocks. Of the paths that the words after an @ can be, the longest that exists counts."""
     end = 0
     for found in _CODE_OR_SIGN.finditer(text):
@@ -51,7 +63,11 @@ def mentions_in(text: str, root: Path) -> Iterator[Mention | Missing]:
         readings = _readings(rest)
         spellings = ((spelt, size) for path, size in readings for spelt in _spellings(path))
         path, size = next((each for each in spellings if _exists(root, each[0])), ("", 0))
-        if path:
+        resource = resource_among([each for each, _ in readings]) if resource_among else ""
+        if len(resource) > len(path):
+            end = found.end() + dict(readings)[resource]
+            yield Resource(resource)
+        elif path:
             end = found.end() + size
             yield Mention(path, *_line_range(_LINES.match(text, end)))
         elif readings and _SURELY_A_PATH.search(readings[-1][0]):

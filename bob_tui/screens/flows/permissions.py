@@ -8,6 +8,7 @@ from bob_tui.core.overviews import Permission, Permissions
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.wording import GROUP_NOUNS, listed
 from bob_tui.screens.dialog import Back, Dialog, Done, Flow
+from bob_tui.screens.flows.mcp import confirm_servers
 from bob_tui.widgets.question import Option, Question
 
 _SOURCES = {
@@ -40,6 +41,8 @@ async def settle_folder(dialog: Dialog) -> None:
     try:
         if dialog.status().question == "trust":
             await _ask_trust(dialog)
+        elif dialog.status().question == "servers":
+            await confirm_servers(dialog)
         else:
             await _confirm_commands(dialog)
     except (Back, Done):

@@ -78,8 +78,13 @@ def _typed(raw: str, types: set[str], lenient: bool) -> Any:
 def _types(field: Any) -> set[str]:
     if not isinstance(field, dict):
         return {"string"}
-    declared = field.get("type", [])
-    types = {declared} if isinstance(declared, str) else set(declared)
-    if any(isinstance(choice, str) for choice in field.get("enum", ())):
+    types = {kind for kind in _each(field, "type") if isinstance(kind, str)}
+    if any(isinstance(choice, str) for choice in _each(field, "enum")):
         types.add("string")
-    return types.union(*map(_types, [*field.get("anyOf", ()), *field.get("oneOf", ())]))
+    return types.union(*map(_types, [*_each(field, "anyOf"), *_each(field, "oneOf")]))
+
+
+def _each(field: dict[str, Any], key: str) -> list[Any]:
+    """An MCP server's schema can hold anything."""
+    value = field.get(key, [])
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,1 @@
+"""BOB as a client of MCP servers. Only `link`, `pipes` and `web` import the SDK."""

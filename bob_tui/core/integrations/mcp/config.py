@@ -1,0 +1,163 @@
+"""Reads the mcp.json files, as other programs write them and as people save them."""
+
+import hashlib
+import json
+import shlex
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from bob_tui.core.errors import UsageError
+from bob_tui.core.integrations.mcp.files import PROJECT_FILES
+from bob_tui.core.settings.loader import explain
+from bob_tui.core.settings.ui import fold
+from bob_tui.core.wording import cause_of, home_relative
+
+FILE_BYTES = 100_000
+_LISTS = ("mcpservers", "servers")
+_SYNONYMS = {"serverurl": "url", "httpurl": "url", "transport": "type"}
+
+
+def _kind(value: object) -> str:
+    kind = fold(str(value))
+    return "http" if kind == "streamablehttp" else kind
+
+
+def _as_typed(value: object) -> object:
+    return json.dumps(value) if isinstance(value, bool | int | float) else value
+
+
+Word = Annotated[str, BeforeValidator(_as_typed)]
+
+
+class Entry(BaseModel):
+    """Other programs' own fields are passed over."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    type: Annotated[Literal["", "stdio", "http", "sse"], BeforeValidator(_kind)] = ""
+    command: str = ""
+    args: list[Word] = []
+    env: dict[str, Word] = {}
+    env_file: str = ""
+    cwd: str = ""
+    url: str = ""
+    headers: dict[str, Word] = {}
+    disabled: bool = False
+
+    @property
+    def is_remote(self) -> bool:
+        return self.type != "stdio" if self.type else not self.command.strip()
+
+    def lines(self) -> tuple[str, ...]:
+        if self.is_remote:
+            return (self.url, *(f"{name}: {text}" for name, text in self.headers.items()))
+        places = {"in the folder": self.cwd, "with the variables of": self.env_file}
+        return (
+            shlex.join([self.command.strip(), *self.args]),
+            *(f"{name}={text}" for name, text in self.env.items()),
+            *(f"{what} {place}" for what, place in places.items() if place),
+        )
+
+
+@dataclass(frozen=True)
+class ServerConfig:
+    name: str
+    source: str
+    is_projects: bool
+    entry: Entry
+    problem: str = ""
+
+    @property
+    def key(self) -> str:
+        """Stored answers are filed under it, so it counts only what the entry sets."""
+        facts = [self.name, self.source, self.problem, self.entry.model_dump(exclude_defaults=True)]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def read_configs(own: Path, project: Path | None) -> tuple[list[ServerConfig], list[str]]:
+    """The servers, those with the better right to a name first, and the unreadable files."""
+    files = {project / name: name for name in PROJECT_FILES} if project else {}
+    files[own] = home_relative(own)
+    configs: list[ServerConfig] = []
+    problems = []
+    for path, source in files.items():
+        try:
+            configs += _configs_in(_read(path), source, path != own)
+        except UsageError as why:
+            problems.append(f"{source} is skipped: {why}.")
+    return configs, problems
+
+
+def _read(path: Path) -> bytes:
+    try:
+        facts = path.stat()
+        if not stat.S_ISREG(facts.st_mode):
+            raise UsageError("it is not a file; replace or remove it")
+        if facts.st_size > FILE_BYTES:
+            raise UsageError("it is over the limit of 100 KB; shorten it")
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+    except OSError as error:
+        raise UsageError(cause_of(error).lower()) from None
+
+
+@lru_cache(maxsize=6)  # the files are looked at before each turn, and json5 is slow
+def _configs_in(data: bytes, source: str, is_projects: bool) -> tuple[ServerConfig, ...]:
+    configs: dict[str, ServerConfig] = {}
+    for written, values in _entries(_parse(data)):
+        name = "-".join(written.split())
+        if not (name and name.isprintable()):
+            raise UsageError("a server has no usable name; give it one")
+        if name.casefold() in configs:
+            raise UsageError(f'two servers are named "{name}"; rename one')
+        entry, problem = _entry(values)
+        problem = problem and f"In {source}, {problem}"
+        configs[name.casefold()] = ServerConfig(name, source, is_projects, entry, problem)
+    return tuple(configs.values())
+
+
+def _parse(data: bytes) -> Any:
+    try:
+        if not (text := data.decode("utf-8-sig")).strip():
+            return {}
+        import json5
+
+        return json5.loads(text, allow_duplicate_keys=False)
+    except UnicodeDecodeError:
+        raise UsageError("it is not UTF-8; save it again as UTF-8") from None
+    except RecursionError:
+        raise UsageError("it is nested too deeply; correct it") from None
+    except ValueError as error:
+        place = str(error).replace("<string>:", "line ").rstrip(".")
+        raise UsageError(f"it is not valid JSON ({place}); correct that place") from None
+
+
+def _entries(document: Any) -> Iterator[tuple[str, Any]]:
+    is_table = isinstance(document, dict)
+    lists = [value for key, value in document.items() if fold(key) in _LISTS] if is_table else []
+    if (document and not lists) or not all(isinstance(servers, dict) for servers in lists):
+        raise UsageError('it should read {"mcpServers": {"NAME": {"command": …}}}')
+    for servers in lists:
+        yield from servers.items()
+
+
+def _entry(values: Any) -> tuple[Entry, str]:
+    if not isinstance(values, dict):
+        return Entry(), "its entry should be an object with a command or a url."
+    fields = {fold(name): name for name in Entry.model_fields} | _SYNONYMS
+    given = {fields.get(fold(k), k): v for k, v in values.items() if v is not None}
+    try:
+        entry = Entry.model_validate(given)
+    except ValidationError as error:
+        return Entry(), explain(error)
+    if not (entry.url if entry.is_remote else entry.command).strip():
+        needed = {"": "a command or a url", "stdio": "a command"}.get(entry.type, "a url")
+        return entry, f"its entry needs {needed}."
+    return entry, ""
