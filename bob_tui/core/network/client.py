@@ -45,6 +45,12 @@ class Network:
             self._client = self._client or async_client(self._router)
             return self._client
 
+    def separate_client(self) -> "httpx.AsyncClient":
+        """Shares no cookie or connection with another. Get it in a thread, and close it."""
+        from bob_tui.core.network.transports import async_client
+
+        return async_client(self._router)
+
     def blocking_client(self) -> "httpx.Client":
         """A new client, which the caller closes."""
         from bob_tui.core.network.transports import blocking_client

@@ -1,8 +1,11 @@
 """Transports that choose the way for each request, so that redirects are routed too."""
 
 import asyncio
+import socket
 import ssl
 import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Generic, TypeVar
 from urllib.parse import unquote, urlsplit
 
@@ -15,7 +18,10 @@ from bob_tui.core.network.proxies import Proxy, proxy_for_url
 from bob_tui.core.network.router import Router
 
 NEVER_PROXIED = "bob.never_proxied"  # a request extension that callers may set
+# Another, for a client that serves one host: the only addresses at which to reach it directly.
+ADDRESSES = "bob.addresses"
 CONNECT_SECONDS = 15
+NEXT_ADDRESS_SECONDS = 3
 
 _TIMEOUT = httpx.Timeout(60, connect=CONNECT_SECONDS)
 _HEADERS = {"User-Agent": f"bob-tui/{__version__}"}
@@ -75,6 +81,8 @@ class _AsyncTransport(_Routing[httpx.AsyncHTTPTransport], httpx.AsyncBaseTranspo
         proxy = self._meant_proxy(request)
         way = self._set_out(request, proxy, bool(proxy and await self._router.abypasses(proxy)))
         pool = self._pools.get(way) or await asyncio.to_thread(self.pool, way)
+        if ADDRESSES in request.extensions and not request.extensions[PROXY_USED]:
+            return await _send_to(request.extensions[ADDRESSES], request, pool)
         response = await pool.handle_async_request(request)
         if refusal := _proxy_refusal(request, response):
             await response.aclose()
@@ -99,6 +107,30 @@ class _BlockingTransport(_Routing[httpx.HTTPTransport], httpx.BaseTransport):
     def close(self) -> None:
         for pool in list(self._pools.values()):
             pool.close()
+
+
+async def _send_to(
+    addresses: Sequence[str], request: httpx.Request, pool: httpx.AsyncHTTPTransport
+) -> httpx.Response:
+    """A second lookup could give another address than the one that the caller has judged."""
+    if not addresses:
+        raise httpx.ConnectError("") from socket.gaierror(socket.EAI_NONAME, "")
+
+    async def send(address: str, **timeouts: float) -> httpx.Response:
+        extensions = dict(request.extensions)
+        extensions["sni_hostname"] = request.url.raw_host.decode().removesuffix(".")
+        extensions["timeout"] = extensions["timeout"] | timeouts
+        url, headers = request.url.copy_with(host=address), request.headers
+        return await pool.handle_async_request(
+            httpx.Request(
+                request.method, url, headers=headers, stream=request.stream, extensions=extensions
+            )
+        )
+
+    for address in addresses[:-1]:
+        with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+            return await send(address, connect=NEXT_ADDRESS_SECONDS)
+    return await send(addresses[-1])
 
 
 def _tls_context(secure: bool) -> ssl.SSLContext:

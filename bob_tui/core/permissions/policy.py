@@ -39,6 +39,8 @@ class Visit:
     is_private: bool = False
     reason: str = ""
     """For the user, such as the redirect that leads here or the address behind the name."""
+    address: str = ""
+    """The private one that the name leads to. A grant covers no other."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from bob_tui.core.tools import (
     skill,
     subagent,
     todo,
+    web,
 )
 from bob_tui.core.tools.base import Tool
 
@@ -24,6 +25,7 @@ _FAMILIES: tuple[tuple[Tool[Any], ...], ...] = (
     git_read.TOOLS,
     edit.TOOLS,
     execute.TOOLS,
+    web.TOOLS,
     memory.TOOLS,
     todo.TOOLS,
     subagent.TOOLS,

@@ -36,7 +36,7 @@ class Visits:
             always_asks=always_asks,
             asker=self.asker,
             sent=visit.url,
-            host=visit.host,
+            host=f"{visit.host} at {visit.address}" if visit.address else visit.host,
         )
         if self.approvals.is_granted(approval):
             return
