@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from bob_tui.cli import console
 from bob_tui.cli.console import say
-from bob_tui.core.credentials.keys import KEY_CHARS, KEY_TOO_LONG, accept_key, accept_name
+from bob_tui.core.credentials.keys import KEY_CHARS, KEY_TOO_LONG, accept_key, accept_name, fold
 from bob_tui.core.credentials.store import PASSPHRASE_VARIABLE, PLACE_NAMES, Place, SecretStore
 from bob_tui.core.errors import BobError, KeyNeeded, PassphraseNeeded, UsageError
 from bob_tui.core.options import SessionOptions
@@ -107,13 +107,21 @@ def _set(store: SecretStore, name: str) -> None:
 
 
 def _warn_if_unused(name: str) -> None:
+    from bob_tui.core.settings.key_names import CONNECTION, SEARCH, holder_of
     from bob_tui.core.settings.loader import load_settings
 
     with suppress(UsageError):  # the key is stored, whatever state the settings are in
         settings, _ = load_settings(Folders.locate().config_file)
-        profile = settings.find_profile(name)
-        if settings.models and not profile:
-            names = ", ".join(each.name for each in settings.models)
+        profile, holder = settings.find_profile(name), holder_of(settings, name)
+        connections, search = settings.planning.connections, settings.web_search
+        if holder == CONNECTION:
+            if any(os.environ.get(c.token_env) for c in connections if fold(c.name) == fold(name)):
+                say("The connection's tokenEnv comes first; remove that setting to use this key.")
+        elif holder == SEARCH:
+            if search.api_key and search.provider == fold(name):
+                say("webSearch.apiKey comes first; remove that setting to use this key.")
+        elif settings.models and not profile:
+            names = ", ".join([*(p.name for p in settings.models), *(c.name for c in connections)])
             say(f"No profile has this name, so none uses the key yet. There are: {names}.")
         elif profile and profile.auth_method != "apiKey":
             say('The profile uses it only with authMethod = "apiKey".')

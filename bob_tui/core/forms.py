@@ -9,9 +9,12 @@ Path = tuple[str, ...]
 PROFILES: Path = ("models",)
 PROMPTS: Path = ("system_prompts",)
 REVIEWERS: Path = ("control_agents", "profiles")
+CONNECTIONS: Path = ("planning", "connections")
+ACTIVE_CONNECTION: Path = ("planning", "active_connection")
+SEARCH_KEY: Path = ("web_search", "api_key")
 
 KeyPlace = Literal["keyring", "encrypted", "plain", "memory"]
-SettingKind = Literal["text", "long text", "switch", "choice", "lines", "entries"]
+SettingKind = Literal["text", "long text", "switch", "choice", "lines", "entries", "key"]
 
 
 @record
@@ -45,6 +48,8 @@ class ListEntry:
     is_built_in: bool = False
     is_changed: bool = False
     is_off: bool = False
+    key_source: str = ""
+    """Where a connection's token is, if it has one."""
 
 
 @record
@@ -88,3 +93,62 @@ class KeyPlaces:
     keyring_problem: str
     has_passphrase: bool
     is_unlocked: bool
+
+
+@record
+class ConnectionDraft:
+    """A backlog connection that is being set up. Its fields are those of the settings."""
+
+    name: str = ""
+    provider_type: str = ""
+    base_url: str = ""
+    owner: str = ""
+    repo: str = ""
+    token_env: str = ""
+
+
+@record
+class Remote:
+    name: str
+    url: str
+    """Of its web page."""
+    provider_type: str
+    is_certain: bool
+    """On a server of one's own, the kind of host and that page are guesses."""
+
+
+@record
+class BacklogHost:
+    label: str
+    unit: str
+    """What has a backlog there."""
+    example: str
+    token_help: str
+
+
+BACKLOG_HOSTS = {
+    "github": BacklogHost(
+        "GitHub",
+        "repository",
+        "https://github.com/OWNER/REPO",
+        "A fine-grained token that may read and write Issues, or a classic one with scope repo.",
+    ),
+    "gitlab": BacklogHost(
+        "GitLab",
+        "project",
+        "https://gitlab.com/GROUP/PROJECT",
+        "A personal or project access token with the scope api.",
+    ),
+    "azureDevOps": BacklogHost(
+        "Azure DevOps",
+        "project",
+        "https://dev.azure.com/ORGANISATION/PROJECT",
+        "A personal access token with the scope Work Items (Read & write).",
+    ),
+    "gitea": BacklogHost(
+        "Gitea",
+        "repository",
+        "https://git.example.org/OWNER/REPO",
+        "An access token with the scopes write:issue and read:repository.",
+    ),
+}

@@ -4,6 +4,7 @@ from dataclasses import field
 from typing import Generic, TypeVar
 
 from bob_tui.core.forms import (
+    ConnectionDraft,
     Draft,
     KeyPlace,
     KeyPlaces,
@@ -11,6 +12,7 @@ from bob_tui.core.forms import (
     Offer,
     Owner,
     Path,
+    Remote,
     Setting,
     Trial,
 )
@@ -280,6 +282,39 @@ class RemoveEntry(Query[None]):
     owner: Owner
 
 
+@record
+class GetSearchKeyName(Query[str]):
+    """The name to store the search provider's key under."""
+
+
+# Backlog connections
+
+
+class ConnectionQuery(Query[Reply]):
+    pass
+
+
+@record
+class FindRemotes(ConnectionQuery[tuple[Remote, ...]]):
+    """The workspace's, less those that have a connection."""
+
+
+@record
+class DraftConnection(ConnectionQuery[ConnectionDraft]):
+    provider_type: str
+    address: str = field(repr=False)
+
+
+@record
+class AddConnection(ConnectionQuery[None]):
+    draft: ConnectionDraft
+
+
+@record
+class TryConnection(ConnectionQuery[str]):
+    name: str
+
+
 # The set-up
 
 
@@ -326,6 +361,8 @@ class GetKeyPlaces(Query[KeyPlaces]):
 
 @record
 class SaveKey(Query[None]):
+    """For a connection or a search provider too."""
+
     profile: str
     place: KeyPlace
     key: str = field(repr=False)

@@ -18,15 +18,26 @@ from bob_tui.core.configuration.fields import (
     require_room,
     written_at,
 )
-from bob_tui.core.credentials.keys import accept_name
+from bob_tui.core.credentials.keys import accept_name, fold
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import BobError, UsageError
-from bob_tui.core.forms import PROFILES, PROMPTS, KeyPlace, Owner, Path
+from bob_tui.core.forms import (
+    ACTIVE_CONNECTION,
+    CONNECTIONS,
+    PROFILES,
+    PROMPTS,
+    SEARCH_KEY,
+    KeyPlace,
+    Owner,
+    Path,
+)
+from bob_tui.core.settings.key_names import CONNECTION, SEARCH, holder_of
 from bob_tui.core.settings.loader import Location, dotted, variable_for
 from bob_tui.core.settings.model import LEGACY_PROFILE, LegacyAzure, Profile, Settings
 from bob_tui.core.settings.writer import ConfigEdit, edit_config
 
 _LEGACY = "azure"
+_WITH_KEYS = (PROFILES, CONNECTIONS)
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,9 @@ class Changes:
     secrets: SecretStore
 
     def change(self, owner: Owner, path: Path, text: str | None) -> None:
+        if path == SEARCH_KEY and text is None:
+            self._remove_search_key()
+            return
         field = fields_for(owner).get(path)
         if not field or field.entry_model:
             raise UsageError(f"{dotted(path)} is not a setting that takes a value.")
@@ -74,6 +88,9 @@ class Changes:
             # The legacy profile comes last, and would stop being the one in use.
             if path == PROFILES and self.settings.models and not edit.get(PROFILES):
                 edit.set(("active_model",), edit.get(("active_model",)) or LEGACY_PROFILE)
+            # So would a connection that was active for being the only one.
+            if path == CONNECTIONS and len(only := self.settings.planning.connections) == 1:
+                edit.set(ACTIVE_CONNECTION, edit.get(ACTIVE_CONNECTION) or only[0].name)
             edit.put_entry(path, owner.name, values)
 
     def remove(self, owner: Owner) -> None:
@@ -87,7 +104,7 @@ class Changes:
             if not built_in(owner):
                 self._redirect(edit, owner, None)
         try:
-            if owner.path == PROFILES and self.secrets.place_of(owner.name):
+            if owner.path in _WITH_KEYS and self.secrets.place_of(owner.name):
                 self.secrets.remove(owner.name)
         except BobError:
             raise UsageError(
@@ -96,15 +113,32 @@ class Changes:
             ) from None
 
     def save_key(self, name: str, key: str, place: KeyPlace) -> None:
-        """A key that is kept replaces the profile's other sources, which would win over it."""
+        """A key that is kept replaces its holder's other sources, which would win over it."""
         self.secrets.set(name, key, place)
-        profile = self.settings.find_profile(name)
-        if not profile or place == "memory":
+        if place == "memory":
             return
-        if profile.api_key_env or profile.api_key_command or profile.auth_method != "apiKey":
+        holder, profile = holder_of(self.settings, name), self.settings.find_profile(name)
+        search, connection = self.settings.web_search, Owner(CONNECTIONS, name)
+        if holder == CONNECTION and require_entry(self.settings, connection).token_env:
+            with self._editing(connection) as edit:
+                edit.put_entry(CONNECTIONS, name, {"token_env": None})
+        elif holder == SEARCH and search.api_key and fold(name) == search.provider:
+            with edit_config(self.file) as edit:
+                edit.set(SEARCH_KEY, None)
+        elif profile and (
+            profile.api_key_env or profile.api_key_command or profile.auth_method != "apiKey"
+        ):
             sources = dict.fromkeys(("api_key_env", "api_key_command", "auth_method"))
             with self._editing(Owner(PROFILES, name)) as edit:
                 edit.put_entry(PROFILES, name, sources)
+
+    def _remove_search_key(self) -> None:
+        if self.settings.web_search.api_key:
+            with edit_config(self.file) as edit:
+                edit.set(SEARCH_KEY, None)
+        provider = self.settings.web_search.provider
+        if holder_of(self.settings, provider) == SEARCH and self.secrets.place_of(provider):
+            self.secrets.remove(provider)
 
     def _change_built_in(self, edit: ConfigEdit, owner: Owner, field: str, value: Any) -> None:
         """Only what differs is written, so that the rest follows BOB's updates."""
@@ -128,7 +162,7 @@ class Changes:
             with self._editing(owner) as edit:
                 self._redirect(edit, owner, name)
                 edit.put_entry(owner.path, owner.name, {"name": name})
-                if owner.path == PROFILES:
+                if owner.path in _WITH_KEYS:
                     self.secrets.rename(owner.name, name)
                     has_moved_key = True
         except BobError:
@@ -191,10 +225,16 @@ class Changes:
         raise UsageError(f"{dotted(field.path)} should be one of: {names or 'none so far'}.")
 
     def _require_free(self, owner: Owner) -> None:
-        if owner.path == PROFILES:
-            accept_name(owner.name)  # or its key could never be stored
         if find_entry(self.settings, owner):
             raise UsageError(f'The name "{owner.name}" is taken; choose another.')
+        if owner.path not in _WITH_KEYS:
+            return
+        accept_name(owner.name)  # or its key could never be stored
+        if holder := holder_of(self.settings, owner.name):
+            raise UsageError(
+                f'"{owner.name}" is the name of {holder}, and the two would share one key; '
+                "choose another."
+            )
 
 
 def _convert_legacy(edit: ConfigEdit, profile: Profile) -> None:

@@ -2,20 +2,33 @@
 
 import asyncio
 import importlib
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from bob_tui.core import queries
+from bob_tui.core.configuration import connections, search_key
 from bob_tui.core.configuration.changes import Changes
 from bob_tui.core.configuration.fields import list_entries, list_settings
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.credentials.keys import accept_key
 from bob_tui.core.credentials.store import PLACE_NAMES, SecretStore
 from bob_tui.core.errors import UsageError
-from bob_tui.core.forms import PROFILES, PROMPTS, REVIEWERS, Draft, KeyPlaces, Owner
+from bob_tui.core.forms import (
+    CONNECTIONS,
+    PROFILES,
+    PROMPTS,
+    REVIEWERS,
+    Draft,
+    KeyPlaces,
+    ListEntry,
+    Owner,
+)
+from bob_tui.core.settings.model import Settings
 from bob_tui.core.wording import home_relative
 
 
-async def answer(link: ModelLink, request: queries.Query[Any]) -> object:
+async def answer(link: ModelLink, workspace: Path, request: queries.Query[Any]) -> object:
     secrets = link.facilities.secrets
     match request:
         case queries.CheckKey(key):
@@ -30,7 +43,12 @@ async def answer(link: ModelLink, request: queries.Query[Any]) -> object:
     changes = Changes(link.facilities.folders.config_file, link.layers.own, secrets)
     match request:
         case queries.ListSettings(owner):
-            return list_settings(link.layers.own, owner)
+            listed = list_settings(link.layers.own, owner)
+            return await asyncio.to_thread(search_key.add_row, listed, link.layers.own, secrets)
+        case queries.GetSearchKeyName():
+            return search_key.name_for(link.layers.own)
+        case queries.ListEntries(path) if path == CONNECTIONS:
+            return await asyncio.to_thread(_list_connections, link.layers.own, secrets)
         case queries.ListEntries(path):
             # A project's prompts can be picked, but its reviewers can only be edited in its file.
             return list_entries(link.layers.own if path == REVIEWERS else link.settings, path)
@@ -48,6 +66,11 @@ async def answer(link: ModelLink, request: queries.Query[Any]) -> object:
             if profile := link.settings.find_profile(name):
                 client = await link.client_for(profile)
                 client.connection.credentials.given_key = key.strip() if place == "memory" else ""
+        case queries.ConnectionQuery():
+            await asyncio.to_thread(importlib.import_module, f"{__package__}.connection_desk")
+            from bob_tui.core.configuration import connection_desk
+
+            return await connection_desk.answer(link, changes, workspace, request)
         case _:
             return await _set_up(link, changes, request)
     await link.reload()
@@ -96,6 +119,14 @@ async def _set_up(link: ModelLink, changes: Changes, request: queries.Query[Any]
             )
             return None
     raise TypeError(f"unknown query {request!r}")
+
+
+def _list_connections(settings: Settings, secrets: SecretStore) -> tuple[ListEntry, ...]:
+    pairs = zip(list_entries(settings, CONNECTIONS), settings.planning.connections, strict=True)
+    return tuple(
+        replace(entry, key_source=connections.token_source(connection, secrets))
+        for entry, connection in pairs
+    )
 
 
 def _key_places(secrets: SecretStore) -> KeyPlaces:

@@ -18,6 +18,7 @@ from bob_tui.core.forms import Draft, Offer
 from bob_tui.core.providers.addresses import Address
 from bob_tui.core.providers.client import ModelClient
 from bob_tui.core.providers.discovery import list_models
+from bob_tui.core.settings.key_names import holder_of
 from bob_tui.core.settings.loader import explain
 from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.settings.values import host_of, is_loopback, take_key
@@ -51,7 +52,9 @@ def complete(draft: Draft, settings: Settings) -> Draft:
     names = (f"{name} {number}" if number > 1 else name for number in count_from(1))
     return replace(
         draft,
-        name=next(free for free in names if not settings.find_profile(free)),
+        name=next(
+            free for free in names if not (settings.find_profile(free) or holder_of(settings, free))
+        ),
         endpoint=endpoint,
         model=draft.model.strip() or unquote(address.deployment),
         compatibility_mode=preset.compatibility_mode if preset else draft.compatibility_mode,

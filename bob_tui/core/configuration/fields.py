@@ -8,8 +8,10 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
+from bob_tui.core.configuration import connections
 from bob_tui.core.errors import UsageError
 from bob_tui.core.forms import (
+    CONNECTIONS,
     PROFILES,
     PROMPTS,
     REVIEWERS,
@@ -26,6 +28,7 @@ from bob_tui.core.settings.prompts import all_prompts, fold_name
 from bob_tui.core.settings.reviewers import MAX_REVIEWERS, NO_ROOM, all_reviewers, enabled_reviewers
 from bob_tui.core.settings.values import (
     LONG_TEXT,
+    NAMES_CONNECTION,
     NAMES_PROFILE,
     NAMES_PROMPT,
     NOT_SHOWN,
@@ -55,8 +58,8 @@ class Field:
     @property
     def refers_to(self) -> Path:
         """The list whose entries this setting names, if any."""
-        marks = (mark for mark in (NAMES_PROFILE, NAMES_PROMPT) if mark in self.info.metadata)
-        return tuple(marks)
+        marks = (NAMES_PROFILE, NAMES_PROMPT, NAMES_CONNECTION)
+        return next((tuple(mark.split(".")) for mark in marks if mark in self.info.metadata), ())
 
     def value_in(self, holder: Any) -> Any:
         for name in self.path:
@@ -72,6 +75,8 @@ class Field:
             raise UsageError(
                 f"{dotted(self.path)} would put a key into the settings file; store it with /key."
             )
+        if self.path == ("base_url",) and "@" in value:
+            raise UsageError("baseUrl takes no user name or password; set the token instead.")
         if text is not None and get_origin(kind) is list:
             value = lines
         elif not value and self.is_required:
@@ -163,7 +168,13 @@ def list_settings(settings: Settings, owner: Owner) -> tuple[Setting, ...]:
         require_room(settings, owner.path)
     fields = [f for f in fields_for(owner).values() if not ("name" in f.path and built_in(owner))]
     fields.sort(key=lambda field: not field.entry_model)
-    return tuple(_describe(field, holder, settings, owner) for field in fields)
+    listed = tuple(_describe(field, holder, settings, owner) for field in fields)
+    is_connection = owner.path == CONNECTIONS and owner.name
+    return (
+        connections.in_own_terms(require_entry(settings, owner), listed)
+        if is_connection
+        else listed
+    )
 
 
 def list_entries(settings: Settings, path: Path) -> tuple[ListEntry, ...]:
@@ -186,6 +197,13 @@ def _list_entry(settings: Settings, path: Path, entry: Any) -> ListEntry:
     if path == REVIEWERS:
         detail = " · ".join(filter(None, (entry.model_profile_name, entry.system_prompt)))
         return replace(listed, detail=detail, is_off=not entry.enabled)
+    if path == CONNECTIONS:
+        named, is_only = (
+            settings.planning.active_connection,
+            settings.planning.connections == [entry],
+        )
+        is_active = is_named(owner, named) if named else is_only
+        return replace(listed, detail=connections.summary(entry), is_default=is_active)
     return listed
 
 

@@ -14,15 +14,22 @@ from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_settings import EnvSettingsSource, SettingsError
 
+from bob_tui.core.credentials import keys
 from bob_tui.core.errors import UsageError
-from bob_tui.core.forms import REVIEWERS
-from bob_tui.core.settings.model import LEGACY_PROFILE, Profile, Settings
+from bob_tui.core.forms import CONNECTIONS, REVIEWERS
+from bob_tui.core.settings.key_names import clash_in
+from bob_tui.core.settings.model import LEGACY_PROFILE, BacklogConnection, Profile, Settings
 from bob_tui.core.settings.prompts import fold_name
 from bob_tui.core.settings.reviewers import fault_in
 from bob_tui.core.settings.ui import fold
 from bob_tui.core.wording import home_relative
 
 Location = Sequence[str | int]
+
+_MISPLACED_KEYS: dict[type[BaseModel], tuple[str, ...]] = {
+    Profile: ("apikey",),
+    BacklogConnection: ("apikey", "token", "pat"),
+}
 
 
 def load_settings(path: Path) -> tuple[Settings, list[str]]:
@@ -73,7 +80,9 @@ def validate(values: dict[str, Any], source: str, *, from_environment: bool = Tr
     require_unique((profile.name.casefold() for profile in settings.models), "profiles", source)
     require_unique((fold_name(p.name) for p in settings.system_prompts), "prompts", source)
     connections = settings.planning.connections
-    require_unique((entry.name.casefold() for entry in connections), "connections", source)
+    require_unique((keys.fold(entry.name) for entry in connections), "connections", source)
+    if clash := clash_in(settings):
+        raise UsageError(f"In {source}, {clash}.")
     reviewers = settings.control_agents.profiles
     source = (variable_for(REVIEWERS) if from_environment else "") or source
     require_unique((fold_name(entry.name) for entry in reviewers), "reviewers", source)
@@ -178,10 +187,11 @@ class Spelling:
         result: dict[str, Any] = {}
         for written, value in table.items():
             name = fields.get(fold(written))
-            if name is None and model is Profile and fold(written) == "apikey":
+            if name is None and fold(written) in _MISPLACED_KEYS.get(model, ()):
                 self.warnings.append(
                     f"Ignored {dotted((*at, written))} in {self.source}: keys do not belong there. "
-                    "Remove it, and store it with /key or bob secret set."
+                    f"Remove it, and store it with {'/key' if model is Profile else '/settings'} "
+                    "or bob secret set."
                 )
             elif name is None:
                 near = difflib.get_close_matches(fold(written), fields, n=1, cutoff=0.7)
@@ -216,6 +226,8 @@ def explain(error: ValidationError, at: Location = ()) -> str:
         problem = "should be a list; start each profile with [[models]]"
     elif fault["type"] == "list_type" and location == REVIEWERS:
         problem = f"should be a list; start each reviewer with [[{dotted(REVIEWERS)}]]"
+    elif fault["type"] == "list_type" and location == CONNECTIONS:
+        problem = f"should be a list; start each connection with [[{dotted(CONNECTIONS)}]]"
     elif fault["type"] == "model_type":
         problem = "should be a table of settings"
     else:

@@ -13,6 +13,7 @@ from bob_tui.core.settings.ui import ThemeName
 from bob_tui.core.settings.values import (
     EMBEDDED_ENDPOINT,
     LONG_TEXT,
+    NAMES_CONNECTION,
     NAMES_PROFILE,
     NAMES_PROMPT,
     NOT_SHOWN,
@@ -218,7 +219,9 @@ class BacklogConnection(Section):
 
 class PlanningSettings(Section):
     connections: list[BacklogConnection] = setting([], "Add, edit, test and remove backlogs")
-    active_connection: str = setting("", "The backlog in use; needed only with several")
+    active_connection: Annotated[str, NAMES_CONNECTION] = setting(
+        "", "The backlog in use; needed only with several"
+    )
 
 
 class McpSettings(Section):

@@ -22,12 +22,22 @@ async def replace_key(dialog: Dialog, profile: str) -> None:
     sources = [s.name for s in settings if s.name in _OTHER_SOURCES and s.value]
     sources += ["Entra ID" for s in settings if s.name == "authMethod" and "azure" in s.value]
     text = f"A key that you keep takes the place of {' and '.join(sources)}." if sources else ""
+    await take_key(dialog, profile, f"API key for {profile}", text)
+
+
+async def replace_search_key(dialog: Dialog) -> None:
+    provider = await dialog.client.query(queries.GetSearchKeyName())
+    text = "It is kept apart from the settings, and takes the place of one in config.toml."
+    await take_key(dialog, provider, f"API key for {provider.title()} search", text)
+
+
+async def take_key(dialog: Dialog, name: str, title: str, text: str) -> None:
     while True:
-        key = await dialog.ask(f"API key for {profile}", text, "", "secret", KEY_PLACEHOLDER)
+        key = await dialog.ask(title, text, "", "secret", KEY_PLACEHOLDER)
         try:
             await dialog.client.query(queries.CheckKey(key))
             with suppress(Back):
-                return await keep_key(dialog, profile, key)
+                return await keep_key(dialog, name, key)
         except BobError as error:
             dialog.remark("error", str(error))
 

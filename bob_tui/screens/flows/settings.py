@@ -7,13 +7,32 @@ from functools import partial
 
 from bob_tui.core import commands, queries
 from bob_tui.core.errors import BobError
-from bob_tui.core.forms import PROFILES, PROMPTS, REVIEWERS, ListEntry, Owner, Path, Setting
+from bob_tui.core.forms import (
+    CONNECTIONS,
+    PROFILES,
+    PROMPTS,
+    REVIEWERS,
+    ListEntry,
+    Owner,
+    Path,
+    Setting,
+)
 from bob_tui.screens.dialog import Back, Dialog, Done, Flow
-from bob_tui.screens.flows.keys import replace_key, unlock
+from bob_tui.screens.flows import connections
+from bob_tui.screens.flows.keys import replace_key, replace_search_key, unlock
 from bob_tui.screens.flows.setup import report_trial, set_up
 from bob_tui.widgets.question import Field, Option, Question
 
-_TITLES = {PROFILES: "Model profiles", PROMPTS: "System prompts", REVIEWERS: "Reviewers"}
+_TITLES = {
+    PROFILES: "Model profiles",
+    PROMPTS: "System prompts",
+    REVIEWERS: "Reviewers",
+    CONNECTIONS: "Backlogs",
+}
+_LOSSES = {
+    PROFILES: "Its stored key goes with it.",
+    CONNECTIONS: "Its stored token goes with it. Nothing changes on the host.",
+}
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)\S*@")
 _SAVED = "Each change is saved to config.toml, and applies at once."
 
@@ -27,7 +46,7 @@ async def edit_settings(dialog: Dialog, owner: Owner = Owner()) -> None:  # noqa
     while True:
         settings = await dialog.client.query(queries.ListSettings(owner))
         options: list[Option[Setting | Option[Flow]]] = [
-            *(Option(a.label, a, help=a.help) for a in await _actions(dialog, owner)),
+            *(Option(a.label, a, a.detail, a.help) for a in await _actions(dialog, owner)),
             *map(_as_option, settings),
         ]
         question = Question(owner.name or "Settings", _SAVED, options=options, start=start)
@@ -41,6 +60,9 @@ async def edit_settings(dialog: Dialog, owner: Owner = Owner()) -> None:  # noqa
                 await _reset(dialog, owner, chosen)
             elif chosen.kind == "entries":
                 await edit_entries(dialog, chosen.path)
+            elif chosen.kind == "key":
+                await replace_search_key(dialog)
+                _report_saving(dialog, chosen)
             elif (text := await _edit(dialog, owner, chosen)) and chosen.path == ("name",):
                 owner = Owner(owner.path, text)
 
@@ -49,7 +71,7 @@ async def edit_entries(dialog: Dialog, path: Path) -> None:
     start = ""
     while True:
         entries = await dialog.client.query(queries.ListEntries(path))
-        options = [Option(e.name, e.name, e.detail, mark=_mark(e)) for e in entries]
+        options = [Option(e.name, e.name, e.detail, mark=_mark(path, e)) for e in entries]
         title = _TITLES.get(path, ".".join(path))
         start = await dialog.choose(title, [*options, Option("Add…", "")], start=start)
         with _staying(dialog), suppress(_Gone):
@@ -58,6 +80,9 @@ async def edit_entries(dialog: Dialog, path: Path) -> None:
             elif path == PROFILES:
                 await set_up(dialog)
                 start = dialog.status().profile
+            elif path == CONNECTIONS:
+                start = await connections.add_connection(dialog)
+                await edit_settings(dialog, Owner(path, start))
             else:
                 start = await _add(dialog, path)
 
@@ -72,7 +97,9 @@ def _staying(dialog: Dialog) -> Iterator[None]:
         dialog.remark("error", str(error))
 
 
-def _mark(entry: ListEntry) -> str:
+def _mark(path: Path, entry: ListEntry) -> str:
+    if path == CONNECTIONS:
+        return ", ".join(["no token"] * (not entry.key_source) + ["active"] * entry.is_default)
     if entry.is_off:
         return "off"
     return "edited" if entry.is_built_in and entry.is_changed else "default" * entry.is_default
@@ -84,7 +111,7 @@ def _as_option(setting: Setting) -> Option[Setting]:
     help, mark = f"{setting.help}.", ""
     if setting.variable:
         help, mark = f"{setting.variable} is set, and wins over the file. {help}", "variable"
-    elif not (setting.is_default or setting.is_required or setting.kind == "entries"):
+    elif not (setting.is_default or setting.is_required or setting.kind in ("entries", "key")):
         mark = "changed"
     return Option(setting.name, setting, value or "–", help, mark)
 
@@ -105,6 +132,8 @@ async def _actions(dialog: Dialog, owner: Owner) -> list[Option[Flow]]:
             Option("Test", test, help="Sends one small request that asks for a tool call.")
         )
         actions.append(Option("Set the key…", key, help="Keys are kept apart from the settings."))
+    if owner.path == CONNECTIONS:
+        actions += connections.actions(entry)
     if not entry.is_built_in:
         actions.append(Option("Remove…", partial(_remove, owner, "Remove"), help="Asks first."))
     elif entry.is_changed:
@@ -130,7 +159,7 @@ async def _test(profile: str, dialog: Dialog) -> None:
 
 
 async def _remove(owner: Owner, verb: str, dialog: Dialog) -> None:
-    loss = "Its stored key goes with it." if owner.path == PROFILES else "Your text is not kept."
+    loss = _LOSSES.get(owner.path, "Your text is not kept.")
     await dialog.confirm(f"{verb} {owner.name}?", loss, f"{verb} it")
     await dialog.client.query(queries.RemoveEntry(owner))
     raise _Gone
@@ -140,7 +169,9 @@ async def _reset(dialog: Dialog, owner: Owner, setting: Setting) -> None:
     if setting.is_required or setting.kind == "entries":
         dialog.remark("info", f"{setting.name} has no default to go back to.")
     elif not setting.is_default:
-        if setting.kind not in ("switch", "choice"):
+        if setting.kind == "key":
+            await dialog.confirm("Remove the search key?", "It is not kept.", "Remove it")
+        elif setting.kind not in ("switch", "choice"):
             await dialog.confirm(
                 f"Reset {setting.name}?", "What you wrote is not kept.", "Reset it"
             )
@@ -182,6 +213,10 @@ def _title(owner: str, setting: Setting) -> str:
 
 async def _change(dialog: Dialog, owner: Owner, setting: Setting, text: str | None) -> None:
     await dialog.client.query(queries.ChangeSetting(owner, setting.path, text))
+    _report_saving(dialog, setting)
+
+
+def _report_saving(dialog: Dialog, setting: Setting) -> None:
     if setting.variable:
         dialog.remark("warning", f"Saved, but {setting.variable} wins for as long as it is set.")
     else:

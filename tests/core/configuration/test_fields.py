@@ -10,6 +10,7 @@ LOCAL = Owner(PROFILES, "Local")
 SAMPLES = {
     "autoSummarizeThreshold": "0.5",
     "endpoint": "https://models.example/v1?api-version=1",
+    "searxngUrl": "http://localhost:8888",
     "url": "http://localhost:3128",
     "localServers": "http://localhost:1\nhttp://localhost:2",
     "headers": "X-One: a: b\nX.Two: #",
@@ -63,11 +64,13 @@ def another_value(setting):
 async def test_every_setting_is_listed_changed_and_restored(ask, owner, table, home):
     before = (home / "bob/config.toml").read_text()
     settings = await ask(queries.ListSettings(owner))
-    shown = {p for p in paths_of(table) if p[0] != "azure" and p[-1] != "api_key"}
-    assert {s.path for s in settings} == shown
+    assert {s.path for s in settings} == {p for p in paths_of(table) if p[0] != "azure"}
     assert all(setting.help for setting in settings)
     for setting in settings:
-        if setting.kind == "entries" or setting.name == "name":
+        if setting.kind in ("entries", "key") or setting.name in (
+            "name",
+            "planning.activeConnection",
+        ):
             continue
         await ask(queries.ChangeSetting(owner, setting.path, another_value(setting)))
         changed = await shown(ask, owner, setting.path)
