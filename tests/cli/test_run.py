@@ -268,10 +268,14 @@ def test_the_licence_and_version_are_printed(cli, request):
     assert cli("--version").stdout.startswith("bob 0.")
 
 
+HEAVY = {"textual", "tomlkit", "genai_prices", "keyring", "cryptography", "azure"}
+HEAVY |= {"mcp", "mcp_types", "httpx2", "json5", "trafilatura"}
+
+
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (["run", "go"], {"textual", "tomlkit", "genai_prices", "keyring", "cryptography", "azure"}),
+        (["run", "go"], HEAVY),
         (["--list-tasks"], {"textual", "pydantic", "httpx"}),
     ],
 )

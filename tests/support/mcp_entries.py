@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+import socket
+import subprocess
 import sys
 from pathlib import Path
 
 from bob_tui.core import mcp_queries
+from tests.core.network.servers import free_port
 from tests.support.waiting import LIMIT_SECONDS
 
 HANGS = {"command": "sleep", "args": ["600"]}
@@ -48,3 +51,26 @@ async def settled(bob):
 
 def offered(model):
     return [name for name in model.offered() if name.startswith("mcp__")]
+
+
+class Listening:
+    """A server's process that listens on a port of its own."""
+
+    def __init__(self, command):
+        """`command` gets the port, and gives the arguments."""
+        self.port = free_port()
+        self._command = command(self.port)
+        self._process = None
+
+    def start(self):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self._process = subprocess.Popen(self._command, **quiet)
+
+    def is_up(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def stop(self):
+        if self._process:
+            self._process.kill()
+            self._process.wait()

@@ -19,6 +19,7 @@ from bob_tui.core.tools.road import Road
 
 if TYPE_CHECKING:
     from bob_tui.core.agent.reviews import Reviews
+    from bob_tui.core.findings.backlog import Courier
 
 NO_REPORT = "No review has ended in this chat. /review starts one."
 NEEDS_AGENT_MODE = "A fix changes files, so it needs agent mode. Use /mode agent."
@@ -50,10 +51,12 @@ class ReviewDesk:
     ) -> None:
         self.state = ReviewState(road.publish)
         self._parts = model, road, conversation, status, findings
+        self._model = model
         self._status = status
         self._findings = findings
         self._turns = turns
         self._reviews: Reviews | None = None
+        self._courier: Courier | None = None
 
     def start(self, request: ReviewRequest) -> None:
         async def work() -> TurnResult:
@@ -79,6 +82,10 @@ class ReviewDesk:
                 prompt = await self._findings.fix_prompt(branch, finding)
                 self._turns.submit(literal(prompt))
                 return None
+            case review_queries.PreviewFinding():
+                return await (await self._loaded_courier()).preview(request)
+            case review_queries.SendFinding():
+                return await (await self._loaded_courier()).send(request)
         return await self._findings.answer(request)
 
     def _end(self, result: TurnResult) -> None:
@@ -92,3 +99,10 @@ class ReviewDesk:
 
         self._reviews = self._reviews or Reviews(*self._parts, self.state)
         return self._reviews
+
+    async def _loaded_courier(self) -> "Courier":
+        await asyncio.to_thread(importlib.import_module, "bob_tui.core.findings.backlog")
+        from bob_tui.core.findings.backlog import Courier
+
+        self._courier = self._courier or Courier(self._model, self._findings)
+        return self._courier
