@@ -1,0 +1,1 @@
+"""GitHub, GitLab, Azure DevOps and Gitea behind one interface. Start at `connections`."""
