@@ -4,6 +4,7 @@ import unicodedata
 
 from bob_tui.core import redaction
 from bob_tui.core.errors import UsageError
+from bob_tui.core.key_spelling import fold as fold
 
 KEY_CHARS = 16_384  # room for a long token; servers refuse larger headers
 NAME_CHARS = 200
@@ -33,8 +34,3 @@ def accept_name(text: str) -> str:
             f"A key's name is one line of 1 to {NAME_CHARS} characters; use its profile's name."
         )
     return name
-
-
-def fold(name: str) -> str:
-    """The one spelling under which a name is looked up."""
-    return unicodedata.normalize("NFC", name.strip().casefold())

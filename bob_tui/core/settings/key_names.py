@@ -3,7 +3,7 @@
 Two of them with one name would send each other's key to the wrong host.
 """
 
-from bob_tui.core.credentials.keys import fold
+from bob_tui.core.key_spelling import fold
 from bob_tui.core.settings.model import LEGACY_PROFILE, Settings
 
 KEYED_SEARCHES = ("brave", "jina")

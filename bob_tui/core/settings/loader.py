@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_settings import EnvSettingsSource, SettingsError
 
-from bob_tui.core.credentials import keys
+from bob_tui.core import key_spelling
 from bob_tui.core.errors import UsageError
 from bob_tui.core.forms import CONNECTIONS, REVIEWERS
 from bob_tui.core.settings.key_names import clash_in
@@ -80,7 +80,7 @@ def validate(values: dict[str, Any], source: str, *, from_environment: bool = Tr
     require_unique((profile.name.casefold() for profile in settings.models), "profiles", source)
     require_unique((fold_name(p.name) for p in settings.system_prompts), "prompts", source)
     connections = settings.planning.connections
-    require_unique((keys.fold(entry.name) for entry in connections), "connections", source)
+    require_unique((key_spelling.fold(entry.name) for entry in connections), "connections", source)
     if clash := clash_in(settings):
         raise UsageError(f"In {source}, {clash}.")
     reviewers = settings.control_agents.profiles
