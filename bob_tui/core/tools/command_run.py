@@ -56,7 +56,7 @@ class CommandRun:
         self._context, self._terminals, self._stop = context, context.terminals, stop
         self._started = time.monotonic()
         self._notes: list[str] = []
-        shell, folder = _shell(context.settings.terminal.shell), context.place.path
+        shell, folder = find_shell(context.settings.terminal.shell), context.place.path
         if not folder.is_dir() or folder.resolve() != folder:
             raise ToolError(f"The folder {folder} has just gone or moved, so nothing was run.")
         self._terminal = self._terminals.ensure(terminal, user_environment())
@@ -144,7 +144,7 @@ class CommandRun:
         return outcome_of(report, self._terminal.name, self._notes, took)
 
 
-def _shell(named: str) -> str:
+def find_shell(named: str) -> str:
     if not named:
         return shutil.which("bash") or "/bin/sh"
     if found := shutil.which(named):

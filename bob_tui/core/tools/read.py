@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 from pydantic import Field
 
@@ -16,11 +16,23 @@ from bob_tui.core.wording import count
 from bob_tui.core.workspace import files
 from bob_tui.core.workspace.edits import BOM
 from bob_tui.core.workspace.endings import flatten
+from bob_tui.core.workspace.paths import Place, Workspace
 from bob_tui.core.workspace.search import TIMEOUT_SECONDS, SearchResult, search
 
 _ROOM_FOR_NOTE = 200
 _BLOCK_BYTES = 1 << 20
 _CUT_NOTE = re.compile(r"at the size limit\. Go on with start_line=\d+\.]\Z")
+
+
+class Spot(Protocol):
+    """What reading and listing need of a tool's context."""
+
+    @property
+    def workspace(self) -> Workspace: ...
+    @property
+    def place(self) -> Place: ...
+    @property
+    def result_chars(self) -> int: ...
 
 
 class ReadFile(Arguments):
@@ -29,7 +41,7 @@ class ReadFile(Arguments):
     end_line: int | None = Field(default=None, ge=1)
 
 
-def read_file(arguments: ReadFile, context: Context, stop: threading.Event) -> Outcome:
+def read_file(arguments: ReadFile, context: Spot, stop: threading.Event) -> Outcome:
     files.require_regular_file(context.place)
     with context.place.path.open("rb") as file:
         return excerpt(file, context.place.shown, arguments, context, stop)
@@ -39,7 +51,7 @@ def excerpt(
     file: BinaryIO,
     shown: str,
     arguments: ReadFile,
-    context: Context,
+    context: Spot,
     stop: threading.Event,
     room: int = 0,
 ) -> Outcome:
@@ -89,7 +101,7 @@ class ListDirectory(Arguments):
     path: str = "."
 
 
-def list_directory(_: ListDirectory, context: Context, stop: threading.Event) -> Outcome:
+def list_directory(_: ListDirectory, context: Spot, stop: threading.Event) -> Outcome:
     place = context.place
     if not place.path.is_dir():
         if not place.path.exists():
@@ -100,7 +112,7 @@ def list_directory(_: ListDirectory, context: Context, stop: threading.Event) ->
     return INTERRUPTED if stop.is_set() else listing(names, context)
 
 
-def names_in(context: Context, stop: threading.Event) -> list[str]:
+def names_in(context: Spot, stop: threading.Event) -> list[str]:
     workspace = context.workspace
     rules, names = workspace.ignore_rules(), []
     with os.scandir(context.place.path) as entries:
@@ -113,7 +125,7 @@ def names_in(context: Context, stop: threading.Event) -> list[str]:
     return names
 
 
-def listing(names: Sequence[str], context: Context) -> Outcome:
+def listing(names: Sequence[str], context: Spot) -> Outcome:
     text = _fit(sorted(names, key=str.casefold), context, "Use search_files to find one")
     return Outcome(text or "[The folder is empty.]", count(len(names), "entry", "entries"))
 
@@ -164,7 +176,7 @@ def open_file(arguments: OpenFile, context: Context, _: threading.Event) -> Outc
     )
 
 
-def _fit(lines: Iterable[str], context: Context, advice: str) -> str:
+def _fit(lines: Iterable[str], context: Spot, advice: str) -> str:
     text, room = "\n".join(lines), context.result_chars - _ROOM_FOR_NOTE
     if len(text) <= room:
         return text

@@ -116,6 +116,15 @@ class Git:
         return [program, "--no-pager", *settings, *arguments]
 
 
+def disarming_variables(config: Mapping[str, str]) -> dict[str, str]:
+    """The same precautions, and this config, for a git that a shell will start."""
+    entries = {**_CONFIG, **config}
+    variables = {**_ENVIRONMENT, "GIT_CONFIG_COUNT": str(len(entries))}
+    for number, (key, value) in enumerate(entries.items()):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
+
+
 def leaves_work_tree(name: str) -> bool:
     """Git believes such a name in a forged index, and reads the file."""
     return name.startswith("/") or "/../" in f"/{name}/"
