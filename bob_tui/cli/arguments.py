@@ -61,6 +61,8 @@ def build_parser() -> argparse.ArgumentParser:
     _add_secret(commands.add_parser("secret", allow_abbrev=False, help="store and remove keys"))
     about = "run a model on this machine, with no account and no server"
     _add_local(commands.add_parser("local", parents=[shared], allow_abbrev=False, help=about))
+    about = "offer this folder's files and commands to another program"
+    _add_mcp(commands.add_parser("mcp", allow_abbrev=False, help=about))
     about = "check settings, model, keyring, proxy and terminal"
     doctor = commands.add_parser(
         "doctor", argument_default=argparse.SUPPRESS, allow_abbrev=False, help=about
@@ -86,6 +88,9 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         parser.error("--instance-id goes with bob chat")
     if arguments.plain and arguments.command not in (None, "chat"):
         parser.error("--plain goes with bob chat")
+    is_for_session = arguments.resume or arguments.mode or arguments.auto_approve or arguments.trust
+    if arguments.command == "mcp" and is_for_session:
+        parser.error("bob mcp serve has no session or mode; the mcp.* settings say what it allows")
     if arguments.command == "review":
         if arguments.resume or arguments.mode or arguments.auto_approve:
             parser.error("--resume, --mode and --auto-approve go with bob chat and bob run")
@@ -161,6 +166,15 @@ def _add_secret(parser: argparse.ArgumentParser) -> None:
     store.add_argument("name", metavar="NAME", help="the name of the profile that uses it")
     actions.add_parser("list", help="list the stored keys' names and places")
     actions.add_parser("rm", help="remove a key").add_argument("name", metavar="NAME")
+
+
+def _add_mcp(parser: argparse.ArgumentParser) -> None:
+    parser.add_subparsers(dest="action", required=True).add_parser(
+        "serve",
+        help="run the MCP server on stdio",
+        description="Offer the current folder to an MCP client, on stdio. The mcp.* settings in "
+        "your own config.toml say what it may reach and run.",
+    )
 
 
 def _add_local(parser: argparse.ArgumentParser) -> None:

@@ -59,6 +59,10 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         from bob_tui.core.logs import start_log
 
         start_log(arguments.log_level)
+    if arguments.command == "mcp":
+        from bob_tui.cli.mcp import serve_mcp
+
+        return serve_mcp(_workspace())
     waiter = None
     if arguments.command == "local":
         from bob_tui.cli.chat import has_terminal
