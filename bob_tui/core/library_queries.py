@@ -13,6 +13,8 @@ class Offered:
     source: str
     """Its file."""
     argument_hint: str = ""
+    is_served: bool = False
+    """It is an MCP server's prompt."""
 
 
 @record

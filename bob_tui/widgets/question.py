@@ -112,7 +112,7 @@ class QuestionBox(VerticalGroup):
         help_lines = self._help_lines(width) if rows >= CRAMPED_ROWS else []
         field_rows = 3 * bool(question.field)
         room = rows - 2 * gap - 4 - len(help_lines) - field_rows  # less the border and the keys
-        head = self._head_lines(width, clock)[: max(room - (min(len(question.options), 4) or 1), 1)]
+        head = self._head_within(width, clock, max(room - (min(len(question.options), 4) or 1), 1))
         room = max(room - len(head), 1)
         self.choices.styles.max_height = room
         self.editor.styles.max_height = 3 + room if question.field == "lines" else 5
@@ -122,11 +122,22 @@ class QuestionBox(VerticalGroup):
         self._help.display = bool(help_lines)
         self._hints.show(partial(spread, key_hints(*question.hints, enabled=self.is_armed), Text()))
 
-    def _head_lines(self, width: int, clock: str) -> list[Text]:
+    def _head_within(self, width: int, clock: str, rows: int) -> list[Text]:
+        """What a guarded question would allow must not slip out of sight unnoticed."""
+        lines = self._head_lines(width, clock, self.remarks)
+        if self.question.is_guarded and len(lines) > rows:
+            lines = self._head_lines(width, clock, [])
+            if (hidden := len(lines) - rows) > 1 and rows > 1:  # the last one is blank
+                warning = Text(f"! {hidden} more lines do not fit. Read them before you agree.")
+                warning.stylize(theme.warning)
+                lines[rows - 1] = shorten(warning, width)
+        return lines[:rows]
+
+    def _head_lines(self, width: int, clock: str, remarks: list[tuple[Tone, str]]) -> list[Text]:
         question = self.question
         title = Text.assemble((one_line(question.title), theme.strong), (f" {clock}", theme.faint))
         lines = [shorten(title, width)]
-        for tone, remark in self.remarks:
+        for tone, remark in remarks:
             sign = _TONES[tone]
             lines += hang(wrap(Text(clean(remark[:_SHOWN_CHARS]), sign.style), width - 2), sign)
         if question.text:

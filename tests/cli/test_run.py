@@ -298,9 +298,10 @@ def test_pretty_loses_no_answer_when_open_todos_make_it_go_on(cli, model, config
 
 
 def test_a_command_ends_when_bob_is_killed(spawn, model, workspace):
-    model.script(says(call("run_command", command="sleep 300 & echo $! > pid; wait")))
+    command = "sleep 300 & echo $! > pid; wait"
+    model.script(says(call("run_command", command=command, background=True)), says(model.hold()))
     bob = spawn("run", "--trust", "--auto-approve", "go")
-    pid = wait_until(lambda: pid_in(workspace / "pid"))
+    pid = wait_until(lambda: len(model.requests) == 2 and pid_in(workspace / "pid"))
     bob.kill()
     wait_until(lambda: is_gone(pid))
 

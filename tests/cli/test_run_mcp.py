@@ -22,7 +22,8 @@ def test_a_review_starts_no_server(cli, model, home, workspace):
 
 
 def test_a_server_ends_when_bob_is_killed(spawn, home):
-    own(home, deaf={"command": "sh", "args": ["-c", "echo $$ > ~/starts; exec sleep 600"]})
+    deaf = "read -r greeting; echo $$ > ~/starts; exec sleep 600"
+    own(home, deaf={"command": "sh", "args": ["-c", deaf]})
     bob = spawn("run", "go")
     [pid] = wait_until(lambda: starts(home))
     bob.kill()

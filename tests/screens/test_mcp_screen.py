@@ -52,3 +52,9 @@ def test_without_servers_it_says_where_to_name_one(start):
     terminal = start()
     terminal.press("/mcp", ENTER)
     terminal.see("No MCP server is set up. Name one in")
+
+
+def test_an_entry_that_does_not_fit_the_question_is_said_to_be_cut(start, workspace):
+    name_servers(workspace / ".mcp.json", shop={"command": "true", "args": ["padding"] * 200})
+    record_trust(Folders.locate(), workspace, trusted=True)
+    start(ready="more lines do not fit. Read them before you agree.")

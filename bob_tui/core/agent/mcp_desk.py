@@ -18,7 +18,7 @@ from bob_tui.core.mcp_queries import McpServers
 from bob_tui.core.providers.base import Waiting
 from bob_tui.core.tools.base import Tool
 from bob_tui.core.tools.catalogue import TOOLS, is_disabled
-from bob_tui.core.wording import abridged, home_relative, listed
+from bob_tui.core.wording import home_relative, listed
 
 if TYPE_CHECKING:
     from bob_tui.core.integrations.mcp.names import Resources
@@ -167,7 +167,7 @@ class McpDesk:
         if not (awaited := starting()):
             return
         self._notify("info", f"Waiting up to {FIRST_WAIT_SECONDS}s for {_named(awaited)}.")
-        self._status.show_progress(Waiting("Waiting for MCP servers", FIRST_WAIT_SECONDS))
+        self._status.show_progress(Waiting("Waiting for MCP servers"))
         try:
             with suppress(TimeoutError):
                 await asyncio.wait_for(pool.until(lambda: not starting()), FIRST_WAIT_SECONDS)
@@ -176,7 +176,7 @@ class McpDesk:
             for server in (late := starting()):
                 server.was_awaited = True
         if late:
-            later = " What has started by the next turn joins then." * self._can_ask
+            later = " A server joins the first turn after its start." * self._can_ask
             self._notify("warning", f"BOB goes on without {_named(late)}, still starting.{later}")
 
     def _set_question(self, has_question: bool) -> None:
@@ -192,10 +192,8 @@ class McpDesk:
         )
 
     def _tell_failure(self, server: "Server") -> None:
-        said = "".join(f" It last said: {abridged(line, 200)}" for line in server.stderr[-1:])
-        more = "/mcp shows more and restarts it." if self._can_ask else said.strip()
-        text = f'The MCP server "{server.config.name}" failed. {server.reason} {more}'
-        self._notify("warning", text.rstrip())
+        why = f"{server.reason} See /mcp." if self._can_ask else server.full_reason
+        self._notify("warning", f'The MCP server "{server.config.name}" failed. {why}')
 
     def _tell(self, warnings: Iterable[str]) -> None:
         for text in warnings:

@@ -14,7 +14,6 @@ from bob_tui.widgets.question import Option, Question
 
 _KEYS = {"enter": "details", "tab": "restart", "delete": "stop"}
 _SIGNS: dict[ServerState, str] = {"running": "✓ ", "starting": "● ", "failed": "✗ "}
-_FITTING_ROWS, _ROW_CHARS = 9, 72
 
 
 async def show_servers(dialog: Dialog) -> None:
@@ -63,13 +62,10 @@ async def _act(dialog: Dialog, server: McpServer, key: str) -> None:
 
 
 async def _confirm(dialog: Dialog, server: McpServer) -> None:
-    lines = [one_line(line) for line in server.definition]
-    if sum(1 + len(line) // _ROW_CHARS for line in lines) > _FITTING_ROWS:
-        dialog.remark("warning", "Its entry is too long for this box. Read it under /mcp first.")
     question = Question(
         f"Start the MCP server {server.name}?",
         f"{server.source} names it, and BOB would run or call it with your rights:\n\n"
-        + "\n".join(f"  {line}" for line in lines),
+        + "\n".join(f"  {one_line(line)}" for line in server.definition),
         options=[
             Option("Don't start it", False),
             Option("Start it, now and from now on", True),

@@ -60,7 +60,7 @@ def suggest_commands(letters: str, library: Loaded) -> list[Suggestion]:
             f"/{command.name}",
             f"/{command.name} {command.argument_hint}".rstrip(),
             command.description or command.source,
-            "yours",
+            "MCP" if command.is_served else "yours",
         )
         for command in library.commands
     ]

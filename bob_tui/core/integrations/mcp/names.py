@@ -116,11 +116,8 @@ def prompts_of(servers: Iterable[Server]) -> Iterator[tuple[Offered, Server, Pro
         for prompt in server.offer.prompts:
             name = f"{_as_command(server.config.name)}:{_as_command(prompt.name)}"
             source = f"the MCP server {server.config.name}"
-            yield (
-                Offered(name, abridged(prompt.description, 200), source, hint(prompt)),
-                server,
-                prompt,
-            )
+            about = abridged(prompt.description, 200)
+            yield Offered(name, about, source, hint(prompt), is_served=True), server, prompt
 
 
 def hint(prompt: Prompt) -> str:

@@ -93,8 +93,8 @@ class Pool:
         row = self._row(self._configs[key])
         parts = {
             f"From {row.source}": row.definition,
-            "Tools": row.tools,
-            "Prompts": row.prompts,
+            "Tools": [", ".join(row.tools)],
+            "Prompts": [", ".join(row.prompts)],
             "Last lines on stderr": self._servers[key].stderr if key in self._servers else (),
         }
         lines = [f"{row.name}: {row.summary}", *filter(None, [row.reason])]
@@ -121,7 +121,7 @@ class Pool:
             state, reason = self._idle.get(key, ("stopped", ""))
             return McpServer(key, config.name, config.source, lines, state, reason)
         return replace(
-            McpServer(key, config.name, config.source, lines, server.state, server.reason),
+            McpServer(key, config.name, config.source, lines, server.state, server.full_reason),
             tools=tuple(tool.name for tool in server.offer.tools),
             prompts=tuple(f"/{offered.name}" for offered, *_ in prompts_of([server])),
             resources=len(server.offer.resources),

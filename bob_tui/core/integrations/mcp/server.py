@@ -14,6 +14,7 @@ from bob_tui.core.integrations.mcp.offer import Offer
 from bob_tui.core.integrations.mcp.process import Processes
 from bob_tui.core.mcp_queries import ServerState
 from bob_tui.core.redaction import redact
+from bob_tui.core.wording import abridged
 
 if TYPE_CHECKING:
     from bob_tui.core.integrations.mcp.link import Link
@@ -52,6 +53,11 @@ class Server:
         lines = redact(self._stderr.decode(errors="replace")).splitlines()
         is_cut = len(self._stderr) >= _KEPT_BYTES and len(lines) > 1  # perhaps inside a key
         return [line for line in lines[is_cut:] if line.strip()][-_SHOWN_LINES:]
+
+    @property
+    def full_reason(self) -> str:
+        last = self.stderr[-1:] if self.state == "failed" else []
+        return self.reason + "".join(f" It last said: {abridged(line, 200)}" for line in last)
 
     @property
     def why_absent(self) -> str:

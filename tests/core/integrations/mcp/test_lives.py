@@ -42,7 +42,7 @@ async def test_each_server_has_its_true_state_and_none_holds_another_up(bob, hom
     await bob.start(can_ask=True)
     wanted = ["starting", "failed", "failed", "running"]
     servers = await servers_when(bob, lambda s: [each.state for each in s.values()] == wanted)
-    assert servers["crashes"].reason == "It exited with code 1."
+    assert servers["crashes"].reason == "It exited with code 1. It last said: no database"
     assert '"no-such-program" was not found' in servers["missing"].reason
     assert servers["shop"].summary == "running, 8 tools, 1 prompt, 3 resources"
     assert "no database" in await bob.ask(DescribeMcpServer(servers["crashes"].key))
