@@ -9,9 +9,10 @@ from typing import Literal
 
 from bob_tui.cli import console
 from bob_tui.cli.capabilities import colour_depth, terminal_encoding
-from bob_tui.cli.secret import unlock_for_session
+from bob_tui.cli.secret import unlock_for_session, unlock_on_terminal
 from bob_tui.core import crash_log
 from bob_tui.core.agent.startup import unknown_names
+from bob_tui.core.configuration.connections import is_locked, token_source
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.configuration.trial import try_model
 from bob_tui.core.credentials.store import SecretStore
@@ -24,7 +25,8 @@ from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.layers import load_layers
-from bob_tui.core.settings.model import Profile, ProxySettings, Settings
+from bob_tui.core.settings.loader import load_settings
+from bob_tui.core.settings.model import BacklogConnection, Profile, ProxySettings, Settings
 from bob_tui.core.settings.values import host_of
 from bob_tui.core.wording import count, home_relative
 
@@ -68,6 +70,9 @@ def doctor(options: SessionOptions) -> int:
     secrets = SecretStore(folders)
     with suppress(UsageError):  # the checks tell of it
         unlock_for_session(secrets, options)
+        settings, _ = load_settings(folders.config_file)
+        if any(is_locked(connection, secrets) for connection in settings.planning.connections):
+            unlock_on_terminal(secrets)
     asyncio.run(_examine(report, options, folders, secrets))
     if "Settings" in report.failed:
         return console.USAGE
@@ -94,7 +99,13 @@ async def _examine(
         report.add("Keyring", *await asyncio.to_thread(_keyring, secrets))
     with report.checking("Proxy"):
         report.add("Proxy", *await _proxy(settings, profile))
+    if link and (connections := link.settings.planning.connections):
+        await asyncio.gather(*(_backlog(report, link, each) for each in connections))
+        if len(connections) > 1 and not link.settings.planning.active_connection:
+            report.add("Backlog", "warning", "None is active; set planning.activeConnection.")
     if not (link and profile):
+        if link:
+            await link.close()
         report.add("Model", "skipped", "Not checked, as the settings come first.")
     elif trial := await _model(report, link, profile):
         report.add("Tool calling", *_tool_calling(trial, profile))
@@ -155,6 +166,19 @@ async def _proxy(settings: Settings | None, profile: Profile | None) -> Finding:
         is_needed = carries_model and "connects directly" not in problem
         return "failed" if is_needed else "warning", problem + aside
     return "good", f"{shown} can be reached{aside and '.'}{aside}"
+
+
+async def _backlog(report: Report, link: ModelLink, connection: BacklogConnection) -> None:
+    with report.checking("Backlog"):
+        from bob_tui.core.integrations.backlog.connections import check_connection
+
+        try:
+            source = await asyncio.to_thread(token_source, connection, link.access.secrets)
+            answer = await check_connection(connection, link.access)
+        except BobError as error:
+            raise BobError(f'"{connection.name}": {error}') from None
+        whence = f" Its token is in {source}." * bool(source)
+        report.add("Backlog", "good", f'"{connection.name}": {answer}{whence}')
 
 
 async def _model(report: Report, link: ModelLink, profile: Profile) -> Trial | None:

@@ -6,7 +6,9 @@ from bob_tui.core.reviews import (
     BranchDiff,
     FindingCode,
     FindingStatus,
+    Handover,
     Inbox,
+    Parcel,
     ReviewReport,
     ReviewRequest,
     ReviewSize,
@@ -63,6 +65,23 @@ class FixFinding(FindingQuery[None]):
 
     branch: str
     id: str
+
+
+@record
+class PreviewFinding(FindingQuery[Parcel]):
+    """It sends nothing to the host."""
+
+    branch: str
+    id: str
+    connection: str = ""
+    """Empty for the active one."""
+
+
+@record
+class SendFinding(FindingQuery[Handover]):
+    """The chat gets a notice of how it went."""
+
+    parcel: Parcel
 
 
 @record

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from bob_tui.core.plans import PlanItem
 from bob_tui.core.state import FileChange, Usage
 from bob_tui.core.wire import record
 
@@ -9,6 +10,16 @@ Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 """The worst first."""
 FindingStatus = Literal["open", "fixed", "dismissed"]
+
+
+@record
+class BacklogLink:
+    id: str
+    url: str
+
+    @property
+    def label(self) -> str:
+        return f"#{self.id}"
 
 
 @record
@@ -26,6 +37,29 @@ class Finding:
     """Why it was dismissed."""
     is_stale: bool = False
     """Its file has changed since a reviewer saw it."""
+    link: BacklogLink | None = None
+    """The item that it became, in the backlog that it was last sent to."""
+
+
+@record
+class Parcel:
+    """A finding as a backlog would get it. Just this is sent, whatever changes meanwhile."""
+
+    branch: str
+    finding: Finding
+    item: PlanItem
+    text: str
+    connection: str
+    place: str
+    connections: tuple[str, ...]
+    is_locked: bool = False
+    """The token waits for the passphrase."""
+
+
+@record
+class Handover:
+    words: str
+    has_failed: bool = False
 
 
 @record

@@ -19,6 +19,7 @@ from bob_tui.core.reviews import (
     Finding,
     FindingCode,
     FindingStatus,
+    Handover,
     Inbox,
     ReviewRequest,
 )
@@ -28,6 +29,7 @@ from bob_tui.screens.branch_diff import BranchDiffScreen
 from bob_tui.screens.finding_filters import Filters, next_of
 from bob_tui.screens.mirror import Mirror
 from bob_tui.screens.reader import FileViewer
+from bob_tui.screens.sending import offer_to_backlog
 from bob_tui.widgets import inbox_text
 from bob_tui.widgets.bars import Bar, hint_gap, key_hints, screen_title
 from bob_tui.widgets.cards import Cards
@@ -42,11 +44,14 @@ _CODE_SECONDS = 0.1
 _RELOAD_SECONDS = 0.5
 
 
-async def open_findings(screen: KeyboardScreen, client: Client) -> None:
+async def open_findings(screen: KeyboardScreen, client: Client, start: str = "") -> None:
+    """`start` is the id of the card to choose."""
     revision = screen.mirror.findings.revision
     inbox = await client.query(queries.ListFindings())
     findings = FindingsScreen(client, screen.mirror, inbox, revision)
     await screen.app.push_screen(findings)
+    if wanted := next((finding for finding in inbox.findings if finding.id == start), None):
+        findings.cards.find(wanted)
     with suppress(BobError):  # no review has ended in this chat
         report = await client.query(queries.GetReviewReport())
         if report.failures or report.was_interrupted:
@@ -71,7 +76,7 @@ class FindingsScreen(KeyboardScreen):
         """None follows the branch in view."""
         self._first_branch = inbox.branch
         self._reviewers: list[str] = []
-        self._own_changes = 0
+        self._own_changes = self._under_way = 0
         self._code_is_for: Finding | None = None
         self._dismissing: Finding | None = None
         self._is_reviewing = self._awaits_report = self._was_covered = False
@@ -148,9 +153,21 @@ class FindingsScreen(KeyboardScreen):
             opened = FileOpened(finding.file, code.text, code.line or 0)
             workspace = self.mirror.status.workspace if inbox.is_checked_out else None
             await self._open(FileViewer(opened, workspace))
+        elif key == inbox_text.BACKLOG_KEY and finding:
+            request = queries.PreviewFinding(inbox.branch, finding.id)
+            await offer_to_backlog(self, self._client, request, self._show_sending)
         else:
             return False
         return True
+
+    def _show_sending(self, handover: Handover | None) -> None:
+        self._under_way += -1 if handover else 1
+        if not self.is_attached:
+            return
+        if handover:
+            self.tell(inbox_text.handed_over(handover))
+            self.reloading.ask()  # the summary tells only of the branch in view
+        self._show_bars()
 
     async def _act(self, key: str) -> bool:
         finding = self.cards.chosen
@@ -270,12 +287,14 @@ class FindingsScreen(KeyboardScreen):
         moves += [("PgDn", "read on")] * cards.is_cut_below
         moves += [("b", "branch")] * (len(self._branches()) > 1)
         moves += [("v", "diff")] * self._inbox.has_diff
+        moves += [inbox_text.BACKLOG_HINT] * bool(cards.chosen)
         upper = key_hints(*moves, ("Esc", "close"), gap=gap)
         actions = inbox_text.actions(self._inbox, cards.chosen) if cards.chosen else []
         lower = key_hints(*actions, enabled=self.grace.is_over, gap=gap)
         if self._dismissing:
             upper, lower = Text(), key_hints(("Enter", "dismiss"), ("Esc", "cancel"))
-        self._upper_keys.show(partial(spread, upper, inbox_text.progress(self.mirror.review)))
+        progress = inbox_text.progress(self.mirror.review, is_sending=bool(self._under_way))
+        self._upper_keys.show(partial(spread, upper, progress))
         self._lower_keys.show(partial(shorten, lower))
 
 

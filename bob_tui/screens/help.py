@@ -125,6 +125,7 @@ def _further() -> dict[str, Keys]:
             ("d", "Dismiss it, with a reason if you like"),
             ("m", "Mark it as fixed, or reopen it"),
             ("a", "Review its file again"),
+            ("+", "Send it to the backlog; also in the side pane"),
             ("r, s, t", "Filter by reviewer, severity and status"),
             ("b", "Next branch"),
             ("v", "Read a reviewed branch's diff; n and p jump between findings"),

@@ -7,10 +7,16 @@ from rich.text import Text
 from bob_tui import actions
 from bob_tui.core.bus import Client
 from bob_tui.core.errors import BobError
+from bob_tui.core.review_queries import PreviewFinding
+from bob_tui.core.reviews import Handover
+from bob_tui.core.sanitise import one_line
 from bob_tui.screens.base import KeyboardScreen
+from bob_tui.screens.findings import open_findings
 from bob_tui.screens.pane_focus import CHAT, PaneFocus
+from bob_tui.screens.sending import offer_to_backlog
 from bob_tui.widgets.bars import BROWSING_KEYS, key_hints
 from bob_tui.widgets.editor import Input, is_text, key_of
+from bob_tui.widgets.inbox_text import BACKLOG_KEY
 from bob_tui.widgets.panes import panes
 from bob_tui.widgets.search_bar import SearchBar
 from bob_tui.widgets.side_column import PANE_COLUMNS, SideColumn
@@ -32,6 +38,7 @@ class Navigation:
         self.search = SearchBar(client.query, transcript, self.leave)
         self.search.display = False
         self._screen, self._transcript, self._moved = screen, transcript, moved
+        self._client = client
         self._content: object = None
         self._layout: object = None
 
@@ -57,6 +64,8 @@ class Navigation:
         key, focus = key_of(event), self.focus
         if self.search.display:
             await self.search.take_input(event)
+        elif self.side.chosen and key in ("enter", BACKLOG_KEY):
+            await self._act_on_finding(self.side.chosen, key)
         elif focus.name and key == "enter":
             return actions.find(focus.enlarging_action)
         elif focus.name and focus.take_key(key):
@@ -66,6 +75,21 @@ class Navigation:
         elif key == "escape" or is_text(event):
             self.leave()
         return None
+
+    async def _act_on_finding(self, id: str, key: str) -> None:
+        screen = self._screen
+        try:
+            if key == BACKLOG_KEY:
+                request = PreviewFinding(screen.mirror.findings.branch, id)
+                await offer_to_backlog(screen, self._client, request, self._show_sending)
+            else:
+                await open_findings(screen, self._client, id)
+        except BobError as error:
+            screen.notify(one_line(str(error)), severity="warning", markup=False)
+
+    def _show_sending(self, handover: Handover | None) -> None:
+        if handover is None:  # the chat tells how it went
+            self._screen.notify("Sending it to the backlog.", timeout=2)
 
     def leave(self) -> None:
         if self.has_focus:

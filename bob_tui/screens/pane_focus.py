@@ -7,6 +7,7 @@ from rich.text import Text
 from bob_tui import actions
 from bob_tui.widgets import theme
 from bob_tui.widgets.bars import key_hints
+from bob_tui.widgets.inbox_text import BACKLOG_HINT
 from bob_tui.widgets.panes import Pane
 from bob_tui.widgets.side_column import PANE_COLUMNS, SideColumn
 from bob_tui.widgets.transcript import Transcript
@@ -59,8 +60,9 @@ class PaneFocus:
     def hints(self) -> Text:
         shrinks = self.name == CHAT and self.is_side_hidden
         keys = key_hints(
-            ("↑ ↓", "scroll"),
+            ("↑ ↓", "choose" if self._side.chosen else "scroll"),
             *[("Enter", "shrink" if shrinks else "enlarge")] * bool(self.enlarging_action),
+            *[BACKLOG_HINT] * bool(self._side.chosen),
             *[(actions.label("pane") or "Tab", "next")] * bool(self.panes),
             ("Esc", "back"),
             gap="  ",

@@ -7,6 +7,7 @@ from rich.text import Text
 from bob_tui.core.reviews import (
     Finding,
     FindingStatus,
+    Handover,
     Inbox,
     ReviewProgress,
     ReviewReport,
@@ -21,6 +22,8 @@ from bob_tui.widgets.render.layout import shorten
 
 _BRANCH_COLUMNS = 30
 _TITLE_CHARS = 40
+
+BACKLOG_KEY, BACKLOG_HINT = "plus", ("+", "backlog")
 
 
 def heading(inbox: Inbox) -> Text:
@@ -43,6 +46,12 @@ def actions(inbox: Inbox, finding: Finding) -> list[tuple[str, str]]:
     ]
 
 
+def handed_over(handover: Handover) -> Text:
+    if handover.has_failed:
+        return problem(handover.words)
+    return Text(f"✓ {one_line(handover.words)}", theme.good)
+
+
 def code_title(finding: Finding, width: int) -> Text:
     return Text(path_end(place(finding), width), theme.muted)
 
@@ -60,9 +69,9 @@ def problem(words: str) -> Text:
     return Text(f"✗ {one_line(words)}", theme.bad)
 
 
-def progress(review: ReviewProgress | None) -> Text:
+def progress(review: ReviewProgress | None, *, is_sending: bool = False) -> Text:
     if review is None:
-        return Text()
+        return Text("● Sending" * is_sending, theme.accent)
     share = f" {review.done / review.total:.0%}" if review.total else ""
     failed = f"  ✗ {review.failed_batches:,} failed" * bool(review.failed_batches)
     return Text.assemble((f"● Reviewing{share}", theme.accent), (failed, theme.bad))

@@ -33,6 +33,8 @@ class Row(NamedTuple):
     is_item: bool = True
     """Whether it counts in "and 3 more"."""
     needs_next: bool = False
+    id: str = ""
+    """Rows that have one can be chosen, together."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,10 @@ class Pane:
         if unlisted and len(lines) < height:
             lines.append(Text(f"and {unlisted:,} more", theme.faint))
         return lines
+
+    @property
+    def ids(self) -> list[str]:
+        return list(dict.fromkeys(row.id for row in self.rows if row.id))
 
     @property
     def length(self) -> int:
@@ -167,9 +173,10 @@ def _findings_pane(findings: FindingsSummary) -> Pane:
     worst_first = enumerate(findings.first)
     for nth, finding in sorted(worst_first, key=lambda pair: reviewers.index(pair[1].agent)):
         rank = LAST + nth if nth else URGENT
+        title = partial(finding_text.title_row, finding)
         rows += [
-            Row(partial(finding_text.title_row, finding), rank, is_item=False, needs_next=True),
-            Row(partial(finding_text.origin_row, finding), rank),
+            Row(title, rank, is_item=False, needs_next=True, id=finding.id),
+            Row(partial(finding_text.origin_row, finding), rank, id=finding.id),
         ]
     if total > len(findings.first):
         rows.append(Row(lambda _: Text(), LAST + total, is_item=False))  # room for "and 3 more"

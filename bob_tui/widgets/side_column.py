@@ -16,6 +16,7 @@ from bob_tui.widgets.ticker import Ticker
 
 PANE_COLUMNS = 100
 _LEAST_SPACED_PANE = 4
+_ROWS_OF_CHOICE = 2
 
 
 class SideColumn(Widget):
@@ -28,24 +29,39 @@ class SideColumn(Widget):
         self._panes: Sequence[Pane] = ()
         self._lines: list[tuple[str, Strip]] = []
         self._drawn_for = Size()
-        self._focused = ""
+        self._focused = self._chosen = ""
         self._top = self._page = 0
         self._clock = Ticker(self, self._redraw)
 
     def show(self, panes: Sequence[Pane], focused: str = "") -> None:
         """With none, the column goes away. `focused` is a pane's action."""
         if focused != self._focused:
-            self._focused, self._top = focused, 0
+            self._focused, self._chosen, self._top = focused, "", 0
         self._panes, self.display = panes, bool(panes)
         self._clock.run(any(pane.has_clock for pane in panes))
         self._redraw()
 
+    @property
+    def chosen(self) -> str:
+        """The id of the rows under the cursor, where the pane with the focus has such."""
+        ids = self._ids
+        return self._chosen if self._chosen in ids else next(iter(ids), "")
+
+    @property
+    def _ids(self) -> list[str]:
+        return next((pane.ids for pane in self._panes if pane.action == self._focused), [])
+
     def scroll_by_key(self, key: str) -> bool:
-        """Return whether the key was one that scrolls."""
+        """Return whether the key was one that scrolls, or moves the cursor."""
         page, whole = max(self._page - 1, 1), sum(pane.length for pane in self._panes)
+        if ids := self._ids:
+            page = max(page // _ROWS_OF_CHOICE, 1)
         steps = {"up": -1, "down": 1, "pageup": -page, "pagedown": page}
         if by := (steps | {"home": -whole, "end": whole}).get(key):
-            self._top = max(self._top + by, 0)
+            if ids:
+                self._chosen = ids[min(max(ids.index(self.chosen) + by, 0), len(ids) - 1)]
+            else:
+                self._top = max(self._top + by, 0)
             self._redraw()
         return bool(by)
 
@@ -88,12 +104,20 @@ class SideColumn(Widget):
             self._lines += [(pane.action, to_strip(line, width)) for line in (*gap, *lines)]
 
     def _focused_lines(self, pane: Pane, width: int) -> list[Text]:
-        last_top = pane.length - self._page
+        last_top, chosen = pane.length - self._page, self.chosen
+        marked = [at for at, row in enumerate(pane.rows) if chosen and row.id == chosen]
+        if marked:  # at either end, what lies beyond the last choice comes into view too
+            wanted = {pane.ids[-1]: last_top, pane.ids[0]: 0}.get(chosen, self._top)
+            self._top = min(max(wanted, marked[-1] + 1 - self._page), marked[0])
         self._top = top = min(self._top, last_top)
         more = Text("↑" * (top > 0) + "↓" * (top < last_top), theme.warning)
         title = Text.assemble(("› ", theme.key), pane.title(width - 2 - 4 * bool(last_top)))
         heading = fill(spread(title, more, width), width, theme.cursor_row)
-        return [heading, *pane.window(top, self._page, width)]
+        lines = [
+            fill(line, width, theme.cursor_row) if at in marked else line
+            for at, line in enumerate(pane.window(top, self._page, width), top)
+        ]
+        return [heading, *lines]
 
 
 def share_out(panes: Sequence[Pane], rows: int) -> list[int]:

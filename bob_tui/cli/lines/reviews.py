@@ -1,5 +1,6 @@
-"""Starting a review, and reading, fixing and dismissing its findings."""
+"""Starting a review, and reading, fixing, dismissing and sending on its findings."""
 
+from bob_tui.cli.lines.models import unlock
 from bob_tui.cli.lines.talk import Talk, first_word, numbered
 from bob_tui.cli.reports.outline import place_of, title_of
 from bob_tui.core import review_queries as queries
@@ -9,7 +10,7 @@ from bob_tui.core.lines import split_lines, without_ending
 from bob_tui.core.reviews import SEVERITIES, Finding
 from bob_tui.core.wording import count, token_figure
 
-USAGE = "[all | NUMBER | fix|dismiss|reopen NUMBER [reason]]"
+USAGE = "[all | NUMBER | fix|dismiss|reopen NUMBER [reason] | backlog NUMBER [connection]]"
 _LINES_AROUND = 2
 
 
@@ -57,13 +58,31 @@ async def findings(talk: Talk, argument: str) -> None:
             )
         )
         talk.out.quote("Reopened:" if is_open else "Dismissed:", title_of(finding))
+    elif verb == "backlog":
+        which, connection = first_word(rest)
+        await _send(
+            talk, queries.PreviewFinding(inbox.branch, numbered(found, which).id, connection)
+        )
     else:
         await _tell_finding(talk, inbox.branch, numbered(found, argument))
+
+
+async def _send(talk: Talk, request: queries.PreviewFinding) -> None:
+    parcel = await talk.client.query(request)
+    talk.out.quote("Backlog:", parcel.place)
+    talk.out.quote("Item:", parcel.text)
+    if link := parcel.finding.link:
+        talk.out.quote("No backlog gets it twice. It was sent before, as", link.url)
+    if await talk.confirm("Send it?"):
+        if parcel.is_locked:
+            await unlock(talk)
+        await talk.client.query(queries.SendFinding(parcel))
 
 
 def _headline(talk: Talk, finding: Finding) -> str:
     facts = [finding.agent, *[finding.status] * (finding.status != "open")]
     facts += ["the file has changed since"] * finding.is_stale
+    facts += [f"in the backlog as {finding.link.label}"] if finding.link else []
     place = f"{finding.severity.title()} in {place_of(finding)}"
     return talk.out.exact(f"{place}: {title_of(finding)} ({', '.join(facts)})")
 
@@ -74,6 +93,7 @@ async def _tell_finding(talk: Talk, branch: str, finding: Finding) -> None:
         "Detail:": finding.detail,
         "Suggestion:": finding.suggestion,
         "Reason:": finding.reason,
+        "Backlog:": finding.link.url if finding.link else "",
     }
     for heading, text in parts.items():
         if text:

@@ -18,8 +18,8 @@ from bob_tui.core.state import ToolDetail, TurnResult
 from bob_tui.core.tools.road import Road
 
 if TYPE_CHECKING:
+    from bob_tui.core.agent.courier import Courier
     from bob_tui.core.agent.reviews import Reviews
-    from bob_tui.core.findings.backlog import Courier
 
 NO_REPORT = "No review has ended in this chat. /review starts one."
 NEEDS_AGENT_MODE = "A fix changes files, so it needs agent mode. Use /mode agent."
@@ -101,8 +101,8 @@ class ReviewDesk:
         return self._reviews
 
     async def _loaded_courier(self) -> "Courier":
-        await asyncio.to_thread(importlib.import_module, "bob_tui.core.findings.backlog")
-        from bob_tui.core.findings.backlog import Courier
+        await asyncio.to_thread(importlib.import_module, "bob_tui.core.agent.courier")
+        from bob_tui.core.agent.courier import Courier
 
         self._courier = self._courier or Courier(self._model, self._findings)
         return self._courier

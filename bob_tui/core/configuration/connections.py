@@ -8,7 +8,6 @@ from bob_tui.core.credentials.store import PLACE_NAMES, SecretStore
 from bob_tui.core.forms import BACKLOG_HOSTS, ConnectionDraft, Setting
 from bob_tui.core.settings.key_names import holder_of
 from bob_tui.core.settings.model import BacklogConnection, Settings
-from bob_tui.core.settings.values import host_of
 
 _TERMS = {
     "github": {
@@ -28,7 +27,7 @@ _TERMS = {
         "repo": ("project", "The project whose boards are the backlog; repo in config.toml"),
     },
     "gitea": {
-        "base_url": ("baseUrl", "The address of the Gitea or Forgejo server"),
+        "base_url": ("baseUrl", "Your Gitea or Forgejo server; gitea.com when empty"),
         "owner": ("owner", "The user or organisation that has the repository"),
         "repo": ("repo", "The repository whose issues are the backlog"),
     },
@@ -53,14 +52,6 @@ def in_own_terms(
         elif setting.path[0] in _COMMON:
             shown.append(setting)
     return tuple(shown)
-
-
-def summary(connection: BacklogConnection) -> str:
-    project = "/".join(filter(None, (connection.owner, connection.repo)))
-    if connection.provider_type == "gitlab" and connection.project_id:
-        project = f"project {connection.project_id}"
-    parts = BACKLOG_HOSTS[connection.provider_type].label, project, host_of(connection.base_url)
-    return " · ".join(filter(None, parts))
 
 
 def token_source(connection: BacklogConnection, secrets: SecretStore) -> str:

@@ -21,6 +21,7 @@ from bob_tui.core.forms import (
     Setting,
     SettingKind,
 )
+from bob_tui.core.integrations.backlog.addresses import describe
 from bob_tui.core.redaction import redact
 from bob_tui.core.settings.loader import as_choice, dotted, explain, variable_for
 from bob_tui.core.settings.model import ReviewerProfile, Settings, SystemPrompt
@@ -203,7 +204,7 @@ def _list_entry(settings: Settings, path: Path, entry: Any) -> ListEntry:
             settings.planning.connections == [entry],
         )
         is_active = is_named(owner, named) if named else is_only
-        return replace(listed, detail=connections.summary(entry), is_default=is_active)
+        return replace(listed, detail=describe(entry), is_default=is_active)
     return listed
 
 

@@ -31,6 +31,7 @@ MIGRATIONS = (
         "CREATE TABLE answers (key BLOB PRIMARY KEY, day INTEGER NOT NULL, body TEXT NOT NULL)",
         "CREATE TABLE stamps (branch BLOB PRIMARY KEY, stamp TEXT NOT NULL)",
     ),
+    (),  # findings have a link, which an older BOB would take for damage
 )
 
 

@@ -10,7 +10,7 @@ from bob_tui.core import events, review_queries
 from bob_tui.core.bus import Publish
 from bob_tui.core.errors import BobError
 from bob_tui.core.memory.folder import MemoryFolder
-from bob_tui.core.reviews import Finding, FindingsSummary
+from bob_tui.core.reviews import BacklogLink, Finding, FindingsSummary
 
 if TYPE_CHECKING:
     from bob_tui.core.findings.reader import Reader
@@ -71,6 +71,18 @@ class Findings:
     async def fix_prompt(self, branch: str, id: str) -> str:
         await self._update()
         return await asyncio.to_thread(self._opened().fix_prompt, branch, id)
+
+    async def finding(self, branch: str, id: str) -> Finding:
+        await self._update()
+        return await asyncio.to_thread(self.store.finding, branch, id)
+
+    async def link(self, branch: str, id: str, link: BacklogLink) -> None:
+        """It leaves the todos alone, as the chat may have been closed by now."""
+        reader = await self._loaded()
+        await asyncio.to_thread(reader.store.link, branch, id, link)
+        async with self._turn:
+            checked_out = self._checked_out or ""
+            self._show(*await asyncio.to_thread(reader.summary, self._in_view, checked_out))
 
     async def close(self) -> None:
         if self._reader:

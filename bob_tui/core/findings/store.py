@@ -18,7 +18,7 @@ from bob_tui.core.findings.records import KeptFinding, ReviewedBranch
 from bob_tui.core.findings.records import Reported as Reported
 from bob_tui.core.findings.records import Settled as Settled
 from bob_tui.core.redaction import redact
-from bob_tui.core.reviews import SEVERITIES, Finding, FindingStatus
+from bob_tui.core.reviews import SEVERITIES, BacklogLink, Finding, FindingStatus
 from bob_tui.core.sources.screen import Withheld
 from bob_tui.core.sources.trees import Tree
 from bob_tui.core.wire import encode
@@ -182,6 +182,11 @@ class FindingStore:
                 is_stale=status == "open" and kept.digest != kept.followed_to,
             )
             self._put(branch, replace(kept, finding=finding, marked_ms=now_ms(), is_unlisted=False))
+
+    def link(self, branch: str, id: str, link: BacklogLink) -> None:
+        with self.together():
+            kept = self._required(branch, id)
+            self._put(branch, replace(kept, finding=replace(kept.finding, link=link)))
 
     def listed(self, branch: str) -> list[Finding]:
         """The open ones that nobody has taken off the todo list, the worst first."""

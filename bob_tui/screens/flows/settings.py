@@ -47,7 +47,7 @@ async def edit_settings(dialog: Dialog, owner: Owner = Owner()) -> None:  # noqa
         settings = await dialog.client.query(queries.ListSettings(owner))
         options: list[Option[Setting | Option[Flow]]] = [
             *(Option(a.label, a, a.detail, a.help) for a in await _actions(dialog, owner)),
-            *map(_as_option, settings),
+            *(_as_option(owner, setting) for setting in settings),
         ]
         question = Question(owner.name or "Settings", _SAVED, options=options, start=start)
         chosen, key = await dialog.browse(question, {"delete": "reset"})
@@ -105,14 +105,14 @@ def _mark(path: Path, entry: ListEntry) -> str:
     return "edited" if entry.is_built_in and entry.is_changed else "default" * entry.is_default
 
 
-def _as_option(setting: Setting) -> Option[Setting]:
+def _as_option(owner: Owner, setting: Setting) -> Option[Setting]:
     value = _URL_PASSWORD.sub(r"\1•••@", setting.value[:1000])
     value = value.replace("\n", ", ") if setting.kind == "lines" else value
     help, mark = f"{setting.help}.", ""
     if setting.variable:
         help, mark = f"{setting.variable} is set, and wins over the file. {help}", "variable"
     elif not (setting.is_default or setting.is_required or setting.kind in ("entries", "key")):
-        mark = "changed"
+        mark = "changed" * (owner.path != CONNECTIONS)  # a connection has no usual values
     return Option(setting.name, setting, value or "–", help, mark)
 
 

@@ -57,7 +57,7 @@ def title_row(finding: Finding, width: int) -> Text:
 
 
 def card_rows(finding: Finding, width: int) -> list[Text]:
-    mark = _mark(finding)
+    mark = Text("  ").join(filter(None, (_link_mark(finding), _mark(finding))))
     where = path_end(place(finding), width - _INDENT - (mark.cell_len + 2) * bool(mark))
     left = Text.assemble(_edge(finding), "  ", (where, theme.muted))
     return [title_row(finding, width), spread(left, mark, width)]
@@ -65,13 +65,15 @@ def card_rows(finding: Finding, width: int) -> list[Text]:
 
 def origin_row(finding: Finding, width: int) -> Text:
     """For a narrow pane: the file's folders give way first, then the reviewer's name."""
-    room, whole = width - _INDENT, place(finding)
+    mark = _link_mark(finding)
+    room, whole = width - _INDENT - (mark.cell_len + 2) * bool(mark), place(finding)
     reviewer = Text(f" · {one_line(finding.agent)}", theme.faint)
     fits = cell_len(whole) + reviewer.cell_len <= room
     where = path_end(
         whole if fits else whole.rpartition("/")[2], max(room * 3 // 5, room - reviewer.cell_len)
     )
-    return shorten(Text.assemble(_edge(finding), "  ", (where, theme.muted), reviewer), width)
+    left = Text.assemble(_edge(finding), "  ", (where, theme.muted), reviewer)
+    return spread(left, mark, width) if mark else shorten(left, width)
 
 
 def full_blocks(finding: Finding, shade: Style) -> list[Block]:
@@ -102,6 +104,8 @@ def _paragraphs(finding: Finding) -> Iterator[Text]:
         yield from _labelled(Text("− Dismissed" + ": " * bool(reason), theme.muted), reason)
     elif finding.is_stale:
         yield Text(f"~ Stale. {_STALE}", theme.warning)
+    if finding.link:
+        yield Text(f"In the backlog: {one_line(finding.link.url)}", theme.accent)
     if detail := clean(finding.detail).strip():
         yield from _labelled(Text(), detail)
     if suggestion := clean(finding.suggestion).strip():
@@ -115,6 +119,10 @@ def _labelled(label: Text, text: str) -> Iterator[Text]:
 
 def _edge(finding: Finding) -> Text:
     return Text("▌", _STYLES[finding.severity] if finding.status == "open" else theme.rule)
+
+
+def _link_mark(finding: Finding) -> Text:
+    return Text(one_line(finding.link.label) if finding.link else "", theme.accent)
 
 
 def _mark(finding: Finding) -> Text:

@@ -1,13 +1,15 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from bob_tui.core.errors import BobError
+from bob_tui.core.findings.database import MIGRATIONS
 from bob_tui.core.findings.store import FindingStore, Reported, Settled
-from bob_tui.core.reviews import Finding
+from bob_tui.core.reviews import BacklogLink, Finding
 
 TEXT = "".join(f"step_{n}()\n" for n in range(1, 21))
 ALL = [range(1, 100)]
@@ -184,3 +186,18 @@ def test_format_1_still_opens(store, database):
     assert store.stamp("main") == "00000000-0000-4000-8000-000000000001"
     assert settle(store, at(6), text="\n" + TEXT, seen=[range(6, 7)]) == Settled()
     assert [f.line for f in store.findings("main")] == [6, 10, 13]
+
+
+def test_format_1_takes_links_and_then_turns_an_older_bob_away(store, database, monkeypatch):
+    database.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript((Path(__file__).parent / "format_1.sql").read_text())
+    null, *others = store.findings("main")
+    link = BacklogLink("7", "https://git.example/acme/shop/issues/7")
+    store.link("main", null.id, link)
+    store.close()
+    assert store.findings("main") == [replace(null, link=link), *others]
+
+    monkeypatch.setattr("bob_tui.core.findings.database.MIGRATIONS", MIGRATIONS[:1])
+    with pytest.raises(BobError, match="saved by a newer BOB"):
+        store.findings("main")
