@@ -1,12 +1,13 @@
 """A session's side of the MCP servers: their tools for each turn, and what the user is told."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from bob_tui.core import mcp_queries
+from bob_tui.core.agent.context.gauge import tools_size
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.status import StatusKeeper
 from bob_tui.core.configuration.model_link import ModelLink
@@ -14,8 +15,9 @@ from bob_tui.core.draft_queries import FoundFiles
 from bob_tui.core.errors import UsageError
 from bob_tui.core.integrations.mcp.on_demand import PoolOnDemand
 from bob_tui.core.library_queries import Loaded
+from bob_tui.core.limits import CHARS_PER_TOKEN
 from bob_tui.core.mcp_queries import McpServers
-from bob_tui.core.providers.base import Waiting
+from bob_tui.core.providers.base import ToolSpec, Waiting
 from bob_tui.core.tools.base import Tool
 from bob_tui.core.tools.catalogue import TOOLS, is_disabled
 from bob_tui.core.wording import home_relative, listed
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 FIRST_WAIT_SECONDS = 10
 MOST_TOOLS = 100
 """With BOB's own, that stays within the 128 that providers take."""
+_WINDOW_SHARE = 1 / 3
+_FEWER = "Disable a server, or name tools in tools.disabledTools."
 
 
 class McpDesk:
@@ -91,13 +95,7 @@ class McpDesk:
         tools = [tool for tool in tools_of(self._servers) if not is_disabled(tool, settings)]
         self.catalogue.clear()
         self.catalogue.update(TOOLS | {tool.name: tool for tool in tools[:MOST_TOOLS]})
-        if left_out := [tool.name for tool in tools[MOST_TOOLS:]]:
-            self._tell(
-                [
-                    f"The model gets only {MOST_TOOLS} MCP tools, and not {listed(left_out)}. "
-                    "Disable a server, or name tools in tools.disabledTools."
-                ]
-            )
+        self._tell(self._warnings_about(tools))
 
     async def expand(self, text: str) -> str | None:
         if not self._servers:
@@ -178,6 +176,14 @@ class McpDesk:
         if late:
             later = " A server joins the first turn after its start." * self._can_ask
             self._notify("warning", f"BOB goes on without {_named(late)}, still starting.{later}")
+
+    def _warnings_about(self, tools: Sequence[Tool[Any]]) -> Iterator[str]:
+        if left_out := [tool.name for tool in tools[MOST_TOOLS:]]:
+            yield f"The model gets only {MOST_TOOLS} MCP tools, and not {listed(left_out)}. {_FEWER}"
+        specs = [ToolSpec(t.name, t.description, t.parameters) for t in tools[:MOST_TOOLS]]
+        tokens, window = round(tools_size(specs) / CHARS_PER_TOKEN), self._model.window[0]
+        if tokens > window * _WINDOW_SHARE:
+            yield f"The MCP tools take about {tokens:,} of the model's {window:,} tokens. {_FEWER}"
 
     def _set_question(self, has_question: bool) -> None:
         self.has_question = has_question

@@ -115,6 +115,13 @@ async def test_tools_can_be_disabled_and_too_many_are_named(bob, model, home, co
     assert not any("not one of" in notice for notice in await bob.notices())
 
 
+async def test_tools_that_crowd_the_window_are_named(bob, home, configure):
+    own(home, shop=shop(MORE=90))
+    configure("contextWindow = 8000")
+    await sent_for(bob, "go")
+    assert any("of the model's 8,000 tokens. Disable" in text for text in await bob.notices())
+
+
 async def test_a_sub_agent_can_be_given_mcp_tools(bob, model):
     spawn = call("spawn_subagent", task="Echo", tools=["mcp__shop__echo", "mcp__gone__tool"])
     model.script(says(spawn), says(call("mcp__shop__echo", text="hi")), says("hi"), says("Done."))
