@@ -6,6 +6,7 @@ from typing import Any
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import Mode
 from bob_tui.core.tools import (
+    backlog,
     edit,
     execute,
     git_read,
@@ -32,6 +33,7 @@ _FAMILIES: tuple[tuple[Tool[Any], ...], ...] = (
     skill.TOOLS,
     plan.TOOLS,
     outline.TOOLS,
+    backlog.TOOLS,
 )
 TOOLS = {tool.name: tool for family in _FAMILIES for tool in family}
 

@@ -18,7 +18,7 @@ from bob_tui.core.wording import count
 MOST_ITEMS, MOST_LEVELS = 200, 6
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
@@ -38,10 +38,8 @@ class Item(Arguments):
     description: Prose = ""
     type: Kind = "task"
     priority: Word = ""
-    labels: Annotated[list[Word], BeforeValidator(_as_list)] = Field([], max_length=20)
-    acceptance_criteria: Annotated[list[Prose], BeforeValidator(_as_list)] = Field(
-        [], max_length=50
-    )
+    labels: Annotated[list[Word], BeforeValidator(as_list)] = Field([], max_length=20)
+    acceptance_criteria: Annotated[list[Prose], BeforeValidator(as_list)] = Field([], max_length=50)
     children: Items = Field([], description="Items like this one")
 
 

@@ -72,10 +72,7 @@ def _project(connection: BacklogConnection) -> str:
     owner, repo = (part.strip().strip("/") for part in (connection.owner, connection.repo))
     if connection.provider_type == "gitlab" and connection.project_id.strip():
         return unquote(connection.project_id.strip().strip("/"))
-    if connection.provider_type == "azureDevOps":
-        repo = unquote(repo)  # as copied from a URL; a project's name cannot hold "%"
-    else:
-        repo = repo.removesuffix(".git")
+    repo = unquote(repo).removesuffix(".git")  # as copied from a URL; no host's names hold "%"
     is_whole = not owner or repo.casefold().startswith(f"{owner.casefold()}/")
     return repo if is_whole else f"{owner}/{repo}"
 

@@ -10,7 +10,7 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import httpx
 from pydantic import TypeAdapter, ValidationError
@@ -168,7 +168,7 @@ class Api:
         if _is_page(answer):
             raise self._token_fault("sent a web page in place of data, as it does for a sign-in")
         try:
-            return await asyncio.to_thread(_parse, shape, answer.body)
+            return cast(T, await asyncio.to_thread(_parse, shape, answer.body))
         except (ValidationError, ValueError, RecursionError):
             raise self._unusable("is not what its API sends", writes=writes) from None
 

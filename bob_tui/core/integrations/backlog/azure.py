@@ -72,8 +72,8 @@ class _Fields(BaseModel):
     state: str = Field(alias="System.State")
     kind: str = Field(alias="System.WorkItemType")
     tags: str = Field("", alias="System.Tags")
-    description: str = Field("", alias=_DESCRIPTION)
-    steps: str = Field("", alias=_STEPS)
+    description: str = Field("", alias="System.Description")
+    steps: str = Field("", alias="Microsoft.VSTS.TCM.ReproSteps")
     parent: int = Field(0, alias="System.Parent")
 
 

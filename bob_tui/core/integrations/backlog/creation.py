@@ -43,7 +43,7 @@ async def create_all(host: Host, entries: Sequence[Entry], tell: Callable[[str],
             entry.fate, entry.item = "already there", item
     for number, entry in enumerate(entries, 1):
         tell(f"{number} of {len(entries)}: {entry.draft.title}")
-        parent = entry.parent and entry.parent.item
+        parent = entry.parent.item if entry.parent else None
         try:
             if entry.parent and not parent:
                 entry.notes += ["Its parent is missing."] * (not entry.item)

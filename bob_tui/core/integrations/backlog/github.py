@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from pydantic import BaseModel
 
 from bob_tui.core.integrations.backlog.addresses import Address
-from bob_tui.core.integrations.backlog.api import Api
+from bob_tui.core.integrations.backlog.api import Api, Query
 from bob_tui.core.integrations.backlog.issues import MOST_ROWS, Issue, Issues
 from bob_tui.core.integrations.backlog.items import BacklogError, Change, Draft, Filter, Item, Page
 from bob_tui.core.integrations.backlog.markup import footer
@@ -20,7 +20,7 @@ class _Hits(BaseModel):
 
 class GitHub(Issues):
     scope = "the repo scope, or read and write access to issues"
-    page_size = {"per_page": 100}
+    page_size: Query = {"per_page": 100}
 
     def __init__(self, api: Api, address: Address) -> None:
         super().__init__(api, address)
@@ -66,7 +66,7 @@ class GitHub(Issues):
         terms += [f"state:{wanted.state}"] * (wanted.state != "all")
         terms += [f"label:{_phrase(label)}" for label in wanted.labels]
         terms += map(_phrase, wanted.words)
-        query = {"q": " ".join(terms), "sort": "created", "order": "desc", **self.page_size}
+        query: Query = {"q": " ".join(terms), "sort": "created", "order": "desc", **self.page_size}
         seen = 0
         async with aclosing(self._api.pages(_Hits, "/search/issues", query)) as pages:
             async for hits, is_last in pages:
