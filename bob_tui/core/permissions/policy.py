@@ -40,7 +40,7 @@ class Visit:
     reason: str = ""
     """For the user, such as the redirect that leads here or the address behind the name."""
     address: str = ""
-    """The private one that the name leads to. A grant covers no other."""
+    """The private ones that the name leads to. A grant covers no others."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from bob_tui.core.network.detached import detach
 from bob_tui.core.network.faults import explain_network
 from bob_tui.core.network.transports import ADDRESSES
 from bob_tui.core.permissions.policy import Visit
+from bob_tui.core.wording import listed
 
 REDIRECTS = 5
 PROXIED_LOOKUP_SECONDS = 5  # behind a proxy, lookups of outside names often go unanswered
@@ -77,26 +78,22 @@ class _Fetch:
         await self._ask(Visit(url, host, reason=origin))  # a lookup can carry data out too
         is_proxied = bool(self.network.proxy_for(url))
         addresses = await _look_up(target.name, PROXIED_LOOKUP_SECONDS if is_proxied else None)
-        for address in addresses:
-            if kind := private_kind(address):
-                reason = f"{origin} This name leads to {address}, a {kind} address."
-                await self._ask(Visit(url, host, True, reason.strip(), str(address)))
-                # The user has seen this one address, so no other private one is tried.
-                return tuple(
-                    each for each in addresses if each == address or not private_kind(each)
-                )
-        if is_proxied and not addresses and is_local_name(target.name):
+        if private := sorted(filter(private_kind, addresses), key=str):
+            named = [*map(str, private)]
+            reason = f"{origin} This name leads to {listed(named)} ({private_kind(private[0])})."
+            await self._ask(Visit(url, host, True, reason.strip(), ", ".join(named)))
+        elif is_proxied and not addresses and is_local_name(target.name):
             reason = f"{origin} This name belongs to a private network behind the proxy."
             await self._ask(Visit(url, host, True, reason.strip()))
         return addresses
 
     async def _ask(self, visit: Visit) -> None:
         """The user's time does not count."""
-        now = asyncio.get_running_loop().time
-        left = (self.deadline.when() or 0) - now()
+        loop = asyncio.get_running_loop()
+        left = (self.deadline.when() or 0) - loop.time()
         self.deadline.reschedule(None)
         await self.permit(visit)
-        self.deadline.reschedule(now() + left)
+        self.deadline.reschedule(loop.time() + left)
 
     async def _get(self, target: Target, addresses: tuple[Address, ...]) -> Page:
         client = await asyncio.to_thread(self.network.separate_client)

@@ -12,10 +12,13 @@ Element = Any  # lxml's, which ships no types
 LINK_CHARS = 10_000_000
 """For all links of a page. Made absolute, they could take far more room than the page did."""
 
+INDENTED_LEVELS = 8
+
+_INDENTING = ("ul", "ol", "blockquote")
 _BLOCKS = {
     *("address", "article", "aside", "caption", "center", "dd", "details", "div", "dl", "dt"),
     *("fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "li", "main", "p"),
-    *("section", "summary", "table", "td", "th", "tr"),
+    *("section", "summary", "table", "td", "th", "tr", *_INDENTING),
 }
 _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
 _EMPHASIS = {"b": "**", "strong": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"}
@@ -72,9 +75,9 @@ class _Writer:
         if tag == "img":
             alt, source = _flat([element.get("alt", "")]), self._absolute(element.get("src"))
             return [f"![{alt}]({source})" if alt and source else alt]
-        if tag in ("ul", "ol"):
+        if tag in ("ul", "ol") and _may_indent(element):
             return self._list(element)
-        if tag == "table" and not _holds(element, "table", "pre"):  # else it is for layout
+        if tag == "table" and _is_tabular(element):
             return self._table(element)
         pieces = self.inside(element)
         if tag == "a":
@@ -83,9 +86,12 @@ class _Writer:
             return _between(_EMPHASIS[tag], pieces, _EMPHASIS[tag])
         if tag in _HEADINGS:
             return [_Block(f"{_HEADINGS[tag]} {title}")] if (title := _flat(pieces)) else []
-        if tag == "blockquote":
-            return [_Block(_prefixed("\n\n".join(_paragraphs(pieces)), "> "))]
-        return [_Block(), *map(_Block, _paragraphs(pieces))] if tag in _BLOCKS else pieces
+        if tag not in _BLOCKS:
+            return pieces
+        text = "\n\n".join(_paragraphs(pieces))
+        return [
+            _Block(_prefixed(text, "> ") if tag == "blockquote" and _may_indent(element) else text)
+        ]
 
     def _code(self, element: Element) -> list[str]:
         text = _SPACE.sub(" ", code_in(element))
@@ -147,6 +153,24 @@ def _fenced(element: Element) -> list[str]:
 
 def _ticks(code: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
+def _may_indent(element: Element) -> bool:
+    """Each level lengthens every line within it."""
+    return sum(1 for _ in element.iterancestors(*_INDENTING)) < INDENTED_LEVELS
+
+
+def _is_tabular(table: Element) -> bool:
+    """Other tables only lay a page out, or have text between their cells."""
+    if _holds(table, "table", "pre"):
+        return False
+    cells = [*table.iter("caption"), *(cell for row in table.iter("tr") for cell in row)]
+    return sum(map(size_of, cells)) == size_of(table)
+
+
+def size_of(element: Element) -> int:
+    """Its text's, without white space."""
+    return len("".join(element.text_content().split()))
 
 
 def _holds(element: Element, *tags: str) -> bool:
