@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from bob_tui.cli import console
+from bob_tui.core.mcp_server.environment import absolute_search_path
 from bob_tui.core.mcp_server.server import serve
 from bob_tui.core.mcp_server.tools import Toolbox
 from bob_tui.core.permissions.shell_words import rule_words
@@ -25,6 +26,8 @@ def serve_mcp(root: Path) -> int:
         output = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bob-")))
         toolbox = Toolbox(Workspace(root, folders, output.resolve()), settings)
         cleanup.callback(toolbox.close)
+        # Or a file of the workspace could be taken for the shell or for git.
+        os.environ["PATH"] = absolute_search_path()
         for note in (*warnings, *_notes(settings.mcp, toolbox, root)):
             console.say(note)
         asyncio.run(_serve(toolbox, settings.mcp, cleanup.close))
@@ -49,6 +52,6 @@ def _notes(settings: McpSettings, toolbox: Toolbox, root: Path) -> Iterator[str]
         if not rule_words(rule):
             yield f'Ignored "{rule}" in mcp.allowedCommands: give one plain command\'s first words.'
     if toolbox.bounds.holds_home:
-        yield f"The workspace is {root}, with your whole home folder. Start the server in a project."
+        yield f"The workspace, {root}, holds your home folder. Start the server in a project."
     if os.isatty(0):
         yield "Waiting for an MCP client on stdin; an editor starts this command. Ctrl+C ends it."

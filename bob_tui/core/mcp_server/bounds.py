@@ -1,5 +1,6 @@
 """The places that a client may reach. No one is there to ask, so what would ask is refused."""
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,19 +26,17 @@ class Bounds:
     workspace: Workspace
     all_paths: bool
 
-    def admit(self, named: str, folder: Path | None = None) -> Place:
-        """A name from a command counts from the command's folder."""
-        place = self.workspace.locate(str(folder / named) if folder else named)
-        self.require(place)
-        return place
-
-    def require(self, place: Place) -> None:
+    def admit(self, named: str) -> Place:
+        place = self.workspace.locate(named)
         if place.hidden:
             raise Refused(f"{place.shown} is hidden by .bobignore.")
         if _ENVIRONMENT_FILE.fullmatch(str(place.path)):
             raise Refused(f"{place.shown} holds secrets. Use mc_get_env.")
         if not self.all_paths and (fault := self._fault(place)):
             raise Refused(f"{place.shown} {fault}. {ALL_PATHS}")
+        if not self.all_paths and _passes_proc(self.workspace.root / named, set()):
+            raise Refused(f"{named} leads through /proc, outside the workspace. {ALL_PATHS}")
+        return place
 
     def withholds(self, path: Path, rules: IgnoreRules, *, is_folder: bool = False) -> bool:
         """Whether a command that reads many files must not come across this one."""
@@ -77,3 +76,14 @@ class Bounds:
     @cached_property
     def _home(self) -> Path:
         return Path.home().resolve()
+
+
+def _passes_proc(path: Path, seen: set[Path]) -> bool:
+    """A link such as /proc/self/cwd leads elsewhere for a command than for this process."""
+    for step in filter(os.path.islink, (path, *path.parents)):
+        link = Path(os.path.realpath(step.parent), step.name)
+        if link not in seen:
+            seen.add(link)
+            if link.is_relative_to("/proc") or _passes_proc(link.parent / link.readlink(), seen):
+                return True
+    return False

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from bob_tui.core.errors import ToolError
-from bob_tui.core.redaction import remember
+from bob_tui.core.redaction import redact, remember
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.tools.command_run import user_environment
@@ -24,7 +24,7 @@ _SECRET_NAME = re.compile(
 )
 _HARMLESS_NAME = re.compile(r"SSH_AUTH_SOCK|GIT_CONFIG_KEY_\d+")
 _SECRET_VALUE = re.compile(
-    r"""://[^/\s:@]*+:[^\s@]{1,500}@ | https?://[^/\s:@]++@ | ^[\w.-]++:[^\s@]++@
+    r"""://[^/\s:@]*+:[^\s@]{1,500}@ | https?://[^/\s:@]++@ | ^[\w.-]++:(?!//)[^\s@]++@
       | -----BEGIN\ [A-Z ]{0,30}PRIVATE\ KEY
       | (?<![\w-]) (?: (?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|npm|pypi)[-_][\w-]{16}
                      | (?:AKIA|ASIA)[A-Z\d]{16} | AIza[\w-]{30} | eyJ[\w-]{8,}+\.[\w-]{8} )
@@ -57,6 +57,11 @@ def _looks_random(text: str) -> bool:
     return len(set(kinds)) == 3 and changes > 0.4 * len(text)
 
 
+def absolute_search_path() -> str:
+    folders = [folder for folder in os.get_exec_path() if folder.startswith("/")]
+    return os.pathsep.join(folders) or os.defpath
+
+
 class Environment:
     def __init__(self, settings: Settings) -> None:
         self.whole: Mapping[str, str] = user_environment()
@@ -68,17 +73,16 @@ class Environment:
         for name in self._secret:
             if not os.path.lexists(self.whole[name]):  # a key file's path may well be printed
                 remember(self.whole[name])
+        self._secret |= {name for name, value in self.whole.items() if redact(value) != value}
 
     def without_secrets(self) -> dict[str, str]:
-        """With absolute folders only on its PATH, so that no file of the workspace is `ls`."""
         kept = {name: value for name, value in self.whole.items() if name not in self._secret}
         # These would make a command mean something else than was judged.
         for name in ("CDPATH", "POSIXLY_CORRECT", "GREP_OPTIONS", "BASH_ENV"):
             kept.pop(name, None)
         if "GIT_CONFIG_COUNT" in kept:  # git fails if one of the values is missing
             kept |= {name: "" for name in self._secret if name.startswith("GIT_CONFIG_VALUE_")}
-        folders = [folder for folder in os.get_exec_path(kept) if folder.startswith("/")]
-        return kept | {"PATH": os.pathsep.join(folders) or os.defpath}
+        return kept | {"PATH": absolute_search_path()}
 
     def value(self, name: str) -> str:
         if name not in self.whole:

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import threading
+from itertools import chain
 from pathlib import Path
 
 from bob_tui.core.errors import ToolError
@@ -14,6 +15,10 @@ from bob_tui.core.permissions.trust import is_trusted
 from bob_tui.core.wording import listed
 from bob_tui.core.workspace.git import Git, disarming_variables
 
+# Without the signs of a range or of peeling, which would make git read another path.
+_COMMIT_AND_PATH = re.compile(r"([^:{}]*):(?!/|.*\.\.[^/])([^:^{]+)", re.DOTALL)
+# Otherwise `git diff` also names the files that were only touched.
+_REFRESH = {"diff.autoRefreshIndex": "true"}
 GIT_VARIABLES = disarming_variables(
     {
         # A client can write all the files of a bare repository, config included.
@@ -22,8 +27,7 @@ GIT_VARIABLES = disarming_variables(
         "diff.submodule": "short",
         "diff.relative": "false",
         "log.follow": "false",
-        # Otherwise `git diff` lists the files that were only touched.
-        "diff.autoRefreshIndex": "true",
+        **_REFRESH,
     }
 )
 
@@ -61,58 +65,49 @@ def require_open_content(
     is_patch = reading.has(GIT_PATCH) or (view != "log" and not reading.has(GIT_SUMMARY))
     if view not in ("diff", "show", "log") or (view == "log" and not is_patch):
         return
-    git = Git(folder, stop, env=GIT_VARIABLES)
-    # This also fails outside a repository, where `git diff` would compare whole folders.
+    git = Git(folder, stop, config=_REFRESH, env=GIT_VARIABLES)
+    # Outside a repository this fails. There, `git diff` would compare whole folders.
     top = Path(git.text("rev-parse", "--show-toplevel").removesuffix("\n"))
-    if not folder.is_relative_to(top):
-        raise Refused(f"git's work tree is elsewhere, in {top}. {ALL_COMMANDS}")
-    operands = [
-        operand for operand in reading.operands if not _is_file(operand, view, git, top, bounds)
-    ]
-    for operand in operands:
-        _require_commits(operand, git, folder)
+    named = (folder / name for name in (".", *reading.operands, *reading.after_dashes))
+    if not all(Path(os.path.normpath(path)).is_relative_to(top) for path in named):
+        raise Refused(f"This reaches beyond the repository in {top}. {ALL_COMMANDS}")
+    operands = []
+    for operand in reading.operands:
+        if view == "show" and (file := _COMMIT_AND_PATH.fullmatch(operand)):
+            _commit(file[1] or "HEAD", operand, git)
+            start = folder if file[2].startswith(("./", "../")) else top
+            bounds.admit(os.path.normpath(start / file[2]))
+        else:
+            commits = _commits(operand, git)
+            # Of a tag, `git show` would print the message among the names.
+            operands.append(commits[0] if view == "show" and len(commits) == 1 else operand)
     if is_patch and (operands or not reading.operands):
-        chosen = [w for o in reading.options if not re.fullmatch(GIT_LOOK, o[0], re.S) for w in o]
-        git.disarm_filters()
-        names = git.names(
-            *(view, "--format=", "--name-only", "--no-renames", "--no-ext-diff", "-z", *chosen),
-            *operands,
-            *(["--", *reading.after_dashes] if reading.after_dashes else []),
-        )
-        _require_open(set(names), top, folder, bounds)
+        _require_open(_files_shown(view, reading, operands, git), top, folder, bounds)
 
 
-def _is_file(operand: str, view: str, git: Git, top: Path, bounds: Bounds) -> bool:
-    """Whether it is COMMIT:PATH, which must then be a file that may be read."""
-    named = re.fullmatch(r"([^:{}]*):([^:/][^:]*)", operand)
-    if view != "show" or not named:
-        return False
-    if named[1]:
-        _require_commit(named[1], git)
-    is_relative = named[2].startswith(("./", "../"))
-    prefix = git.text("rev-parse", "--show-prefix").removesuffix("\n") if is_relative else ""
-    bounds.admit(os.path.normpath(top / prefix / named[2]))
-    return True
+def _files_shown(view: str, reading: Reading, operands: list[str], git: Git) -> set[str]:
+    choosing = (o for o in reading.options if not re.fullmatch(GIT_LOOK, o[0], re.DOTALL))
+    arguments = [view, "--format=", "--name-only", "--no-renames", "-z", *chain(*choosing)]
+    if view == "log" and reading.has("--graph"):
+        arguments.append("--topo-order")  # which decides the commits that -n leaves
+    paths = ["--", *reading.after_dashes] if reading.after_dashes else []
+    return set(git.names(*arguments, *operands, *paths))
 
 
-def _require_commits(operand: str, git: Git, folder: Path) -> None:
+def _commits(operand: str, git: Git) -> list[str]:
+    """One, the ends of a range, or none for a path."""
+    found = git.text("rev-parse", "--revs-only", operand).split()
+    return ["^" * r.startswith("^") + _commit(r.removeprefix("^"), operand, git) for r in found]
+
+
+def _commit(revision: str, typed: str, git: Git) -> str:
     """The id of a blob or a tree says nothing of the path that it had."""
     try:
-        # It names both ends of a range, and nothing for a path.
-        found = git.text("rev-parse", "--revs-only", operand).split()
-    except ToolError:
-        found = [] if os.path.lexists(folder / operand) else [operand]
-    for revision in found:
-        _require_commit(revision.removeprefix("^"), git, operand)
-
-
-def _require_commit(revision: str, git: Git, typed: str = "") -> None:
-    try:
-        git.text("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return git.text("rev-parse", "--verify", f"{revision}^{{commit}}").strip()
     except ToolError:
         raise Refused(
-            f"{typed or revision} is not a commit. Name a file as COMMIT:PATH or after --; an "
-            "object's id needs mcp.allowAllCommands = true."
+            f"{typed} does not name a commit. Name a file after --, or to git show as "
+            "COMMIT:PATH. The id of a blob or a tree needs mcp.allowAllCommands = true."
         ) from None
 
 

@@ -62,8 +62,10 @@ class Judge:
         # The hooks of a command that the user has listed, such as git commit, must run.
         if is_disarmed := all(readings):
             variables |= git_checks.GIT_VARIABLES
-        if any(table_keys(innermost(part))[0] in ("git", "gh", "glab", "tig") for part in parts):
+        uses_git = any(table_keys(innermost(part))[0] == "git" for part in parts)
+        if uses_git or not is_disarmed:
             git_checks.require_no_programs(command, folder, self.bounds, is_disarmed=is_disarmed)
+        if uses_git:
             check.git([reading for reading in readings if reading])
         return Permit(find_shell(terminal.shell if rules_apply(terminal) else ""), variables)
 

@@ -19,6 +19,7 @@ from bob_tui.core.permissions.shell_words import Part
 from bob_tui.core.wording import listed
 
 _MAX_PATHS = 5000
+_EXCLUDES = re.compile(r":[!^]|:\(exclude")
 _SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack", "git grep"}
 _READS_FOLDERS = {*_SEARCHERS, "diff", "cp", "rsync", "tar", "zip"}
 _TAKES_PATTERNS = {*_SEARCHERS, "sed", "awk"}
@@ -43,8 +44,8 @@ class PathCheck:
         except Unchecked:
             raise Refused(f"This enters too many folders to check. {ALL_COMMANDS}") from None
         self._folders = sorted({bounds.admit(str(folder)).path for folder in entered})
-        for words in ([word.text for word in part] for part in parts):
-            if "popd" in words or ("cd" in words and "-" in words):
+        for program, *words in ([word.text for word in innermost(part)] for part in parts):
+            if program == "popd" or (program in ("cd", "pushd") and "-" in words):
                 raise Refused(f"This goes back to a folder that BOB cannot know. {ALL_COMMANDS}")
 
     def harmless(self, reading: Reading) -> None:
@@ -52,8 +53,7 @@ class PathCheck:
         if reading.name == "grep":
             self._grep(reading, names)
         elif reading.name.startswith("git "):
-            # Such as :!name and HEAD:name, which only git can tell the meaning of.
-            self._admit_all(name for name in names if ":" not in name)
+            self._admit_all(n for n in names if not _EXCLUDES.match(n) or self._exists(n))
         elif reading.name == "find":
             self._admit_all(names)
         elif reading.name != "echo":
@@ -72,9 +72,13 @@ class PathCheck:
         if not self._bounds.all_paths and any(table_keys((w,))[0] == "xargs" for w in wrappers):
             raise Refused(f"xargs takes paths from its input, where BOB cannot see. {ALL_PATHS}")
         words = [word.text for word in part[1:]]
-        for name in dict.fromkeys(name for word in words for name in _possible_paths(word)):
-            is_pattern = keys & _TAKES_PATTERNS and not os.path.lexists(_first_folder(name))
-            if not (is_pattern and name.startswith("/")):
+        for name in (name for word in words for name in _possible_paths(word)):
+            self._spend()
+            if name.startswith("/"):
+                is_text = bool(keys & _TAKES_PATTERNS) and not self._exists(_first_folder(name))
+            else:
+                is_text = " " in name and "/" not in name and not self._exists(name)
+            if not is_text:
                 self._admit_all([name])
         if keys & _READS_FOLDERS:
             searches_here = keys & _SEARCHERS and not _names_a_path(inner, keys)
@@ -119,10 +123,16 @@ class PathCheck:
             for folder in self._folders if name != os.devnull else ():
                 self._admit(name, folder)
 
-    def _admit(self, name: str, folder: Path) -> None:
+    def _exists(self, name: str) -> bool:
+        return any(os.path.lexists(folder / name) for folder in self._folders)
+
+    def _spend(self) -> None:
         self._left -= 1
         if self._left < 0:
             raise Refused(f"This names too many files to check. {ALL_COMMANDS}")
+
+    def _admit(self, name: str, folder: Path) -> None:
+        self._spend()
         written = str(folder / os.path.expanduser(name))  # noqa: PTH111  never raises
         # Some programs drop `link/..` before they open a path, and the system does not.
         for spelling in dict.fromkeys((written, os.path.normpath(written))):
@@ -142,12 +152,14 @@ class PathCheck:
 
 def _possible_paths(word: str) -> Iterator[str]:
     """The word, and what follows an option's letter or a sign, as in -fPATH and --file=PATH."""
-    word = re.sub(r"(?i)\bfile://(?:localhost)?|\b[a-z][a-z\d+.-]{1,20}://", _url_start, word)
     yield word
+    if "://" in word:
+        word = re.sub(r"(?i)\bfile://(?:localhost)?|\b[a-z][a-z\d+.-]{1,20}://", _url_start, word)
+        yield word
     if letters := re.match(r"-\w+", word):
         yield from (word[end:] for end in range(2, letters.end() + 1))
-    yield from (word[sign.end() :] for sign in re.finditer("[=@:,]", word))
-    yield from re.split("[=@:,]", word)
+    for piece in re.finditer("[=@:,]([^=@:,]*)", word):
+        yield from {word[: piece.start()], piece[1], word[piece.start(1) :]}
 
 
 def _url_start(scheme: re.Match[str]) -> str:

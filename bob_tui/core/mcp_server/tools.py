@@ -19,7 +19,6 @@ from bob_tui.core.mcp_server.bounds import Bounds, Refused
 from bob_tui.core.mcp_server.environment import Environment
 from bob_tui.core.mcp_server.judge import Judge
 from bob_tui.core.mcp_server.running import Commands
-from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.tools import read
@@ -152,7 +151,7 @@ class Toolbox:
 
     def variables(self, arguments: VariableArguments, _: threading.Event) -> Outcome:
         name = arguments.name.strip()
-        text = redact(self._environment.value(name) if name else self._environment.listing())
+        text = self._environment.value(name) if name else self._environment.listing()
         if len(text) > TOOL_RESULT_CHARS:
             text = f"{text[: TOOL_RESULT_CHARS - 100]}\n[Cut at the size limit.]"
         return Outcome(text)
