@@ -127,7 +127,8 @@ class _Writer:
         for child in element:
             mark = "  " if child.tag != "li" else f"{number}. " if element.tag == "ol" else "- "
             number += child.tag == "li"
-            if text := "\n".join(_paragraphs([*self._whole(child), _flat([child.tail or ""])])):
+            pieces = self.inside(child) if child.tag == "li" else self._whole(child)
+            if text := "\n".join(_paragraphs([*pieces, _Block(_flat([child.tail or ""]))])):
                 items.append(mark + _prefixed(text, " " * len(mark))[len(mark) :])
         return [_Block(_flat([element.text or ""])), _Block("\n".join(items))]
 

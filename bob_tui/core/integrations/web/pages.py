@@ -36,7 +36,8 @@ _NEVER_CONTENT = ("script", "style", "template", "svg", "iframe", "select", "nav
 _CLUTTER = (
     ".//*[@role='navigation' or @role='search' or @aria-hidden='true'][not(.//pre or .//main)]",
     ".//button[not(ancestor::h2 or ancestor::h3 or ancestor::h4)]",  # there it opens a section
-    with_class("linenos", "lineno", "lnt", "ln") + "[ancestor-or-self::pre or .//pre]",
+    with_class("linenos", "lineno", "lnt", "ln")
+    + "[not(normalize-space(translate(., '0123456789', '')))]",
 )
 _MAIN = "self::main or @role='main'"
 _MARKED_CONTENT = f".//*[{_MAIN}][not(ancestor::*[{_MAIN}])]"

@@ -104,6 +104,7 @@ def test_code_is_never_lost_to_that_search():
         ),
         ("<pre><div>a<br></div><div> b</div><div>c</div></pre>", "```\na\n b\nc\n```"),
         ("<table><td><pre class=lineno>1</pre><td><pre>a\n b</pre></table>", "```\na\n b\n```"),
+        ("<div class='code linenos'><pre>a = 1</pre></div>", "```\na = 1\n```"),
         ("<blockquote><p>a<p>b<br>c</blockquote>", "> a\n>\n> b\n> c"),
         ("<main></main><header>Logo</header><p>Outside</p>", "Outside"),
         ("<div id=content>All that matters</div>Ad", "All that matters"),
