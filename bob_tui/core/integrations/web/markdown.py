@@ -1,4 +1,7 @@
-"""Writes an HTML element as Markdown, leaving nothing out. A model reads it, so none is escaped."""
+"""Writes an HTML element as Markdown, leaving nothing out. A model reads it, so none is escaped.
+
+markdownify spoils code that holds a fence, stands in a table or has a <div> for each line.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
