@@ -34,7 +34,7 @@ _CLAUSE = re.compile(
 
 
 class FakeAzure(BacklogServer):
-    kind = "azureDevOps"
+    kind, page_size = "azureDevOps", 200
     root, owner, repo = "/tfs", "Acme", "Web Shop"
     process = "Agile"
     versions = ("5.0", "5.1")

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from pydantic.alias_generators import to_snake
+
 from bob_tui.core.settings.model import BacklogConnection
 
 TOKEN = "backlog-token-0123456789"
@@ -60,7 +62,7 @@ class Stored:
 
 
 class BacklogServer(ThreadingHTTPServer):
-    kind = ""
+    kind, page_size = "", 100
     owner, repo, root, token = "acme", "shop", "", TOKEN
 
     def __init__(self):
@@ -93,7 +95,7 @@ class BacklogServer(ThreadingHTTPServer):
         } | changes
 
     def connection(self, **changes):
-        return BacklogConnection.model_validate(self.fields(**changes))
+        return BacklogConnection(**{to_snake(k): v for k, v in self.fields(**changes).items()})
 
     def toml(self, **changes):
         lines = (f"{name} = {json.dumps(value)}" for name, value in self.fields(**changes).items())
@@ -109,7 +111,7 @@ class BacklogServer(ThreadingHTTPServer):
         self.stored.append(Stored(len(self.stored) + 1, title, body, list(labels), is_open))
         return self.stored[-1]
 
-    def index(self):
+    async def index(self):
         for item in self.stored:
             item.is_indexed = True
 

@@ -1,11 +1,11 @@
 """A session's plan. It is saved with each prompt that changed it, so an undo takes it back."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from bob_tui.core.plans import Plan, PlanItem, walk
+from bob_tui.core.plans import Plan, PlanItem
 from bob_tui.core.state import EntryRange
 from bob_tui.core.storage.records import SavedPlan
 from bob_tui.core.storage.store import SavedSession, SessionStore
@@ -41,15 +41,20 @@ def with_keys(plan: Plan, earlier: Plan | None) -> Plan:
     """An item keeps the key of the earlier one in its place, or else of one with its title."""
     places = _keys_by_place(earlier) if earlier else {}
     staying = _keys_by_place(plan).keys()
-    moved = {place[-1]: key for place, key in places.items() if place not in staying}
+    moved = defaultdict[str, deque[str]](deque)
+    for place, key in places.items():
+        if place not in staying:
+            moved[place[-1]].append(key)
     taken = set(places.values())
 
     def key_for(place: Titles) -> str:
-        key = places.get(place) or moved.pop(place[-1], "")
-        if not key:
-            key = _digest(_fold(plan.title), *place)
-            while key in taken:  # an item that has moved away still has it
-                key = _digest(key)
+        if place in places:
+            return places[place]
+        if moved[place[-1]]:
+            return moved[place[-1]].popleft()
+        key = _digest(_fold(plan.title), *place)
+        while key in taken:  # an item that has moved away still has it
+            key = _digest(key)
         return key
 
     def keyed(items: tuple[PlanItem, ...], above: Titles) -> tuple[PlanItem, ...]:
@@ -63,8 +68,9 @@ def with_keys(plan: Plan, earlier: Plan | None) -> Plan:
 
 def is_version_of(plan: Plan, earlier: Plan) -> bool:
     """Models often preview a changed plan, under a new title too, instead of updating it."""
-    titles, known = ({_fold(item.title) for item, _ in walk(p.items)} for p in (plan, earlier))
-    return _fold(plan.title) == _fold(earlier.title) or 2 * len(titles & known) > len(titles)
+    # With their parents, since unrelated plans share titles such as "Write the tests".
+    items, known = ({place[-2:] for place in _keys_by_place(p)} for p in (plan, earlier))
+    return _fold(plan.title) == _fold(earlier.title) or 2 * len(items & known) > len(items)
 
 
 def _keys_by_place(plan: Plan) -> dict[Titles, str]:

@@ -28,7 +28,7 @@ from bob_tui.core.plans import walk
 from bob_tui.core.settings.model import BacklogConnection
 from bob_tui.core.state import ToolStatus
 from bob_tui.core.tools.base import Arguments, Context, Outcome, Proposal, Tool
-from bob_tui.core.tools.outline import Title, as_list
+from bob_tui.core.tools.outline import Title, as_labels
 from bob_tui.core.wording import count
 
 USUAL_ITEMS, MOST_ITEMS = 30, 500
@@ -44,7 +44,7 @@ def _without_hash(value: Any) -> Any:
 
 Number = Annotated[int, Field(gt=0, lt=2**31), BeforeValidator(_without_hash)]
 Short = Annotated[str, Field(max_length=200, coerce_numbers_to_str=True)]
-Labels = Annotated[list[Short], Field(max_length=100), BeforeValidator(as_list)]
+Labels = Annotated[list[Short], Field(max_length=100), BeforeValidator(as_labels)]
 
 
 class OnBacklog(Arguments):

@@ -10,7 +10,7 @@ from bob_tui.core.errors import ToolError
 from bob_tui.core.integrations.plans import is_version_of, with_keys
 from bob_tui.core.plans import ItemKind, Plan, PlanItem, as_text, walk
 from bob_tui.core.redaction import redact
-from bob_tui.core.sanitise import well_formed
+from bob_tui.core.sanitise import clean
 from bob_tui.core.state import ToolDetail
 from bob_tui.core.tools.base import Arguments, Context, Outcome, Proposal, Tool
 from bob_tui.core.wording import count
@@ -18,19 +18,35 @@ from bob_tui.core.wording import count
 MOST_ITEMS, MOST_LEVELS = 200, 6
 
 
-def as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+def as_labels(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
 
 
-def _without_nulls(value: Any) -> Any:
-    return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+def _as_lines(value: Any) -> Any:
+    return value.splitlines() if isinstance(value, str) else value
 
 
-Title = Annotated[str, Field(max_length=250, pattern=r"\S")]
-Prose = Annotated[str, Field(max_length=20_000)]
-Word = Annotated[str, Field(max_length=50, coerce_numbers_to_str=True)]
+def _as_item(value: Any) -> Any:
+    """Models give a bare title for a small item, and null for a field that they leave out."""
+    if isinstance(value, dict):
+        return {name: inner for name, inner in value.items() if inner is not None}
+    return {"title": value} if isinstance(value, str) else value
+
+
+def _tidy(value: Any) -> Any:
+    return redact(clean(value)).strip() if isinstance(value, str) else value
+
+
+def _one_line(value: Any) -> Any:
+    return " ".join(_tidy(value).split()) if isinstance(value, str) else value
+
+
+Title = Annotated[str, Field(min_length=1, max_length=250), BeforeValidator(_one_line)]
+Prose = Annotated[str, Field(max_length=20_000), BeforeValidator(_tidy)]
+Criterion = Annotated[str, Field(max_length=2000), BeforeValidator(_one_line)]
+Word = Annotated[str, Field(max_length=50, coerce_numbers_to_str=True), BeforeValidator(_one_line)]
 Kind = Annotated[ItemKind, BeforeValidator(lambda text: str(text).strip().lower())]
-Items = list[Annotated["Item", BeforeValidator(_without_nulls)]]
+Items = list[Annotated["Item", BeforeValidator(_as_item)]]
 
 
 class Item(Arguments):
@@ -38,8 +54,10 @@ class Item(Arguments):
     description: Prose = ""
     type: Kind = "task"
     priority: Word = ""
-    labels: Annotated[list[Word], BeforeValidator(as_list)] = Field([], max_length=20)
-    acceptance_criteria: Annotated[list[Prose], BeforeValidator(as_list)] = Field([], max_length=50)
+    labels: Annotated[list[Word], BeforeValidator(as_labels)] = Field([], max_length=20)
+    acceptance_criteria: Annotated[list[Criterion], BeforeValidator(_as_lines)] = Field(
+        [], max_length=50
+    )
     children: Items = Field([], description="Items like this one")
 
 
@@ -54,7 +72,7 @@ class Outline(Arguments):
 
 def propose(arguments: Outline, context: Context, *, is_update: bool) -> Proposal:
     items = tuple(_items(arguments.items, 1))
-    plan = Plan(_line(arguments.title), _text(arguments.summary), items)
+    plan = Plan(arguments.title, arguments.summary, items)
     if (size := sum(1 for _ in walk(items))) > MOST_ITEMS:
         raise ToolError(f"A plan takes {MOST_ITEMS} items, not {size}. Split it.")
 
@@ -77,22 +95,14 @@ def _items(given: list[Item], level: int) -> Iterator[PlanItem]:
     for item in given:
         yield PlanItem(
             "",
-            _line(item.title),
+            item.title,
             item.type,
-            _text(item.description),
-            _line(item.priority),
-            tuple(dict.fromkeys(filter(None, map(_line, item.labels)))),
-            tuple(filter(None, map(_line, item.acceptance_criteria))),
+            item.description,
+            item.priority,
+            tuple(dict.fromkeys(filter(None, item.labels))),
+            tuple(filter(None, item.acceptance_criteria)),
             tuple(_items(item.children, level + 1)),
         )
-
-
-def _text(text: str) -> str:
-    return redact(well_formed(text.strip()))
-
-
-def _line(text: str) -> str:
-    return " ".join(_text(text).split())
 
 
 TOOLS = (

@@ -49,6 +49,9 @@ class Pause:
 
     until: float = 0
 
+    def extend(self, seconds: float) -> None:
+        self.until = max(self.until, time.monotonic() + seconds)
+
 
 @dataclass(frozen=True)
 class _Answer:
@@ -143,7 +146,7 @@ class Api:
             elif response.has_redirect_location and (moved := moved + 1) <= REDIRECTS:
                 request = self._redirected(request, response)
             elif status >= 500 and not writes and (failed := failed + 1) <= READ_RETRIES:
-                self._pause.until = max(self._pause.until, time.monotonic() + LEAST_WAIT_SECONDS)
+                self._pause.extend(LEAST_WAIT_SECONDS)
             elif response.is_success:
                 return answer
             else:
@@ -181,9 +184,12 @@ class Api:
                 f"redirects to {self._quoted(place)}, as it may for a sign-in, and the token goes "
                 "to no other address"
             )
-        if target.method != request.method:
-            raise self._token_fault("redirects the request, as it does for a sign-in or a move")
-        return target
+        if response.status_code in (302, 303) and request.method != "GET":
+            raise self._token_fault("redirects the request, as it does for a sign-in")
+        # Gitea answers 301, after which HTTP clients turn a write into a GET.
+        return self._client.build_request(
+            request.method, target.url, headers=request.headers, content=request.content
+        )
 
     def _note_limit(self, answer: _Answer) -> bool:
         """Whether a rate limit turned the request away. A success can ask for a wait too."""
@@ -197,7 +203,7 @@ class Api:
             reset = _number(headers.get("x-ratelimit-reset")) if is_spent else None
             seconds = USUAL_WAIT_SECONDS if reset is None else reset - time.time()
         if seconds is not None:
-            self._pause.until = time.monotonic() + max(seconds, LEAST_WAIT_SECONDS * is_limit)
+            self._pause.extend(max(seconds, LEAST_WAIT_SECONDS * is_limit))
         return is_limit
 
     async def _wait(self) -> None:

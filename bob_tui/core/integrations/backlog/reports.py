@@ -23,7 +23,7 @@ def headline(item: Item) -> str:
 
 def listing(items: Sequence[Item], has_more: bool, place: str, chars: int) -> tuple[str, int]:
     """Also gives how many it names. Descriptions give way before any item does."""
-    room, lines = chars - _FRAME_CHARS, []
+    room, lines = chars - _FRAME_CHARS, list[str]()
     for line in map(headline, items):
         if lines and len(line) >= room:
             break
