@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bob_tui.core.errors import ToolError
 from bob_tui.core.mcp_server import git_checks
-from bob_tui.core.mcp_server.bounds import ALL_COMMANDS, Bounds, Refused
+from bob_tui.core.mcp_server.bounds import ALL_COMMANDS, ALL_PATHS, Bounds, Refused
 from bob_tui.core.mcp_server.environment import Environment
 from bob_tui.core.mcp_server.harmless import FORMS, Reading, read_harmless
 from bob_tui.core.mcp_server.path_check import PathCheck, innermost
@@ -51,7 +51,7 @@ class Judge:
         if self.settings.mcp.allow_all_commands:
             return Permit(find_shell(terminal.shell), self.environment.whole)
         variables = self.environment.without_secrets()
-        parts = _plain(command, may_expand=self.bounds.all_paths)
+        parts = _plain(command, may_go_home=self.bounds.all_paths)
         readings = [self._listed(part, variables["PATH"]) for part in parts]
         check = PathCheck(self.bounds, parts, folder, stop)
         for part, reading in zip(parts, readings, strict=True):
@@ -104,7 +104,7 @@ def _require_not_denied(command: str, deny: Sequence[str]) -> None:
         raise Refused("BOB cannot check this against terminal.denyCommands. Write it more plainly.")
 
 
-def _plain(command: str, *, may_expand: bool) -> list[Part]:
+def _plain(command: str, *, may_go_home: bool) -> list[Part]:
     parts = plain_parts(command)
     if parts is None:
         raise Refused(
@@ -116,7 +116,9 @@ def _plain(command: str, *, may_expand: bool) -> list[Part]:
     if len(parts) > _MAX_PARTS:
         raise Refused(f"This joins over {_MAX_PARTS} commands. Send fewer at once. {ALL_COMMANDS}")
     for word in (word for part in parts for word in part):
-        if word.expands or (_TILDE.match(word.text) and not may_expand):
+        if _TILDE.match(word.text) and not (may_go_home or word.expands):
+            raise Refused(f"The shell would expand ~. Give a path in the workspace. {ALL_PATHS}")
+        if word.expands:
             raise Refused(
                 f"The shell would expand {abridged(word.text, 60)}. Name the files, or quote a "
                 f"pattern for find -name or grep --include. {ALL_COMMANDS}"

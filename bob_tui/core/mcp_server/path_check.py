@@ -19,6 +19,7 @@ from bob_tui.core.permissions.shell_words import Part
 from bob_tui.core.wording import listed
 
 _MAX_PATHS = 5000
+_GIT_COST = 10  # asking git takes about as long as judging this many paths
 _EXCLUDES = re.compile(r":[!^]|:\(exclude")
 _SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack", "git grep"}
 _READS_FOLDERS = {*_SEARCHERS, "diff", "cp", "rsync", "tar", "zip"}
@@ -63,6 +64,7 @@ class PathCheck:
         for folder in filter(Path.is_dir, self._folders):
             git_checks.require_own_repository(folder, self._bounds, self._stop)
             for reading in readings:
+                self._spend(_GIT_COST * (1 + len(reading.operands)))
                 git_checks.require_open_content(reading, folder, self._bounds, self._stop)
 
     def listed(self, part: Part) -> None:
@@ -88,7 +90,7 @@ class PathCheck:
             if found := self._withheld([*words, *(["."] if searches_here else [])], sieve):
                 raise Refused(
                     f"This could read {listed(found)}: secret, hidden or outside the workspace. "
-                    f"Name other folders or files, after the pattern. {ALL_COMMANDS}"
+                    f"Name other folders or files, after the pattern. {self._lift(found)}"
                 )
 
     def _grep(self, reading: Reading, names: list[str]) -> None:
@@ -106,8 +108,14 @@ class PathCheck:
             )
             raise Refused(
                 f"This would read {listed(found)}: secret, hidden or git's own. Name other "
-                f"folders, or add: {' '.join(dict.fromkeys(options))}\n{ALL_COMMANDS}"
+                f"folders, or add: {' '.join(dict.fromkeys(options))}\n{self._lift(found)}"
             )
+
+    def _lift(self, withheld: Sequence[str]) -> str:
+        """The narrower setting, where that will do."""
+        rules = self._bounds.workspace.ignore_rules()
+        is_hidden = self._bounds.all_paths or any(map(rules.hides, withheld))
+        return ALL_COMMANDS if is_hidden else ALL_PATHS
 
     def _withheld(self, names: Sequence[str], sieve: Sieve) -> list[str]:
         paths = {
@@ -126,13 +134,13 @@ class PathCheck:
     def _exists(self, name: str) -> bool:
         return any(os.path.lexists(folder / name) for folder in self._folders)
 
-    def _spend(self) -> None:
-        self._left -= 1
+    def _spend(self, cost: int = 1) -> None:
+        self._left -= cost
         if self._left < 0:
-            raise Refused(f"This names too many files to check. {ALL_COMMANDS}")
+            raise Refused(f"This names too much to check at once. {ALL_COMMANDS}")
 
     def _admit(self, name: str, folder: Path) -> None:
-        self._spend()
+        self._spend(1 + name.count("/") // 4)  # each folder on the way is looked at
         written = str(folder / os.path.expanduser(name))  # noqa: PTH111  never raises
         # Some programs drop `link/..` before they open a path, and the system does not.
         for spelling in dict.fromkeys((written, os.path.normpath(written))):

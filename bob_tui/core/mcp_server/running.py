@@ -38,12 +38,14 @@ class _Background:
 
     def report(self) -> Report:
         """With all its output so far, so that a reply which got lost costs nothing."""
-        news = self.job.take()
+        has_returned, news = self.job.returned.is_set(), self.job.take()
         self.output += news.output
         if len(self.output) > _OUTPUT_CHARS:
             start = self.output[: _OUTPUT_CHARS // 4] + _CUT
             self.output = start + self.output[len(start) - _OUTPUT_CHARS :]
-        return replace(news, output=self.output)
+        # Just after the shell's exit, it is not yet known whether it has left a process.
+        code = news.code if has_returned or not news.running else None
+        return replace(news, output=self.output, code=code)
 
 
 class Commands:

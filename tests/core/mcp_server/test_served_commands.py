@@ -50,6 +50,16 @@ def test_background_output_adds_up_and_stays(served, workspace):
     assert server("get_command_output", id=f" {name.upper()} ") == "one\ntwo\n[exit code 0]"
 
 
+def test_a_process_is_told_of_only_if_a_background_command_has_left_one(served, workspace):
+    server = served(allow_all_commands=True)
+    for _ in range(20):
+        name = server("run_command_async", command="true")
+        while (told := server("get_command_output", id=name)) == "[Still running.]":
+            pass  # with no pause, to meet the moment of its exit
+        assert told == "[exit code 0]"
+    assert "is still running" in ended(server, server("run_command_async", command="sleep 300 &"))
+
+
 def test_background_output_is_bounded_however_often_it_is_read(served, workspace):
     os.mkfifo(workspace / "pipe")
     server = served()
