@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from html.parser import HTMLParser
+from html import unescape
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,6 +18,14 @@ _VISIBLE_FOOTER = re.compile(rf"()\b{MARKER_WORD}\s{_KEY}")
 _TAG_START = re.compile(r"\\\\|(\\?<)(?=[A-Za-z][A-Za-z0-9-]*(?:[\s/>]|$)|[/!?])")
 _QUICK_ACTION = re.compile(r"^[^\S\n]*(/)(?=\w+(?:\s|$))", re.MULTILINE)
 _PROBE = re.compile("\x01([0-9]+)\x01")  # text on its way out holds no controls
+_LINK = re.compile(r'<a (?>[^<>]*?href=")([^"<>]*+)"[^<>]*+>([^<]*+)</a>')
+_PLAIN_FORMS = (
+    (re.compile(r"\n?<li\b[^<>]*+>"), "\n- "),
+    (re.compile(r"(?:<br ?/?>|</(?:p|div|tr|pre|[uo]l|h[1-6])>)\n?"), "\n"),
+    (re.compile(r"</t[dh]>\n?"), " "),
+    (re.compile(r"<[/!A-Za-z][^<>]*+>"), ""),
+    (re.compile(r"\n{3,}"), "\n\n"),
+)
 
 
 def without_html(markdown: str) -> str:
@@ -37,7 +45,7 @@ def without_quick_actions(markdown: str) -> str:
 
 def with_fence_closed(markdown: str) -> str:
     """Or whatever follows would be part of the code."""
-    tokens = list(_tokens(f"{markdown}\n\n."))
+    tokens = _parser(html=False).parse(f"{markdown}\n\n.")
     return f"{markdown}\n{tokens[-1].markup}" if tokens[-1].type == "fence" else markdown
 
 
@@ -65,10 +73,11 @@ def split_footer(text: str, *, is_visible: bool = False) -> tuple[str, str, int]
 
 
 def text_of(html: str) -> str:
-    reader = _Reader()
-    reader.feed(html)
-    reader.close()
-    return re.sub(r"\n{3,}", "\n\n", "".join(reader.parts)).strip()
+    """By patterns, as the standard parser takes quadratic time on tags that are left open."""
+    text = _LINK.sub(lambda link: link[2] + f" ({link[1]})" * (link[1] != link[2]), html)
+    for pattern, plain in _PLAIN_FORMS:
+        text = pattern.sub(plain, text)
+    return unescape(text).strip()
 
 
 def _replace(pattern: re.Pattern[str], text: str, by: Callable[[str, bool], str]) -> str:
@@ -96,32 +105,3 @@ def _parser(*, html: bool) -> "MarkdownIt":
 
     parser = MarkdownIt("commonmark", {"html": html, "breaks": True})
     return parser.enable(["table", "strikethrough"]).disable("image")
-
-
-class _Reader(HTMLParser):
-    _BLOCKS = ("p", "div", "tr", "pre", "ul", "ol", "blockquote", "h1", "h2", "h3", "h4")
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self._link = ""
-        self._is_after_break = False
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._is_after_break = tag == "br"
-        if tag == "a":
-            self._link = dict(attrs).get("href") or ""
-        elif tag in ("br", "li", *self._BLOCKS):
-            if tag == "br" or (self.parts and not self.parts[-1].endswith("\n")):
-                self.parts.append("\n")
-            self.parts += ["- "] * (tag == "li")
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag == "a" and self._link and self.parts[-1:] != [self._link]:
-            self.parts.append(f" ({self._link})")
-        elif tag in ("td", "th", *self._BLOCKS):
-            self.parts.append("\n" if tag in self._BLOCKS else " ")
-
-    def handle_data(self, data: str) -> None:
-        self.parts.append(data.removeprefix("\n") if self._is_after_break else data)
-        self._is_after_break = False

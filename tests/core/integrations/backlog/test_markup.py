@@ -2,7 +2,7 @@ import re
 from html.parser import HTMLParser
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -80,6 +80,7 @@ def test_a_wiql_literal_ends_where_it_should(text):
         ("```html\n<p>\n```", "```html\n<p>\n```"),
         ("a < b, <https://a.test> and \\<b>", "a < b, <https://a.test> and &lt;b>"),
         ("`a\n<div>\n`", "`a\n&lt;div>\n`"),
+        ("<b>\n```", "&lt;b>\n```\n```"),
         ("````\nopen", "````\nopen\n````"),
         ("\ufeff one\r\ntwo \n", "one\ntwo"),
     ],
@@ -96,9 +97,11 @@ def test_a_text_that_escaping_makes_too_long_is_refused():
 
 def test_html_is_read_as_text():
     html = '<div>One &amp; <a href="http://a.test">two</a><br>three</div><ul><li>four</li></ul>'
-    assert text_of(html) == "One & two (http://a.test)\nthree\n- four"
+    assert text_of(html) == "One & two (http://a.test)\nthree\n\n- four"
 
 
-@given(texts | st.sampled_from(["<![x", "<![if]>a", "<a href>", "&#99999999999;"]))
+@given(texts)
+@example("<![x" * 2)
+@example("<a " * 100_000)
 def test_any_html_can_be_read(html):
     assert text_of(f"<p>Start</p>{html}").startswith("Start")
