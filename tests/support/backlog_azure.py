@@ -87,7 +87,8 @@ class FakeAzure(BacklogServer):
             case "POST", ["workitemsbatch"]:
                 if not 0 < len(body["ids"]) <= 200:
                     raise refusal(400, "VS403474: You requested too many or no work items")
-                return _list(self._row(self.numbered(number)) for number in sorted(body["ids"]))
+                items = map(self.numbered, sorted(body["ids"]))
+                return _list(self._row(item, body.get("$expand")) for item in items)
             case "POST", ["workitems", name] if name.startswith("$"):
                 kinds = [kind for kind in self._types.values() if kind.lower() == unquote(name[1:])]
                 if not kinds:
@@ -176,16 +177,18 @@ class FakeAzure(BacklogServer):
                 return item.more["System.State"].lower() in texts
         return texts[0] in item.title.lower() or (item.is_indexed and texts[0] in item.body.lower())
 
-    def _row(self, item):
+    def _row(self, item, expand=""):
         fields = {
             "System.Title": item.title,
             "System.Description": item.body,
             "System.Tags": "; ".join(item.labels),
-            "System.Parent": item.parent,
             **item.more,
         }
         given = {name: value for name, value in fields.items() if value}
-        return {"id": item.number, "rev": given.pop("rev"), "fields": given}
+        row = {"id": item.number, "rev": given.pop("rev"), "fields": given}
+        url = f"{self.url}{self.root}/{self.owner}/_apis/wit/workItems/{item.parent}"
+        parent = {"rel": "System.LinkTypes.Hierarchy-Reverse", "url": url}
+        return row | ({"relations": [parent]} if item.parent and expand == "relations" else {})
 
 
 def _list(rows):

@@ -33,6 +33,7 @@ _CATEGORIES: dict[ItemKind, str] = {
     "task": "Microsoft.TaskCategory",
     "bug": "Microsoft.BugCategory",
 }
+_PARENT = "System.LinkTypes.Hierarchy-Reverse"
 _CLOSED = ("Completed", "Removed")
 
 T = TypeVar("T")
@@ -74,12 +75,22 @@ class _Fields(BaseModel):
     tags: str = Field("", alias="System.Tags")
     description: str = Field("", alias="System.Description")
     steps: str = Field("", alias="Microsoft.VSTS.TCM.ReproSteps")
-    parent: int = Field(0, alias="System.Parent")
+
+
+class _Relation(BaseModel):
+    rel: str = ""
+    url: str = ""
 
 
 class _WorkItem(_Reference):
     rev: int
     fields: _Fields
+    relations: list[_Relation] | None = None
+
+    @property
+    def parent(self) -> int:
+        ends = (each.url.rpartition("/")[2] for each in self.relations or () if each.rel == _PARENT)
+        return next((int(end) for end in ends if end.isdecimal() and len(end) < 12), 0)
 
 
 class _Author(BaseModel):
@@ -171,7 +182,7 @@ class Azure:
         patch = [_step("add", f"/fields/{name}", value) for name, value in fields.items() if value]
         if parent:
             url = f"{self._api.base}{self._wit}/workItems/{parent.id}"
-            relation = {"rel": "System.LinkTypes.Hierarchy-Reverse", "url": url}
+            relation = {"rel": _PARENT, "url": url}
             patch.append(_step("add", "/relations/-", relation))
         return await self._write("POST", f"${quote(kind, safe='')}", patch)
 
@@ -223,7 +234,8 @@ class Azure:
         """It names no fields, since one that a server lacks would fail the whole batch."""
         if not ids:
             return []
-        path, body = f"{self._wit}/workitemsbatch", {"ids": ids, "errorPolicy": "omit"}
+        path = f"{self._wit}/workitemsbatch"
+        body = {"ids": ids, "$expand": "relations", "errorPolicy": "omit"}
         batch = await self._api.read(_List[_WorkItem | None], path, self._version, body)
         rows = sorted(filter(None, batch.value), key=lambda row: -row.id)
         return await asyncio.to_thread(lambda: list(map(self._item, rows)))
@@ -236,7 +248,7 @@ class Azure:
         is_open = not any(s.name == fields.state and s.category in _CLOSED for s in states)
         tags = tuple(filter(None, map(str.strip, fields.tags.split(";"))))
         head = row.id, f"{self._api.base}/_workitems/edit/{row.id}", fields.title, fields.state
-        return Item(*head, is_open, tags, text, key, fields.parent, fields.kind, row.rev)
+        return Item(*head, is_open, tags, text, key, row.parent, fields.kind, row.rev)
 
     async def _learn_types(self) -> None:
         if self._defaults:

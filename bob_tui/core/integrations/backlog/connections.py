@@ -1,7 +1,6 @@
 """The way in: pick a connection, test it, and create items on it."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
@@ -55,25 +54,18 @@ def pick_connection(settings: Settings, name: str = "") -> BacklogConnection:
             f'No backlog is named "{abridged(wanted, 80)}"' if wanted else "No backlog is active"
         )
         raise UsageError(f"{cause}; {fix} one of: {names}.")
-    connection = found[0]
-    has_own_token = os.environ.get(connection.token_env, "").strip()
-    if settings.find_profile(connection.name) and not has_own_token:
-        raise UsageError(
-            f'The backlog "{connection.name}" has the name of a model profile, whose key it would '
-            "be sent; rename it, or put its token in the variable that tokenEnv names."
-        )
-    return connection
+    return found[0]
 
 
 async def connect(
-    connection: BacklogConnection, access: Access, tell: Tell = lambda _: None, token: str = ""
+    connection: BacklogConnection, access: Access, tell: Tell = lambda _: None
 ) -> Host:
-    """`tell` hears of each wait. A `token` takes the place of the stored one."""
+    """`tell` hears of each wait."""
 
     def load() -> Host:
         from bob_tui.core.integrations.backlog.hosts import open_host
 
-        return open_host(connection, access, tell, token)
+        return open_host(connection, access, tell)
 
     return await asyncio.to_thread(load)
 
@@ -85,9 +77,9 @@ async def sole_writer(connection: BacklogConnection) -> AsyncIterator[None]:
         yield
 
 
-async def check_connection(connection: BacklogConnection, access: Access, token: str = "") -> str:
+async def check_connection(connection: BacklogConnection, access: Access) -> str:
     """Reads the project and its items, and writes nothing."""
-    host = await connect(connection, access, token=token)
+    host = await connect(connection, access)
     warning = await host.check()
     async with aclosing(host.pages(Filter())) as pages:
         await anext(pages)

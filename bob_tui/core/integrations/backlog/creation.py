@@ -49,12 +49,15 @@ async def create_all(host: Host, entries: Sequence[Entry], tell: Callable[[str],
                 entry.notes += ["Its parent is missing."] * (not entry.item)
                 continue
             entry.item = entry.item or await _create(host, entry, parent)
-            if parent:
+            if parent and entry.fate == "already there" and entry.item.parent != parent.id:
+                entry.notes.append(f"It was not moved under #{parent.id}.")
+            elif parent:
                 await host.link(entry.item, parent)
         except (BacklogError, OutcomeUnknown) as error:
             is_unknown = isinstance(error, OutcomeUnknown)
             if entry.item:
-                entry.notes.append(f"Its link to the parent is {_link_fate(is_unknown)}: {error}")
+                link = "in doubt" if is_unknown else "missing"
+                entry.notes.append(f"Its link to the parent is {link}: {error}")
             else:
                 entry.fate = "unknown" if is_unknown else "failed"
                 entry.notes.append(str(error))
@@ -112,7 +115,3 @@ async def _look(
             if not (most_pages := most_pages - 1):
                 break
     return False
-
-
-def _link_fate(is_unknown: bool) -> str:
-    return "in doubt" if is_unknown else "missing"

@@ -27,22 +27,18 @@ _HOSTS: dict[BacklogType, type[GitHub | GitLab | Azure | Gitea]] = {
 _pauses: WeakKeyDictionary[Network, dict[tuple[str, int], Pause]] = WeakKeyDictionary()
 
 
-def open_host(
-    connection: BacklogConnection, access: Access, tell: Callable[[str], None], token: str
-) -> Host:
+def open_host(connection: BacklogConnection, access: Access, tell: Callable[[str], None]) -> Host:
     """It blocks, and sends nothing."""
     kind, address = _HOSTS[connection.provider_type], address_of(connection)
-    token, advice = _token(connection, access, token)
+    token, advice = _token(connection, access)
     login = Login(kind.headers(token), token, advice, kind.scope)
     pause = _pauses.setdefault(access.network, {}).setdefault((address.api, hash(token)), Pause())
     return kind(Api(access.network.client(), address.api, login, pause, tell), address)
 
 
-def _token(connection: BacklogConnection, access: Access, given: str) -> tuple[str, str]:
+def _token(connection: BacklogConnection, access: Access) -> tuple[str, str]:
     """Also says how to replace it."""
     name, variable = connection.name, connection.token_env
-    if given:
-        return accept_key(given), "enter a valid token"
     if (value := os.environ.get(variable, "")).strip():
         try:
             return accept_key(value), f"put a valid token in {variable} and start BOB again"

@@ -29,10 +29,10 @@ def connection(kind="github", url="", owner="a", repo="b", name="Work"):
     return BacklogConnection(name=name, provider_type=kind, base_url=url, owner=owner, repo=repo)
 
 
-def settings(*names, active="", **more):
+def settings(*names, active=""):
     connections = [connection(name=name) for name in names]
     planning = {"connections": connections, "active_connection": active}
-    return Settings.model_validate({"planning": planning, **more})
+    return Settings.model_validate({"planning": planning})
 
 
 @pytest.fixture
@@ -104,12 +104,6 @@ def test_an_unclear_choice_names_the_way_out(names, name, cause):
         pick_connection(settings(*names), name)
 
 
-def test_a_models_key_is_not_sent_to_a_backlog_of_the_same_name():
-    profile = {"name": "azure", "endpoint": "https://model.test", "model": "m"}
-    with pytest.raises(UsageError, match="has the name of a model profile"):
-        pick_connection(settings("Azure", models=[profile]))
-
-
 @pytest.mark.parametrize("backlog", [FakeGitHub, FakeGitLab, FakeAzure], indirect=True)
 async def test_a_check_uses_the_stored_token_and_writes_nothing(backlog, access):
     with pytest.raises(UsageError, match=r"BACKLOG_TOKEN is not set; .* bob secret set Work"):
@@ -121,11 +115,12 @@ async def test_a_check_uses_the_stored_token_and_writes_nothing(backlog, access)
 
 
 async def test_a_check_names_what_will_not_work(backlog, access):
+    access.secrets.set("Work", TOKEN, "memory")
     backlog.may_push = False
-    assert "labels are dropped" in await check_connection(backlog.connection(), access, TOKEN)
+    assert "labels are dropped" in await check_connection(backlog.connection(), access)
     backlog.has_issues = False
     with pytest.raises(BobError, match="issues turned off"):
-        await check_connection(backlog.connection(), access, TOKEN)
+        await check_connection(backlog.connection(), access)
 
 
 async def test_an_item_asked_for_twice_at_once_is_made_once(backlog, access, monkeypatch):

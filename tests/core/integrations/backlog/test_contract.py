@@ -41,7 +41,8 @@ class Contract:
         writes = len(backlog.writes)
         await bob.start()
         await work.plan()
-        assert "4 already there" in await work.create()
+        told = await work.create()
+        assert "4 already there" in told and "not moved" not in told
         assert len(backlog.writes) == writes
 
     async def test_a_run_that_failed_halfway_is_finished_by_the_next(self, work, backlog):
@@ -54,6 +55,14 @@ class Contract:
         assert "2 already there, 2 created" in await work.create()
         assert backlog.titles() == TITLES
         assert backlog.items()[2].parent == backlog.items()[1].number
+
+    async def test_a_changed_plan_adds_what_is_new_and_moves_nothing(self, work, backlog):
+        await work.plan({"title": "Old"})
+        await work.create()
+        await work.plan({"title": "Epic", "children": [{"title": "old"}, {"title": "New"}]})
+        assert "It was not moved under #2." in await work.create()
+        places = [(item.title, item.parent) for item in backlog.items()]
+        assert places == [("Old", 0), ("Epic", 0), ("New", 2)]
 
     async def test_a_refused_item_holds_back_only_its_children(self, work, backlog):
         backlog.mishap(refusal(422, "No cards here"), creates, skip=1)
