@@ -100,7 +100,8 @@ async def _examine(
     with report.checking("Proxy"):
         report.add("Proxy", *await _proxy(settings, profile))
     if link and (connections := link.settings.planning.connections):
-        await asyncio.gather(*(_backlog(report, link, each) for each in connections))
+        for connection in connections:
+            await _backlog(report, link, connection)
         if len(connections) > 1 and not link.settings.planning.active_connection:
             report.add("Backlog", "warning", "None is active; set planning.activeConnection.")
     if not (link and profile):
@@ -169,6 +170,7 @@ async def _proxy(settings: Settings | None, profile: Profile | None) -> Finding:
 
 
 async def _backlog(report: Report, link: ModelLink, connection: BacklogConnection) -> None:
+    name = f'"{connection.name}"'
     with report.checking("Backlog"):
         from bob_tui.core.integrations.backlog.connections import check_connection
 
@@ -176,9 +178,9 @@ async def _backlog(report: Report, link: ModelLink, connection: BacklogConnectio
             source = await asyncio.to_thread(token_source, connection, link.access.secrets)
             answer = await check_connection(connection, link.access)
         except BobError as error:
-            raise BobError(f'"{connection.name}": {error}') from None
-        whence = f" Its token is in {source}." * bool(source)
-        report.add("Backlog", "good", f'"{connection.name}": {answer}{whence}')
+            raise error if name in str(error) else BobError(f"{name}: {error}") from None
+        whence = f" Its token is in {source or 'the system keyring'}."
+        report.add("Backlog", "good", f"{name}: {answer}{whence}")
 
 
 async def _model(report: Report, link: ModelLink, profile: Profile) -> Trial | None:

@@ -19,7 +19,9 @@ from bob_tui.widgets import inbox_text, theme
 from bob_tui.widgets.bars import key_hints
 from bob_tui.widgets.editor import Input, is_text, key_of
 from bob_tui.widgets.grace import Grace
-from bob_tui.widgets.render.layout import BLANK, Block, slices, wrap
+from bob_tui.widgets.render.layout import BLANK, Block, hang, slices, wrap
+
+_BODY_INDENT = "  "
 
 Progress = Callable[[Handover | None], None]
 """Is called with None when the sending starts, and then with how it went."""
@@ -72,7 +74,9 @@ class SendingScreen(Reader):
             self._problem = str(error)
             self.on_pager_scrolled()
             return
-        await self.app.switch_screen(SendingScreen(self._client, other, self._progress))
+        sending = SendingScreen(self._client, other, self._progress)
+        sending.follow(self.mirror)
+        await self.app.switch_screen(sending)
 
     async def _confirm(self) -> None:
         app, status = self.app, self.mirror.status
@@ -99,9 +103,14 @@ def _blocks(parcel: Parcel) -> list[Block]:
     if link := parcel.finding.link:
         words = f"It was sent before, as {link.url}. No backlog gets it twice."
         head.append(Text(one_line(words), theme.warning))
-    body = map(Text, slices(clean(parcel.text)))
-    return [*map(_block, head), BLANK, *map(_block, body)]
+    body = [Block(partial(_wrap_indented, piece)) for piece in slices(clean(parcel.text))]
+    return [*(Block(partial(wrap, text)) for text in head), BLANK, *body]
 
 
-def _block(text: Text) -> Block:
-    return Block(partial(wrap, text))
+def _wrap_indented(text: str, width: int) -> list[Text]:
+    """The body stays indented, so that none of it can pass for a field."""
+    rows = []
+    for line in text.split("\n"):
+        indent = _BODY_INDENT * line.startswith(_BODY_INDENT)
+        rows += hang(wrap(Text(line.removeprefix(indent)), width - len(indent)), Text(indent))
+    return rows

@@ -12,6 +12,8 @@ from tests.core.credentials import backends
 from tests.core.network.servers import Names, Server, free_port
 from tests.core.settings.test_reviewers import own
 from tests.support import terminal as terminal_support
+from tests.support.backlog_github import FakeGitHub
+from tests.support.backlog_server import TOKEN
 from tests.support.model import call, fails, says
 from tests.support.terminal import BOB, Terminal
 from tests.support.waiting import LIMIT_SECONDS
@@ -26,7 +28,7 @@ def by_check(output):
     found = {}
     for line in output.splitlines():
         found[line[2:15].strip()] = f"{found.get(line[2:15].strip(), '')}{line[0]} {line[15:]}\n"
-    assert list(found) == CHECKS
+    assert [check for check in found if check != "Backlog"] == CHECKS
     return found
 
 
@@ -62,6 +64,21 @@ def test_a_sound_set_up_passes_without_loading_textual(configure, model, workspa
     assert (found["Window"], model.headers[0]["X-Team-Id"]) == ("✓ 32,000 tokens\n", "blue")
     assert "httpx" in done.stderr
     assert "textual" not in done.stderr
+
+
+def test_each_backlog_is_tried_with_its_token(doctor, configure, model, monkeypatch):
+    monkeypatch.setenv("BACKLOG_TOKEN", TOKEN)
+    SecretStore(Folders.locate()).set("Stale", "an-expired-token", "plain")
+    model.script(CALLS)
+    with FakeGitHub() as github:
+        others = (github.toml(name=name, tokenEnv="") for name in ("Stale", "Bare"))
+        configure(github.toml() + "".join(others))
+        code, found = doctor()
+    work, stale, bare, choice = found["Backlog"].splitlines()
+    assert re.fullmatch(r'✓ "Work": Reached .* token is in the variable BACKLOG_TOKEN.', work)
+    assert re.match(r'✗ "Stale": .* refused the token', stale)
+    assert re.match(r'✗ .*"Bare" has no token.* bob secret set Bare', bare)
+    assert (code, choice[0], found["Model"][0], github.writes) == (1, "!", "✓", [])
 
 
 def test_warnings_say_what_to_fix_and_do_not_fail(doctor, configure, model):

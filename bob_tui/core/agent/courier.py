@@ -52,7 +52,7 @@ class Courier:
 
     async def send(self, request: SendFinding) -> Handover:
         """The chat is told too, as whoever asked may have gone on to something else."""
-        named = f"“{abridged(one_line(request.parcel.item.title), _NAMED_CHARS)}”"
+        named = f'"{abridged(one_line(request.parcel.item.title), _NAMED_CHARS)}"'
         try:
             handover = Handover(await self._send(request.parcel, named))
         except BobError as error:
