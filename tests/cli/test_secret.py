@@ -247,6 +247,9 @@ def test_a_piped_key_does_not_lay_an_encrypted_one_bare(locked, store, monkeypat
     assert (store.place_of("Work"), store.get("Work")) == ("encrypted", "sk-renewed-0123456789")
 
 
+CONNECTION = '[[planning.connections]]\nname = "Work"\nproviderType = "gitea"\n'
+
+
 @pytest.mark.parametrize(
     ("name", "setting", "last_line"),
     [
@@ -256,6 +259,10 @@ def test_a_piped_key_does_not_lay_an_encrypted_one_bare(locked, store, monkeypat
         ("Local", 'authMethod = "none"', 'only with authMethod = "apiKey"'),
         ("Local", 'apiKeyEnv = "NOT_SET"', "Stored the key"),
         ("Local", "not TOML", "Stored the key"),
+        ("Brave", "", "Stored the key"),
+        ("brave", '[webSearch]\nprovider = "brave"\napiKey = "k"', "apiKey comes first"),
+        ("work", CONNECTION, "Stored the key"),
+        ("work", CONNECTION + 'tokenEnv = "HOME"', "tokenEnv comes first"),
     ],
 )
 def test_a_key_that_will_not_be_used_is_pointed_out(configure, name, setting, last_line):

@@ -168,7 +168,7 @@ def test_the_side_pane_sends_to_another_backlog_after_the_passphrase(reviewed, g
         terminal.see(f'"{ZERO}" is now #1', "Code Quality")
         assert (gitlab.titles(), github.requests) == ([ZERO], [])
     terminal.press(ENTER)
-    terminal.see("2 of 2", "In the backlog: http")
+    terminal.see("2 of 2", "In the backlog:", "/-/issues/1")
 
 
 def test_without_a_backlog_the_key_says_where_to_add_one(reviewed):

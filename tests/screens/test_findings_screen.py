@@ -225,3 +225,16 @@ async def test_the_diff_of_a_branch_without_findings_opens_and_follows_the_revie
         await user.press()
         assert "A password in the notes" in user.text
         assert "Not shown: 1 finding" in user.text
+
+
+async def test_the_side_panes_cursor_stays_in_view_and_on_its_finding():
+    desk = Desk(MANY[:30])
+    async with BobApp(desk).run_test(size=(100, 24)) as pilot:
+        user = User(pilot, desk)
+        await user.press("f6", "f6", "end")
+        assert ("Fault 19." in user.text, "and 10 more" in user.text) == (True, True)
+        await user.press("pageup", "pageup", "home", "down", "down")
+        assert "Fault 0." in user.text
+        desk.change(MANY[1:30])
+        await user.press("enter")
+        assert user.chosen == "n2"

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from bob_tui.core import events
 from bob_tui.core import review_queries as queries
+from bob_tui.core.agent.courier import item_of
 from bob_tui.core.errors import BobError
+from bob_tui.core.integrations.backlog.connections import preview_item
 from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.reviews import (
     SEVERITIES,
@@ -14,6 +16,7 @@ from bob_tui.core.reviews import (
     FindingCode,
     FindingsSummary,
     Inbox,
+    Parcel,
     ReviewReport,
     ReviewSize,
 )
@@ -147,6 +150,12 @@ class Desk:
             case queries.MarkFinding(_, id, status, reason):
                 marked = {"status": status, "reason": reason}
                 self.change((replace(f, **marked) if f.id == id else f for f in found), branch)
+            case queries.PreviewFinding(_, id):
+                finding = next(each for each in found if each.id == id)
+                item, place = item_of(finding, branch), "GitHub acme/shop"
+                return Parcel(
+                    branch, finding, item, preview_item(item), "Work", place, ("Work", "Lab")
+                )
             case queries.ListBranchFiles():
                 return tuple(
                     ChangedFile(c.path, c.kind, c.added, c.removed) for c in CHANGES.values()

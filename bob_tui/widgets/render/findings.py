@@ -69,9 +69,8 @@ def origin_row(finding: Finding, width: int) -> Text:
     room, whole = width - _INDENT - (mark.cell_len + 2) * bool(mark), place(finding)
     reviewer = Text(f" · {one_line(finding.agent)}", theme.faint)
     fits = cell_len(whole) + reviewer.cell_len <= room
-    where = path_end(
-        whole if fits else whole.rpartition("/")[2], max(room * 3 // 5, room - reviewer.cell_len)
-    )
+    most = room if mark else max(room * 3 // 5, room - reviewer.cell_len)
+    where = path_end(whole if fits else whole.rpartition("/")[2], most)
     left = Text.assemble(_edge(finding), "  ", (where, theme.muted), reviewer)
     return spread(left, mark, width) if mark else shorten(left, width)
 
