@@ -176,3 +176,14 @@ async def test_a_session_stored_in_format_4_opens_whole(bob):
         ("Use a parameter.",),
     )
     assert snapshot.status.gate
+
+
+async def test_a_session_stored_in_format_5_opens_whole(bob, model, configure):
+    store_dump(bob.workspace, "format_5.sql")
+    github = 'name = "Hub"\nproviderType = "github"\nowner = "acme"\nrepo = "shop"'
+    configure(f'[[planning.connections]]\n{github}\nbaseUrl = "{model.url}"')
+    (epic,) = (await bob.start(resume="latest")).entries[1].plan.items
+    assert (epic.title, epic.kind, epic.labels) == ("Checkout", "epic", ("cart",))
+    model.script(says(call("create_backlog_items")))
+    await bob.submit()
+    assert "No cent is lost" in (await bob.approval()).sent
