@@ -179,7 +179,8 @@ class McpDesk:
 
     def _warnings_about(self, tools: Sequence[Tool[Any]]) -> Iterator[str]:
         if left_out := [tool.name for tool in tools[MOST_TOOLS:]]:
-            yield f"The model gets only {MOST_TOOLS} MCP tools, and not {listed(left_out)}. {_FEWER}"
+            names = listed(left_out)
+            yield f"The model gets only {MOST_TOOLS} MCP tools, and not {names}. {_FEWER}"
         specs = [ToolSpec(t.name, t.description, t.parameters) for t in tools[:MOST_TOOLS]]
         tokens, window = round(tools_size(specs) / CHARS_PER_TOKEN), self._model.window[0]
         if tokens > window * _WINDOW_SHARE:
