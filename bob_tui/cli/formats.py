@@ -99,8 +99,8 @@ class Pretty(Format):
         if entry.state != "rejected" or entry.id not in self._asked:
             symbol = "✓" if entry.state == "success" else "✗"
             say(f"{symbol} {name_call(entry.label, entry.subject)} ({entry.summary})")
-        if entry.plan:
-            say(textwrap.indent(clean(as_text(entry.plan)), "    "))
+        if shown := as_text(entry.plan) if entry.plan else entry.tail:
+            say(textwrap.indent(clean(shown), "    "))
         if verdicts := [verdict for verdict in entry.verdicts if verdict.state != "waiting"]:
             self._objections = objections(verdicts)
             marks = "  ".join(f"{one_line(v.reviewer)} {_SIGNS[v.state]}" for v in verdicts)

@@ -11,7 +11,7 @@ ItemKind = Literal["epic", "story", "task", "bug"]
 @record
 class PlanItem:
     key: str
-    """Hexadecimal. The same in every version of its plan, and for the same plan in any chat."""
+    """Hexadecimal, and empty until it is sent. A backlog gets each key only once."""
     title: str
     kind: ItemKind = "task"
     description: str = ""
@@ -26,6 +26,8 @@ class Plan:
     title: str
     summary: str
     items: tuple[PlanItem, ...]
+    first_title: str = ""
+    """What its versions have in common."""
 
 
 Lineage = tuple[PlanItem, ...]

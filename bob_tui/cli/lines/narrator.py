@@ -186,6 +186,8 @@ class Narrator:
             self._out.say(call_line(entry))
             if entry.plan:
                 self._out.block(as_text(entry.plan))
+            elif entry.tail and entry.name != OWN_COMMAND:
+                self._out.block(entry.tail)
             if entry.verdicts not in self._verdicts_told:
                 tell_verdicts(self._out, entry.verdicts)
         elif self._unfinished.get(entry.id) != entry.state:

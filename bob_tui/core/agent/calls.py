@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.history import ToolCall, parse_arguments
 from bob_tui.core.state import ToolEntry, ToolState, Verdict
-from bob_tui.core.tools.base import Outcome
+from bob_tui.core.tools.base import INTERRUPTED, Outcome
 from bob_tui.core.tools.plan import SubmittedPlan
 from bob_tui.core.tools.road import Road
 from bob_tui.core.tools.validation import InvalidCall, ValidCall, validate
@@ -26,6 +26,7 @@ class _Job:
     call: ValidCall | InvalidCall
     repeats: int
     task: asyncio.Task[Outcome] | None = None
+    is_running: bool = False
 
     @property
     def only_reads(self) -> bool:
@@ -86,6 +87,7 @@ class CallRunner:
 
         def progress(state: ToolState, tail: str = "", verdicts: Sequence[Verdict] = ()) -> None:
             in_line.close()
+            job.is_running = state == "running"
             if verdicts:
                 job.entry = replace(job.entry, verdicts=tuple(verdicts))
             self._road.caller.watchdog.note_progress()
@@ -100,7 +102,8 @@ class CallRunner:
             return await self._road.take(job.call, progress)
 
     def _finish(self, job: _Job) -> None:
-        outcome = job.task.result() if job.task and not job.task.cancelled() else NOT_RUN
+        cut_short = INTERRUPTED if job.is_running else NOT_RUN
+        outcome = job.task.result() if job.task and not job.task.cancelled() else cut_short
         if job.repeats >= REPEATS_BEFORE_NUDGE:
             outcome = replace(outcome, text=f"{outcome.text}\n\n{NUDGE.format(job.repeats)}")
         self._road.caller.watchdog.note_progress()

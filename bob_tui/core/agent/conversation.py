@@ -214,6 +214,7 @@ class Conversation:
 
     def finish_call(self, entry: ToolEntry, outcome: Outcome) -> None:
         entry = replace(entry, state=outcome.status, summary=outcome.summary, plan=outcome.plan)
+        entry = replace(entry, tail=outcome.shown)
         self.remember(ToolResult(entry.call_id, outcome.text, outcome.status != "success"))
         self._keep(entry, outcome.detail or ToolDetail(outcome.text))
         self._publish(events.ToolFinished(entry, outcome.text))

@@ -29,6 +29,8 @@ TEXT_CHARS = 20_000
 
 _PRIORITIES: dict[Severity, str] = {"error": "high", "warning": "medium", "info": "low"}
 _NAMED_CHARS = 60
+_INDENTED = re.compile(r"\n[ \t]+\S")
+_MARKDOWN = re.compile(r"```|~~~|^(?:[-*]|\d+\.) ", re.MULTILINE)
 
 
 class Courier:
@@ -40,7 +42,8 @@ class Courier:
         settings = self._model.settings
         if not settings.planning.connections:
             raise UsageError(NO_BACKLOG)
-        connection = pick_connection(settings, request.connection)
+        first = settings.planning.active_connection or settings.planning.connections[0].name
+        connection = pick_connection(settings, request.connection or first)
         finding = await self._findings.finding(request.branch, request.id)
         item = await asyncio.to_thread(item_of, finding, request.branch)
         text = await asyncio.to_thread(preview_item, item, connection)
@@ -94,7 +97,9 @@ def item_of(finding: Finding, branch: str) -> PlanItem:
 def _text(words: str) -> str:
     """A code block that is left open would swallow what follows it."""
     text = words.strip()
-    return with_fence_closed(text if len(text) <= TEXT_CHARS else f"{text[:TEXT_CHARS]}…")
+    text = text if len(text) <= TEXT_CHARS else f"{text[:TEXT_CHARS]}…"
+    is_bare_code = _INDENTED.search(text) and not _MARKDOWN.search(text)
+    return f"```\n{text}\n```" if is_bare_code else with_fence_closed(text)
 
 
 def _code(name: str) -> str:

@@ -126,6 +126,14 @@ class SavedPlan:
     plan: Plan
 
 
+@record
+class SentPlan:
+    """A version that went to a backlog, with its items' keys. No undo takes it back."""
+
+    key: int
+    plan: Plan
+
+
 Box = Literal["open", "ticked", "gone"]
 
 
@@ -187,6 +195,7 @@ Keyed = (
     | SavedQueue
     | SavedTodos
     | SavedPlan
+    | SentPlan
     | TodoTies
     | Compaction
     | SubAgent

@@ -51,14 +51,14 @@ class OnBacklog(Arguments):
     connection: Short = Field("", description="Leave out for the active one")
 
     def subject(self) -> str:
-        return self.connection or "the plan"
+        return "the plan" + f" in {self.connection}" * bool(self.connection)
 
 
 class Fetch(OnBacklog):
     state: Short = Field("open", description="open (default), closed or all")
     labels: Labels = []
     query: Short = Field("", description='Words, or "#12" for that item with its comments')
-    limit: int = Field(USUAL_ITEMS, ge=1, le=MOST_ITEMS)
+    limit: int = Field(USUAL_ITEMS, ge=1)
 
     def subject(self) -> str:
         return " ".join(filter(None, (self.query, *self.labels))) or f"{self.state} items"
@@ -86,6 +86,7 @@ def create(arguments: OnBacklog, context: Context) -> Proposal:
     connection = pick_connection(context.settings, arguments.connection)
     if not (plan := context.plans.current):
         raise ToolError("There is no plan; call preview_plan first.")
+    plan = context.plans.for_sending(plan)
     kind, place, by_key = connection.provider_type, describe(connection), dict[str, Entry]()
     for item, above in walk(plan.items):
         parent = by_key[above[-1].key] if above else None
@@ -94,6 +95,7 @@ def create(arguments: OnBacklog, context: Context) -> Proposal:
 
     async def apply() -> Outcome:
         host = await connect(connection, context.access, context.show_output)
+        context.plans.note_sent(plan)
         status: ToolStatus
         try:
             async with sole_writer(connection):
@@ -101,12 +103,15 @@ def create(arguments: OnBacklog, context: Context) -> Proposal:
             status = "success" if all(entry.item for entry in entries) else "error"
         except asyncio.CancelledError:  # what was made stays made, and must be told
             status = "interrupted"
-        return Outcome(reports.creation_report(entries, place), reports.tally(entries), status)
+        told, links = reports.creation_report(entries, place), reports.first_lines(entries)
+        return Outcome(told, reports.tally(entries), status, shown=links)
 
     shown = [
         drafts.show_draft(e.draft, kind, e.parent.draft.title if e.parent else "") for e in entries
     ]
-    sent = "\n\n".join(("Items that are there already are not sent again.", *shown))
+    titles = [f"{'  ' * len(above)}- {item.title}" for item, above in walk(plan.items)]
+    head = ["Items that are there already are not sent again.", *titles * (len(titles) > 1)]
+    sent = "\n\n".join(("\n".join(head), *shown))
     return Proposal(apply, subject=f"{count(len(entries), 'item')} in {place}", sent=sent)
 
 
@@ -125,7 +130,7 @@ def fetch(arguments: Fetch, context: Context) -> Proposal:
             comments = await host.comments(item)
             text = await asyncio.to_thread(reports.whole, item, comments, chars)
             return Outcome(text, count(len(comments), "comment"))
-        items, has_more = await operations.find(host, wanted, arguments.limit)
+        items, has_more = await operations.find(host, wanted, min(arguments.limit, MOST_ITEMS))
         text, shown = reports.listing(items, has_more, describe(connection), chars)
         return Outcome(text, count(shown, "item"))
 

@@ -77,7 +77,8 @@ class Outcome:
     detail: ToolDetail | None = None
     """What the user sees on expanding the call, where that is not `text`."""
     plan: Plan | None = None
-    """Shown under the call."""
+    shown: str = ""
+    """Both stand under the call, also while it is folded."""
 
 
 class Progress(Protocol):

@@ -1,5 +1,6 @@
 """The tools that keep a plan of work items. Nothing leaves the machine until a backlog gets it."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, Any
@@ -7,15 +8,17 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from bob_tui.core.errors import ToolError
-from bob_tui.core.integrations.plans import is_version_of, with_keys
 from bob_tui.core.plans import ItemKind, Plan, PlanItem, as_text, walk
 from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean
+from bob_tui.core.settings.ui import fold
 from bob_tui.core.state import ToolDetail
 from bob_tui.core.tools.base import Arguments, Context, Outcome, Proposal, Tool
 from bob_tui.core.wording import count
 
 MOST_ITEMS, MOST_LEVELS = 200, 6
+
+_BULLET = re.compile(r"^(?:[-*] )?(?:\[[ x]\] )?")
 
 
 def as_labels(value: Any) -> Any:
@@ -29,7 +32,8 @@ def _as_lines(value: Any) -> Any:
 def _as_item(value: Any) -> Any:
     """Models give a bare title for a small item, and null for a field that they leave out."""
     if isinstance(value, dict):
-        return {name: inner for name, inner in value.items() if inner is not None}
+        names = {fold(name): name for name in Item.model_fields}
+        return {names.get(fold(k), k): inner for k, inner in value.items() if inner is not None}
     return {"title": value} if isinstance(value, str) else value
 
 
@@ -41,11 +45,20 @@ def _one_line(value: Any) -> Any:
     return " ".join(_tidy(value).split()) if isinstance(value, str) else value
 
 
+def _as_kind(value: Any) -> str:
+    kind = fold(str(value))
+    return {"userstory": "story", "feature": "story", "subtask": "task"}.get(kind, kind)
+
+
+def _as_criterion(value: Any) -> Any:
+    return _BULLET.sub("", _one_line(value)) if isinstance(value, str) else value
+
+
 Title = Annotated[str, Field(min_length=1, max_length=250), BeforeValidator(_one_line)]
 Prose = Annotated[str, Field(max_length=20_000), BeforeValidator(_tidy)]
-Criterion = Annotated[str, Field(max_length=2000), BeforeValidator(_one_line)]
+Criterion = Annotated[str, Field(max_length=2000), BeforeValidator(_as_criterion)]
 Word = Annotated[str, Field(max_length=50, coerce_numbers_to_str=True), BeforeValidator(_one_line)]
-Kind = Annotated[ItemKind, BeforeValidator(lambda text: str(text).strip().lower())]
+Kind = Annotated[ItemKind, BeforeValidator(_as_kind)]
 Items = list[Annotated["Item", BeforeValidator(_as_item)]]
 
 
@@ -77,14 +90,11 @@ def propose(arguments: Outline, context: Context, *, is_update: bool) -> Proposa
         raise ToolError(f"A plan takes {MOST_ITEMS} items, not {size}. Split it.")
 
     async def apply() -> Outcome:
-        earlier = context.plans.current
-        goes_on = earlier and (is_update or is_version_of(plan, earlier))
-        keyed = with_keys(plan, earlier if goes_on else None)
-        context.plans.keep(keyed)
+        context.plans.keep(plan, is_update=is_update)
         told = f"The user sees the plan, with {count(size, 'item')}; do not repeat it."
         if context.settings.planning.connections:
             told += " create_backlog_items creates them, when the user wants that."
-        return Outcome(told, count(size, "item"), detail=ToolDetail(as_text(keyed)), plan=keyed)
+        return Outcome(told, count(size, "item"), detail=ToolDetail(as_text(plan)), plan=plan)
 
     return Proposal(apply)
 

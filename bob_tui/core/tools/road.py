@@ -39,9 +39,12 @@ from bob_tui.core.tools.validation import ValidCall
 from bob_tui.core.tools.visiting import VisitRejected, Visits
 from bob_tui.core.tools.watched import is_harmless, watched
 from bob_tui.core.watchdog import Watchdog
-from bob_tui.core.wording import listed
+from bob_tui.core.wording import abridged, listed
 from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.terminals import Terminals
+
+_OUTSIDE = ("web", "backlog", "mcp")
+_CAUSE_CHARS = 400
 
 
 class _Refused(Exception):
@@ -131,7 +134,9 @@ class Road:
         except _Refused as refusal:
             outcome = Outcome(f"Refused: {refusal}", "refused", "rejected")
         except (BobError, OSError, ValueError) as error:
-            outcome = Outcome(f"Error: {error}", "failed", "error")
+            # A key, a setting or a service is the user's to put right, not the model's.
+            shown = abridged(str(error), _CAUSE_CHARS) * (call.tool.group in _OUTSIDE)
+            outcome = Outcome(f"Error: {error}", "failed", "error", shown=well_formed(shown))
         except Exception as error:
             outcome = Outcome(await asyncio.to_thread(crash_log.report, error), "failed", "error")
         notes = "".join(NOTE + note for note in (decision.note, *visits.notes) if note)
@@ -155,7 +160,7 @@ class Road:
     def _reach(self, call: ValidCall) -> Reach:
         if isinstance(call.arguments, InMemory):
             return Reach(call.arguments.place_in(self.memory.folder), only_reads=call.tool.reads)
-        if call.tool.group in ("web", "backlog", "mcp"):
+        if call.tool.group in _OUTSIDE:
             return Reach(self.workspace.locate("."), only_reads=call.tool.reads)
         reach = call.arguments.reach(self.workspace, self.terminals)
         # Git would show the whole repository that a skill lies in.

@@ -166,6 +166,8 @@ class EntryView:
         if not self.expanded:
             if entry.name == OWN_COMMAND and entry.finished:
                 yield from _output(clean(entry.tail), Text)
+            elif entry.tail and entry.finished:
+                yield from prose_blocks(entry.tail)
             elif entry.tail.strip():
                 yield Block(partial(_draw_tail, entry.tail))
             return

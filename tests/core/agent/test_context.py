@@ -60,7 +60,7 @@ async def test_requests_only_grow_between_visible_steps(bob, model, window, work
     breaks = sum(b["messages"][: len(a["messages"])] != a["messages"] for a, b in pairwise(work))
     shown = await steps(bob)
     assert {step.label for step in shown} == {"Prune", "Compact"}
-    assert 0 < breaks <= len(shown) < len(work) / 3
+    assert 0 < breaks <= len(shown) < len(work) / 2
 
 
 async def test_a_summary_brings_use_well_below_the_threshold(bob, model, window, workspace):

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -250,7 +251,8 @@ async def test_context_and_cost_follow_the_servers_counts(bob, model, configure)
 async def test_context_is_estimated_when_the_server_reports_none(bob, model):
     model.script(Reply([delta(content="Hi."), b"data: [DONE]\n\n"]))
     await bob.turn(text="word " * 8000)
-    assert 10_000 < (await bob.snapshot()).status.context_tokens < 12_000
+    sent = len(json.dumps(model.requests[0])) / 4
+    assert (await bob.snapshot()).status.context_tokens == pytest.approx(sent, rel=0.05)
 
 
 async def test_an_oversized_prompt_is_refused(bob):

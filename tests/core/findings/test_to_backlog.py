@@ -3,7 +3,6 @@ from dataclasses import replace
 import pytest
 
 from bob_tui.core.agent.courier import item_of
-from bob_tui.core.errors import UsageError
 from bob_tui.core.review_queries import PreviewFinding, SendFinding
 from bob_tui.core.reviews import Finding
 from tests.support.backlog_azure import FakeAzure
@@ -63,10 +62,16 @@ async def test_nothing_goes_to_a_place_that_was_not_shown(bob, host, configure):
     assert not host.requests
 
 
-async def test_with_several_backlogs_one_must_be_active(bob, host, configure):
+async def test_with_several_backlogs_the_first_is_offered(bob, host, configure):
     configure(ONE_REVIEWER + host.toml() + host.toml(name="Other"))
-    with pytest.raises(UsageError, match=r"set planning\.activeConnection to one of: Work"):
-        await parcel_of(bob)
+    parcel = await parcel_of(bob)
+    assert (parcel.connection, parcel.connections) == ("Work", ("Work", "Other"))
+
+
+def test_code_without_a_fence_gets_one():
+    code, steps = "if x:\n    __init__(*a, *b)", "- one\n  - two"
+    text = item_of(Finding("a1", "Security", "info", "a.py", 3, "T", steps, code), "").description
+    assert text.startswith(f"{steps}\n\n### Suggestion\n\n```\n{code}\n```")
 
 
 def test_a_files_name_and_an_open_code_block_leave_the_rest_as_it_is():

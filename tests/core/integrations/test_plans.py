@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bob_tui.core import events, queries
+from bob_tui.core import events
 from bob_tui.core.integrations.plans import is_version_of, with_keys
 from bob_tui.core.plans import Plan, PlanItem, walk
 from bob_tui.core.state import ToolEntry
@@ -35,16 +35,16 @@ plans = st.lists(items, min_size=1, max_size=3).map(lambda top: plan(*top))
 
 @given(st.lists(plans, min_size=1, max_size=4))
 def test_no_two_items_share_a_key_and_a_repeat_changes_none(versions):
-    keyed = None
+    sent = []
     for version in versions:
-        keyed = with_keys(version, keyed)
+        sent.append(keyed := with_keys(version, sent))
         assert len(set(keys(keyed))) == len(keys(keyed))
-        assert with_keys(version, keyed) == keyed
+        assert with_keys(version, sent) == keyed
 
 
 def test_children_of_the_same_name_keep_their_keys_under_renamed_parents():
-    before = with_keys(plan(item("A", item("Tests")), item("B", item("Tests"))), None)
-    after = with_keys(plan(item("A2", item("Tests")), item("B2", item("tests"))), before)
+    before = with_keys(plan(item("A", item("Tests")), item("B", item("Tests"))), [])
+    after = with_keys(plan(item("A2", item("Tests")), item("B2", item("tests"))), [before])
     assert keys(after)[1::2] == keys(before)[1::2]
     assert not set(keys(after)[::2]) & set(keys(before))
 
@@ -64,25 +64,11 @@ async def test_a_plan_is_shown_without_asking_and_its_title_is_no_item(bob):
     assert story.acceptance_criteria == ("A receipt is sent",)
 
 
-async def test_a_resumed_chat_shows_its_plan_and_keeps_the_keys(bob):
+async def test_a_resumed_chat_shows_its_plan(bob):
     await bob.use("preview_plan", **PLAN)
     first = shown(bob)
     await bob.start(resume="latest")
     assert [e.plan for e in (await bob.snapshot()).entries if isinstance(e, ToolEntry)] == [first]
-    await bob.use("update_plan", title="Renamed", items=[{"title": "totals  are OFF"}])
-    assert keys(shown(bob)) == keys(first)[-1:]
-
-
-@pytest.mark.parametrize("is_resumed", [False, True])
-async def test_an_undo_brings_the_earlier_plan_back(bob, is_resumed):
-    await bob.use("preview_plan", title="First", items=[{"title": "Kept"}])
-    first = shown(bob)
-    await bob.use("update_plan", title="Second", items=[{"title": "Other"}])
-    await bob.ask(queries.ApplyPreview((await bob.ask(queries.PreviewRewind())).id))
-    if is_resumed:
-        await bob.start(resume="latest")
-    await bob.use("update_plan", title="Third", items=[{"title": "Kept"}])
-    assert keys(shown(bob)) == keys(first)
 
 
 async def test_items_are_taken_as_models_write_them(bob):
@@ -92,6 +78,10 @@ async def test_items_are_taken_as_models_write_them(bob):
     first, second = shown(bob).items[0].children
     assert (first.title, first.kind, first.priority) == ("Two lines \ufffd", "bug", "1")
     assert (first.labels, second.title) == (("ui", "api"), "Just a title")
+    loose = {"Title": "Pay", "type": "User Story", "acceptanceCriteria": ["- [ ] A", "-1 fails"]}
+    await bob.use("preview_plan", title="Plan", items=[loose])
+    [story] = shown(bob).items
+    assert (story.kind, story.acceptance_criteria) == ("story", ("A", "-1 fails"))
 
 
 def nested(levels):

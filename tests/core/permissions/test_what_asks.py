@@ -159,7 +159,8 @@ async def test_read_only_modes_neither_offer_nor_run_other_tools(bob, model, mod
     await bob.start(trust=True, auto_approve=True, mode=mode)
     assert f"in {mode} mode" in await bob.use("write_file", path="a", content="x")
     assert f"in {mode} mode" in await bob.use("run_command", command="touch a")
-    assert set(model.offered()) - set(READ_TOOLS) == ({"plan_submit"} if mode == "plan" else set())
+    planning = {"preview_plan", "update_plan", *["plan_submit"] * (mode == "plan")}
+    assert set(model.offered()) - set(READ_TOOLS) == planning
     assert set(model.offered()) >= set(READ_TOOLS)
     assert f"{mode} mode" in model.sent("system")[0]
     assert os.listdir(bob.workspace) == []

@@ -38,10 +38,11 @@ class Gitea(Issues):
         # Gitea ignores a name that is not one of the repository's own, spelt exactly.
         known = [_find(await self._own_labels(), name) for name in wanted.labels]
         names = ",".join(label.name for label in known if label and "," not in label.name)
-        words = " ".join(wanted.words)
-        query = {"state": wanted.state, "type": "issues", "labels": names, "q": words}
+        # It takes several words for a phrase, so it gets one, and the others are checked here.
+        first, *others = sorted(wanted.words, key=len, reverse=True) or [""]
+        query = {"state": wanted.state, "type": "issues", "labels": names, "q": first}
         async for page in self._listed(query):
-            yield page
+            yield replace(page, items=[item for item in page.items if _has_all(item, others)])
 
     async def create(self, draft: Draft, parent: Item | None) -> Item:
         body = draft.body + footer(draft.key, parent.id if parent else 0)
@@ -97,6 +98,11 @@ class Gitea(Issues):
             with suppress(BacklogError):  # the owner is a person, or the token may not see them
                 self._shared = await self._api.rows(list[Label], path, self.page_size, MOST_ROWS)
         return self._shared
+
+
+def _has_all(item: Item, words: list[str]) -> bool:
+    text = f"{item.title}\n{item.text}".casefold()
+    return all(word.casefold() in text for word in words)
 
 
 def _find(labels: list[Label], name: str) -> Label | None:

@@ -120,6 +120,8 @@ class Contract:
         assert await work.numbers(state="all", labels=["bug", "front end"]) == [1]
         assert await work.numbers(labels="it's art") == [3]
         assert await work.numbers(state="all", query="slow") == [2, 1]
+        assert await work.numbers(query="slow minutes") == [1]
+        assert await work.numbers(query="minutes slow") == [1]
         assert await work.numbers(query="minutes", labels=["bug"]) == [1]
         assert await work.numbers(query='Bob\'s "new"') == [3]
         for nothing in ({"labels": ["unheard of"]}, {"query": "x') OR ('1'='1 \" repo:a/b \\"}):

@@ -4,6 +4,7 @@ import pytest
 
 from bob_tui.core import commands, events
 from tests.support.backlog_github import FakeGitHub
+from tests.support.changes import undo
 from tests.support.model import call, says
 from tests.support.waiting import until
 
@@ -58,7 +59,7 @@ async def test_a_call_can_name_another_connection(work, backlog, configure):
         ("add_comment", {"id": 1, "body": "x" * 70_000}, "over the limit of 65,000"),
         ("update_backlog_item", {"id": 1}, "Nothing would change"),
         ("update_backlog_item", {"id": 1, "state": "Active"}, "use one of: open, closed."),
-        ("fetch_backlog_items", {"limit": 501}, "less than or equal to 500"),
+        ("fetch_backlog_items", {"limit": 0}, "greater than or equal to 1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -87,3 +88,48 @@ async def test_an_interrupted_write_is_in_doubt_and_is_not_doubled(work, backlog
 
     await bob.start(resume="latest")
     assert "1 already there" in await work.create()
+
+
+def branch(title, description):
+    return {"title": title, "children": [{"title": "Add tests", "description": description}]}
+
+
+async def test_a_plan_renamed_before_it_was_sent_is_known_in_another_chat(bob, work):
+    await bob.use("preview_plan", title="Draft", items=["One"])
+    await bob.use("update_plan", title="Final", items=["One"])
+    await work.create()
+    await bob.start()
+    await bob.use("preview_plan", title="Final", items=["One"])
+    assert "1 already there" in await work.create()
+
+
+async def test_what_any_version_has_sent_is_known_and_nothing_else(bob, work):
+    cart, wishlist = branch("Cart page", "For the cart"), branch("Wishlist", "For wishes")
+    await bob.use("preview_plan", title="Cart", items=[cart])
+    await work.create()
+    await bob.use("update_plan", title="Shop", items=[wishlist])
+    assert ": 2 created." in await work.create()
+    await bob.start(resume="latest")
+    await bob.use("update_plan", title="All", items=[cart, wishlist])
+    assert ": 4 already there." in await work.create()
+
+
+@pytest.mark.parametrize("is_resumed", [False, True])
+async def test_an_undo_brings_the_earlier_plan_back_but_not_what_was_sent(bob, work, is_resumed):
+    await bob.use("preview_plan", title="First", items=["Kept", "Dropped"])
+    await bob.use("update_plan", title="Second", items=["Kept"])
+    await work.create()
+    await undo(bob)
+    await undo(bob)
+    if is_resumed:
+        await bob.start(resume="latest")
+    assert ": 1 already there, 1 created." in await work.create()
+
+
+async def test_the_user_sees_each_link_and_the_cause_of_a_failure(bob, work, monkeypatch):
+    await work.plan()
+    await work.create()
+    assert bob.all(events.ToolFinished)[-1].entry.tail.count("created, #") == 4
+    monkeypatch.setenv("BACKLOG_TOKEN", "expired-token")
+    await work.fetch(limit=1000)
+    assert "token" in bob.all(events.ToolFinished)[-1].entry.tail

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from bob_tui.core import commands
+from bob_tui.core import commands, events
 from tests.support.model import call, says
 from tests.support.waiting import LIMIT_SECONDS, until
 from tests.support.web_site import WEB_ON, answer, as_json, redirect
@@ -134,6 +134,7 @@ async def test_an_interrupt_ends_a_fetch(bob, public):
     await until(lambda: public.seen)
     bob.send(commands.Interrupt())
     assert (await bob.finish()).ending == "interrupted"
+    assert bob.all(events.ToolFinished)[-1].entry.summary == "interrupted"
 
 
 async def test_bob_run_rejects_what_would_ask(model, public, site, workspace):
