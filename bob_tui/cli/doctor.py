@@ -18,6 +18,8 @@ from bob_tui.core.configuration.trial import try_model
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.forms import Trial
+from bob_tui.core.integrations.mcp.config import read_configs
+from bob_tui.core.integrations.mcp.files import FILE_NAME
 from bob_tui.core.network.client import Network
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.trust import is_trusted
@@ -87,6 +89,8 @@ async def _examine(
         project = options.workspace if is_trusted(folders, options.workspace) else None
         layers = load_layers(folders.config_file, project)
         settings, warnings = layers.settings, [*layers.warnings, *layers.project_warnings]
+        servers, unreadable = read_configs(folders.config / FILE_NAME, project)
+        warnings += (*unreadable, *(f"{s.name}: {s.problem}" for s in servers if s.problem))
         for warning in (*warnings, *unknown_names(settings)):
             report.add("Settings", "warning", warning)
         link = ModelLink(folders, layers, options.model, secrets, team_id=options.team_id)

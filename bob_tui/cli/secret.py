@@ -122,6 +122,7 @@ def _warn_if_unused(name: str) -> None:
                 say("webSearch.apiKey comes first; remove that setting to use this key.")
         elif settings.models and not profile:
             names = ", ".join([*(p.name for p in settings.models), *(c.name for c in connections)])
+            say(f"An mcp.json can use it as ${{{name}}}.")
             say(f"No profile has this name, so none uses the key yet. There are: {names}.")
         elif profile and profile.auth_method != "apiKey":
             say('The profile uses it only with authMethod = "apiKey".')

@@ -41,7 +41,8 @@ class Dialogs:
         self._known = now
         match event:
             case events.EntryAdded(NoticeEntry(_, level, text)) if self._dialog:
-                if level != "info":  # such as a device code, which the dialog would hide
+                # Such as a device code, which the dialog would hide.
+                if level != "info" and not self._dialog.box.question.is_guarded:
                     self._dialog.remark(level, text)
             case events.TurnEnded(result):
                 self._has_failed_turn = result.ending in ("failed", "misconfigured")

@@ -28,3 +28,8 @@ def test_a_server_ends_when_bob_is_killed(spawn, home):
     [pid] = wait_until(lambda: starts(home))
     bob.kill()
     wait_until(lambda: is_gone(pid))
+
+
+def test_the_doctor_names_a_broken_file(cli, home):
+    (home / "bob/mcp.json").write_text("{")
+    assert "mcp.json is skipped" in cli("doctor").stdout

@@ -18,6 +18,8 @@ TOOLS = [
 PROMPT = {"name": "Check", "arguments": [{"name": "file", "required": True}, {"name": "focus"}]}
 RESOURCES = {"readme": "Prices are in cents.", "price list": "tea 250", "big": "line\n" * 100_000}
 PAGE = 5
+ODD = {"half": {"content": [{"type": "text", "text": "cut \ud83d"}]}, "bare": 7}
+TOOLS += [{"name": "bad"}] * bool(os.environ.get("BAD_TOOL"))
 
 
 def send(**message):
@@ -30,6 +32,8 @@ def said(text, **more):
 
 def use(name, arguments):
     match name:
+        case "echo" if arguments.get("text") in ODD:
+            return ODD[arguments["text"]]
         case "echo":
             return said(arguments["text"])
         case "look":
@@ -67,6 +71,8 @@ def answer(method, given):
         case "prompts/get":
             content = {"type": "text", "text": f"Check {given['arguments']} and @notes.txt"}
             return {"messages": [{"role": "user", "content": content}]}
+        case "resources/list" if os.environ.get("SLOW_LIST"):
+            return None
         case "resources/list":
             uris = {name: f"shop://{name.replace(' ', '-')}" for name in RESOURCES}
             return {"resources": [{"name": name, "uri": uri} for name, uri in uris.items()]}

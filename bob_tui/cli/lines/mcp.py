@@ -7,7 +7,7 @@ from bob_tui.core import mcp_queries
 from bob_tui.core.errors import BobError
 from bob_tui.core.mcp_queries import McpServer
 
-USAGE = "[NUMBER | restart|stop NUMBER]"
+USAGE = "[SERVER | restart|stop SERVER]"
 
 
 async def servers(talk: Talk, argument: str) -> None:
@@ -21,9 +21,9 @@ async def servers(talk: Talk, argument: str) -> None:
         for problem in known.problems:
             talk.out.quote("Warning:", problem)
     elif verb not in ("restart", "stop"):
-        key = numbered(known.servers, argument).key
+        key = _meant(known.servers, argument).key
         talk.out.block(await query(mcp_queries.DescribeMcpServer(key)))
-    elif (server := numbered(known.servers, rest)) and verb == "stop":
+    elif (server := _meant(known.servers, rest)) and verb == "stop":
         await query(mcp_queries.StopMcpServer(server.key))
         talk.out.quote("Stopped:", server.name)
     elif server.state in ("unconfirmed", "declined"):
@@ -40,3 +40,8 @@ async def confirm(talk: Talk, server: McpServer, stands: Callable[[], bool] = la
     question = f"Start the MCP server {exact(server.name)}, now and from now on?"
     allowed = await talk.confirm(question, is_guarded=True, stands=stands)
     await talk.client.query(mcp_queries.ConfirmMcpServer(server.key, allowed))
+
+
+def _meant(known: tuple[McpServer, ...], word: str) -> McpServer:
+    named = [server for server in known if server.name.casefold() == word.strip().casefold()]
+    return named[0] if len(named) == 1 else numbered(known, word)

@@ -26,6 +26,7 @@ from bob_tui.core.workspace.mentions import Mention, Missing, Resource, mentions
 MOST_MENTIONS = 100
 _WINDOW_SHARE = 0.5
 _LEAST_ROOM = 1024
+_FAILED_COMMAND = "[The user typed a command that failed, so it asks for nothing: {}]"
 
 
 class Delivery:
@@ -56,13 +57,20 @@ class Delivery:
 
     async def _complete(self, point: Checkpoint, prompt: QueuedPrompt) -> None:
         library = self._road.library
-        is_own = await asyncio.to_thread(library.has_command, prompt.text)
-        if not is_own and (served := await self._mcp.expand(prompt.text)):
-            # A server's text must not attach the user's files, so its @ and $ stay text.
-            message = UserMessage(_joined(served, prompt.piped), 0, prompt.text)
+
+        def stand_for(text: str) -> None:
+            message = UserMessage(_joined(text, prompt.piped), 0, prompt.text)
             self._conversation.amend(point, message)
-            return
-        expanded = await asyncio.to_thread(library.expand, prompt.text)
+
+        try:
+            is_own = await asyncio.to_thread(library.has_command, prompt.text)
+            if not is_own and (served := await self._mcp.expand(prompt.text)):
+                stand_for(served)  # a server must not attach the user's files, so its @ stays text
+                return
+            expanded = await asyncio.to_thread(library.expand, prompt.text)
+        except UsageError as error:  # or the next request would carry it as typed
+            stand_for(_FAILED_COMMAND.format(error))
+            raise
         text, parts = expanded or prompt.text, list[str]()
         try:
             for name, body in await asyncio.to_thread(library.skills_named, text):

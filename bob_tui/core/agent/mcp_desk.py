@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from bob_tui.core import mcp_queries
@@ -82,7 +83,7 @@ class McpDesk:
             self._tell_unconfirmed(pool)
             for server in pool.servers:  # a laptop sleeps, and a service is deployed anew
                 if server.state == "failed" and server.has_run and server.config.entry.is_remote:
-                    server.start()
+                    server.start(is_retry=True)
             await self._wait_for_starts(pool)
             self.take_tools()
 
@@ -92,9 +93,14 @@ class McpDesk:
         from bob_tui.core.tools.mcp import tools_of
 
         settings = self._model.settings
-        tools = [tool for tool in tools_of(self._servers) if not is_disabled(tool, settings)]
+        lists = (
+            [t for t in each if not is_disabled(t, settings)] for each in tools_of(self._servers)
+        )
+        # In turns, so that the limit costs the largest server its last tools.
+        tools = [tool for row in zip_longest(*lists) for tool in row if tool]
+        offered = sorted(tools[:MOST_TOOLS], key=lambda tool: tool.name)
         self.catalogue.clear()
-        self.catalogue.update(TOOLS | {tool.name: tool for tool in tools[:MOST_TOOLS]})
+        self.catalogue.update(TOOLS | {tool.name: tool for tool in offered})
         self._tell(self._warnings_about(tools))
 
     async def expand(self, text: str) -> str | None:

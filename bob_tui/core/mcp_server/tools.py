@@ -108,6 +108,9 @@ class Toolbox:
             return outcome
         text, _, line = outcome.text.removesuffix(".]").rpartition("start_line=")
         rest = f"tail -n +{line} -- {shlex.quote(place.shown)} | head -n 500"
+        head, is_inside_line, _ = text.partition("\n[Line 1 was cut")
+        if is_inside_line and "\n" not in head:
+            rest = f"tail -c +{len(head.encode()) + 1} -- {shlex.quote(place.shown)}"
         return Outcome(f"{text}mc_run_command: {rest}]")
 
     def write_file(self, arguments: WriteArguments, _: threading.Event) -> Outcome:

@@ -39,22 +39,24 @@ class Passed(Arguments):
         )
 
 
-def tools_of(servers: Iterable["Server"]) -> Iterator[Tool[Passed]]:
+def tools_of(servers: Iterable["Server"]) -> list[list[Tool[Passed]]]:
+    """A list for each."""
     taken: set[str] = set()
-    for server in servers:
-        for remote in server.offer.tools:
-            name = tool_name(server.config.name, remote.name, taken)
-            taken.add(name)
-            yield Tool(
-                name,
-                abridged(f"{server.config.name}:{remote.name}", _NAME_CHARS),
-                "mcp",
-                well_formed(remote.description[:_DESCRIPTION_CHARS]),
-                Passed,
-                partial(_propose, server, remote),
-                reads=remote.only_reads,
-                schema=fit_schema(remote.schema),
-            )
+
+    def tool(server: "Server", remote: "RemoteTool") -> Tool[Passed]:
+        taken.add(name := tool_name(server.config.name, remote.name, taken))
+        return Tool(
+            name,
+            abridged(f"{server.config.name}:{remote.name}", _NAME_CHARS),
+            "mcp",
+            well_formed(remote.description[:_DESCRIPTION_CHARS]),
+            Passed,
+            partial(_propose, server, remote),
+            reads=remote.only_reads,
+            schema=fit_schema(remote.schema),
+        )
+
+    return [[tool(server, remote) for remote in server.offer.tools] for server in servers]
 
 
 def tool_name(server: str, tool: str, taken: set[str]) -> str:

@@ -33,6 +33,8 @@ def validate(
     if tool is None:
         names = ", ".join(known.name for known in offered)
         problem = f'There is no tool named "{call.name[:64]}". The tools are: {names}.'
+        if call.name.startswith("mcp__"):
+            problem += " An MCP tool is missing while its server is down or the mode forbids it."
         return InvalidCall("Call", "unknown tool", problem)
     values = parse_arguments(call.arguments)
     if cut_off and not values:

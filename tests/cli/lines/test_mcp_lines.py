@@ -10,4 +10,4 @@ def test_the_plain_chat_asks_about_a_server_and_lists_it(plain, workspace):
     chat.enter("yes", '"broken" failed')
     chat.enter("/mcp", "1. broken: failed. It exited with code 1.")
     chat.enter("/mcp 1", "Last lines on stderr:", "no database")
-    chat.enter("/mcp restart 1", "Starting: broken")
+    chat.enter("/mcp restart Broken", "Starting: broken")

@@ -82,6 +82,14 @@ def test_a_long_file_is_cut_with_a_command_that_goes_on(served, workspace):
     assert rest.startswith(f"line {int(last.split()[1]) + 1}\n")
 
 
+def test_so_is_a_long_line(served, workspace):
+    write(workspace, {"min.js": (whole := "".join(f"{n};" for n in range(14_000)))})
+    server = served()
+    start, note = server("read_file", path="min.js").split("\n")
+    rest = server.output(note.partition("mc_run_command: ")[2].removesuffix("]"))
+    assert start + rest.strip() == whole
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments", "cause"),
     [

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shlex
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -80,8 +80,13 @@ class ServerConfig:
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def read_configs(own: Path, project: Path | None) -> tuple[list[ServerConfig], list[str]]:
-    """The servers, those with the better right to a name first, and the unreadable files."""
+def read_configs(
+    own: Path, project: Path | None, before: Sequence[ServerConfig] = ()
+) -> tuple[list[ServerConfig], list[str]]:
+    """The servers, those with the better right to a name first, and the unreadable files.
+
+    A file that has become unreadable keeps those that it had `before`.
+    """
     files = {project / name: name for name in PROJECT_FILES} if project else {}
     files[own] = home_relative(own)
     configs: list[ServerConfig] = []
@@ -90,7 +95,9 @@ def read_configs(own: Path, project: Path | None) -> tuple[list[ServerConfig], l
         try:
             configs += _configs_in(_read(path), source, path != own)
         except UsageError as why:
-            problems.append(f"{source} is skipped: {why}.")
+            configs += (kept := [config for config in before if config.source == source])
+            stay = " Its servers stay as they were." * bool(kept)
+            problems.append(f"{source} is skipped: {why}.{stay}")
     return configs, problems
 
 
@@ -153,6 +160,8 @@ def _entry(values: Any) -> tuple[Entry, str]:
         return Entry(), "its entry should be an object with a command or a url."
     fields = {fold(name): name for name in Entry.model_fields} | _SYNONYMS
     given = {fields.get(fold(k), k): v for k, v in values.items() if v is not None}
+    if any(fold(key) == "enabled" and value is False for key, value in values.items()):
+        given["disabled"] = True
     try:
         entry = Entry.model_validate(given)
     except ValidationError as error:

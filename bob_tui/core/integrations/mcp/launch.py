@@ -99,8 +99,8 @@ class Launcher:
             return value
         if name in os.environ:
             return ""
-        storing = f", or store it with: bob secret set {shlex.quote(name)}" * (kind != "env")
-        raise UsageError(f"{found[0]} has no value; set the variable {name}{storing}")
+        storing = f", or store it with `bob secret set {shlex.quote(name)}`" * (kind != "env")
+        raise UsageError(f"{found[0]} has no value; set the variable {name}{storing}.")
 
 
 def _noted(name: str, value: str) -> str:

@@ -23,6 +23,7 @@ from bob_tui.core.network.client import Network
 from bob_tui.core.wording import abridged
 
 MOST_LISTED, _MOST_PAGES = 2000, 100
+EXTRAS_SECONDS = 5
 _RELISTING_SECONDS = 0.2
 _CHANGES = (
     types.ToolListChangedNotification,
@@ -72,8 +73,10 @@ class Link:
         client, has = self._client, self._client.server_capabilities
         async with self._explaining():
             tools = await _listed(client.list_tools, "tools") if has.tools else []
-            prompts = await _listed(client.list_prompts, "prompts") if has.prompts else []
-            resources = await _listed(client.list_resources, "resources") if has.resources else []
+        prompts, resources = await asyncio.gather(
+            self._extras(client.list_prompts, "prompts", has.prompts),
+            self._extras(client.list_resources, "resources", has.resources),
+        )
         return Offer(
             tuple(map(_tool, tools)),
             tuple(map(_prompt, prompts)),
@@ -104,6 +107,18 @@ class Link:
             messages = (await self._client.get_prompt(name, arguments)).messages
         is_dialogue = any(message.role != "user" for message in messages)
         return "\n\n".join(f"{m.role}: " * is_dialogue + _text_of(m.content) for m in messages)
+
+    async def _extras(
+        self, ask: Callable[..., Awaitable[Any]], kind: str, has: object
+    ) -> list[Any]:
+        """The tools are worth having without them."""
+        try:
+            async with asyncio.timeout(EXTRAS_SECONDS), self._explaining():
+                return await _listed(ask, kind) if has else []
+        except (UsageError, TimeoutError) as error:
+            why = str(error) or f"No answer came within {EXTRAS_SECONDS}s."
+            self._stray(f"(BOB) Its {kind} are left out. {why}\n".encode())
+            return []
 
     async def _hear(self, message: object) -> None:
         if isinstance(message, _CHANGES):
@@ -137,7 +152,9 @@ class Link:
         if isinstance(error, UsageError):
             return str(error)
         if isinstance(error, ValidationError):
-            return "Its answer does not follow the protocol."
+            fault = error.errors()[0]
+            place = abridged(".".join(map(str, fault["loc"])), 100)
+            return f"Its answer does not follow the protocol ({place}: {fault['msg']})."
         said = abridged(str(error) or type(error).__name__, 1000)
         refusal = self._bridge.refusal if self._bridge else ""
         has_own_words = isinstance(error, MCPError) and error.code == types.INVALID_PARAMS

@@ -1,15 +1,18 @@
 """Carries the SDK's messages over a process's pipes, one a line."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 import anyio
 from mcp.shared.message import SessionMessage
-from mcp_types import jsonrpc_message_adapter
+from mcp_types import PARSE_ERROR, JSONRPCMessage, jsonrpc_message_adapter
 
 from bob_tui.core.integrations.mcp.process import Pipes
+from bob_tui.core.sanitise import well_formed
 
 _TOO_LARGE = "It sent a message over the limit of 16 MB."
 
@@ -25,9 +28,7 @@ async def over_pipes(
     async def receive() -> None:
         try:
             async for line in pipes.output:
-                try:
-                    message = jsonrpc_message_adapter.validate_json(line, by_name=False)
-                except ValueError:
+                if not (message := _message(line)):
                     stray(b"(stdout) " + line if line.strip() else b"")
                     await asyncio.sleep(0)  # a flood must not hold the keyboard up
                     continue
@@ -51,3 +52,18 @@ async def over_pipes(
         finally:
             for pump in pumps:
                 pump.cancel()
+
+
+def _message(line: bytes) -> JSONRPCMessage | None:
+    """An answer that is passed over would leave its request waiting."""
+    parse = partial(jsonrpc_message_adapter.validate_json, by_name=False)
+    with suppress(ValueError):
+        return parse(line)
+    with suppress(ValueError, RecursionError):
+        value = json.loads(line.decode(errors="replace"))
+        with suppress(ValueError):  # a server that cuts its text can split an emoji
+            return parse(well_formed(json.dumps(value, ensure_ascii=False)))
+        if isinstance(value, dict) and "jsonrpc" in value and "method" not in value:
+            fault = {"code": PARSE_ERROR, "message": "Its answer does not follow the protocol."}
+            return parse(json.dumps({"jsonrpc": "2.0", "id": value.get("id"), "error": fault}))
+    return None

@@ -108,7 +108,8 @@ class Pool:
 
     def _read(self, trusted: bool) -> tuple[list[ServerConfig], list[str], dict[str, bool]]:
         own = self._folders.config / FILE_NAME
-        configs, problems = read_configs(own, self._root if trusted else None)
+        project = self._root if trusted else None
+        configs, problems = read_configs(own, project, list(self._configs.values()))
         answers = {}
         if any(config.is_projects for config in configs):
             with suppress(UsageError):  # told with the command rules, which share that file
@@ -128,7 +129,7 @@ class Pool:
         )
 
     def _hear(self, server: Server) -> None:
-        if server.state == "failed":
+        if server.state == "failed" and not server.is_retry:
             self.on_failure(server)
         self._wake()
 

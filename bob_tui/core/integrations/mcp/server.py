@@ -39,8 +39,9 @@ class Server:
         self.state: ServerState = "stopped"
         self.reason = ""
         self.offer = Offer()
-        self.has_run = self.was_awaited = False
-        """Both since its last start."""
+        self.has_run = False
+        self.was_awaited = self.is_retry = False
+        """Both about its last start."""
         self._launcher = launcher
         self._processes = processes
         self._on_change = on_change
@@ -66,10 +67,10 @@ class Server:
         now = "is still starting" if self.state == "starting" else "is not running"
         return f'The MCP server "{self.config.name}" {now}. {self.reason}'.rstrip()
 
-    def start(self) -> None:
+    def start(self, *, is_retry: bool = False) -> None:
         """Or start again."""
         self._end("stopped", "")
-        self.has_run = self.was_awaited = False
+        self.was_awaited, self.is_retry = False, is_retry
         self._life = asyncio.create_task(self._live(self._life))
         self._show("starting", "")
 
@@ -112,6 +113,7 @@ class Server:
             async with AsyncExitStack() as held:
                 link = await self._connect(held, fail)
                 self.offer, self._link, self.has_run = await link.offer(), link, True
+                self.is_retry = False
                 late.cancel()
                 while self._life is life and self.state in ("starting", "running"):
                     self._show("running", "")

@@ -179,3 +179,20 @@ async def test_a_project_takes_a_name_only_once_it_is_confirmed(bob, home, works
     await bob.ask(ConfirmMcpServer(servers["Shop"].key, True))
     servers = await settled(bob)
     assert (servers["Shop"].state, servers["shop"].state) == ("running", "off")
+
+
+async def test_a_slip_in_the_file_stops_no_server(bob, home):
+    own(home, shop=shop(), off=shop() | {"enabled": False})
+    tools = await chat(bob)
+    (home / "bob/mcp.json").write_text("{")
+    assert await chat(bob) == tools and len(starts(home)) == 1
+    assert (await bob.notices())[-1].endswith("Its servers stay as they were.")
+
+
+async def test_a_list_that_fails_is_named(bob, home, monkeypatch):
+    monkeypatch.setattr("bob_tui.core.integrations.mcp.link.EXTRAS_SECONDS", 0.01)
+    own(home, slow=shop(SLOW_LIST=1), bad=shop(BAD_TOOL=1))
+    assert "mcp__slow__echo" in await chat(bob)
+    servers = await settled(bob)
+    assert "Its resources are left out" in await bob.ask(DescribeMcpServer(servers["slow"].key))
+    assert "inputSchema: Field required" in servers["bad"].reason

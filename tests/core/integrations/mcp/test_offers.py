@@ -56,6 +56,12 @@ async def test_the_servers_own_complaint_reaches_the_model(bob):
     assert await bob.use("mcp__shop__echo", "once") == "Error: shop: Missing: 'text'"
 
 
+async def test_an_odd_answer_ends_the_call(bob):
+    assert await bob.use("mcp__shop__echo", "once", text="half") == "cut \ufffd"
+    assert "does not follow the protocol" in await bob.use("mcp__shop__echo", "once", text="bare")
+    assert "does not follow" in bob.all(events.ToolFinished)[-1].entry.tail
+
+
 async def test_a_long_result_is_cut(bob, configure):
     configure("contextWindow = 64000")
     told = await bob.use("mcp__shop__echo", "once", text="x" * 70_000)
@@ -107,11 +113,11 @@ async def test_a_new_tool_joins_at_the_next_turn(bob, model):
 
 
 async def test_tools_can_be_disabled_and_too_many_are_named(bob, model, home, configure):
-    own(home, Shop=shop(MORE=94))
+    own(home, Shop=shop(MORE=86), last=shop())
     configure('[tools]\ndisabledTools = ["mcp__Shop__die"]')
     await sent_for(bob, "go")
     assert len(offered(model)) == 100 and "mcp__Shop__die" not in offered(model)
-    assert "only 100 MCP tools, and not mcp__Shop__t93." in (await bob.notices())[-1]
+    assert "only 100 MCP tools, and not mcp__Shop__t85." in (await bob.notices())[-1]
     assert not any("not one of" in notice for notice in await bob.notices())
 
 
@@ -190,6 +196,7 @@ async def test_a_prompt_is_a_command_whose_text_attaches_nothing(bob, workspace,
 )
 async def test_a_slip_in_a_prompt_sends_nothing(bob, model, typed_in, problem):
     assert problem in (await bob.turn(text=typed_in)).problem and not model.requests
+    assert (await sent_for(bob, "hello")).startswith("[The user typed a command that failed")
 
 
 @given(st.lists(st.tuples(st.text(max_size=70), st.text(max_size=130)), max_size=5, unique=True))

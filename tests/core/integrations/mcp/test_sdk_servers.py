@@ -45,6 +45,8 @@ async def test_over_http_and_again_after_an_outage(bob, home, till):
     await use_everything(bob)
     till.stop()
     await servers_when(bob, lambda servers: servers["till"].state == "failed")
+    assert "server is down" in await bob.use("mcp__till__add", a=1, b=1)
+    assert sum("failed" in notice for notice in await bob.notices()) == 1
     till.start()
     await until(till.is_up)
     assert await bob.use("mcp__till__add", "once", a=1, b=1) == "2"
