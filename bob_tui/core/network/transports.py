@@ -69,6 +69,10 @@ class _Routing(Generic[Pool]):
             raise SetupError(proxy.unusable)
         self._router.announce("direct" if bypassed else "proxy" if proxy else "")
         proxy = request.extensions[PROXY_USED] = None if bypassed else proxy
+        if proxy and request.url.scheme == "http":
+            # Proxies such as tinyproxy hang up after an answer without saying so. The next request
+            # could meet that, and a write must not be sent twice.
+            request.headers["Connection"] = "close"
         # A caller's long wait for the answer is not meant for connecting.
         timeouts = request.extensions.get("timeout", {})
         connect = min(timeouts.get("connect") or CONNECT_SECONDS, CONNECT_SECONDS)

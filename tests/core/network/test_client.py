@@ -85,6 +85,17 @@ async def test_a_name_lookup_that_hangs_counts_as_an_unreachable_proxy(network, 
     await until(lambda: "hanging.invalid" in names.asked)
 
 
+async def test_only_a_proxys_plain_connection_is_not_used_again(network, get, serve):
+    server, proxy = serve(), serve(as_proxy)
+    network.configure(through(proxy.port))
+    await get("http://api.test/")
+    await get(f"http://127.0.0.1:{server.port}/")
+    assert [each.seen[0].headers["Connection"] for each in (proxy, server)] == [
+        "close",
+        "keep-alive",
+    ]
+
+
 async def test_without_fallback_nothing_goes_round_the_proxy(network, get, serve):
     server = serve()
     network.configure(through(free_port()))
