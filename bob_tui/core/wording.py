@@ -1,6 +1,7 @@
 """Small phrases that the core and the front ends must spell alike."""
 
 import difflib
+import re
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -64,3 +65,8 @@ def now_ms() -> int:
 def cause_of(error: Exception) -> str:
     """Without the number and path that an `OSError` adds."""
     return getattr(error, "strerror", None) or str(error)
+
+
+def backticks(text: str, least: int) -> str:
+    """Enough of them to enclose this text as code in Markdown."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

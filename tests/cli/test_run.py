@@ -269,7 +269,7 @@ def test_the_licence_and_version_are_printed(cli, request):
 
 
 HEAVY = {"textual", "tomlkit", "genai_prices", "keyring", "cryptography", "azure"}
-HEAVY |= {"mcp", "mcp_types", "httpx2", "json5", "trafilatura"}
+HEAVY |= {"mcp", "mcp_types", "httpx2", "json5", "trafilatura", "bob_tui.core.integrations.backlog"}
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from bob_tui.cli.reports.outline import (
 )
 from bob_tui.core.reviews import Finding, ReviewReport
 from bob_tui.core.sanitise import clean, one_line
+from bob_tui.core.wording import backticks
 
 MOST_LISTED = 100
 _WORD = re.compile(r"(?P<code>`[^`]+`[.,;:]?(?!\S))|\S+")
@@ -41,7 +42,7 @@ def as_markdown(report: ReviewReport) -> str:
 def explanation(finding: Finding) -> Iterator[str]:
     for label, said in (("Why", finding.detail), ("Fix", finding.suggestion)):
         if "\n" in (text := clean(said).strip()):
-            fence = _ticks(text, 3)
+            fence = backticks(text, 3)
             yield f"**{label}:**\n\n{fence}text\n{text}\n{fence}"
         elif text:
             yield f"**{label}:** {inline(text)}"
@@ -61,12 +62,8 @@ def _as_text(match: re.Match[str]) -> str:
 
 
 def _code(text: str) -> str:
-    ticks, gap = _ticks(text, 1), " " * (text.strip("` ") != text and not text.isspace())
+    ticks, gap = backticks(text, 1), " " * (text.strip("` ") != text and not text.isspace())
     return f"{ticks}{gap}{text}{gap}{ticks}"
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _listing(heading: str, items: Sequence[str]) -> list[str]:

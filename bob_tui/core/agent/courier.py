@@ -21,7 +21,7 @@ from bob_tui.core.plans import PlanItem
 from bob_tui.core.review_queries import PreviewFinding, SendFinding
 from bob_tui.core.reviews import BacklogLink, Finding, Handover, Parcel, Severity
 from bob_tui.core.sanitise import one_line
-from bob_tui.core.wording import abridged
+from bob_tui.core.wording import abridged, backticks
 
 NO_BACKLOG = "No backlog is set up yet. Add one in /settings, under planning.connections."
 TEXT_CHARS = 20_000
@@ -105,6 +105,6 @@ def _text(words: str) -> str:
 def _code(name: str) -> str:
     """Or Markdown would turn __init__.py into a bold init."""
     text = one_line(name)
-    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    ticks = backticks(text, 1)
     gap = " " * (len(ticks) > 1)
     return f"{ticks}{gap}{text}{gap}{ticks}"

@@ -20,7 +20,7 @@ from bob_tui.core.tools.base import INTERRUPTED, Outcome
 from bob_tui.core.tools.mention import ATTACH, Attach
 from bob_tui.core.tools.road import Road
 from bob_tui.core.tools.validation import ValidCall
-from bob_tui.core.wording import count, listed
+from bob_tui.core.wording import backticks, count, listed
 from bob_tui.core.workspace.mentions import Mention, Missing, Resource, mentions_in
 
 MOST_MENTIONS = 100
@@ -63,8 +63,7 @@ class Delivery:
             self._conversation.amend(point, message)
 
         try:
-            is_own = await asyncio.to_thread(library.has_command, prompt.text)
-            if not is_own and (served := await self._mcp.expand(prompt.text)):
+            if served := await self._served_prompt(prompt.text):
                 stand_for(served)  # a server must not attach the user's files, so its @ stays text
                 return
             expanded = await asyncio.to_thread(library.expand, prompt.text)
@@ -84,6 +83,14 @@ class Delivery:
                 whole = _joined(text, prompt.piped) + attached
                 message = UserMessage(whole, len(attached), prompt.text if expanded else "")
                 self._conversation.amend(point, message)
+
+    async def _served_prompt(self, text: str) -> str | None:
+        """A command of the user's hides a server's prompt of the same name."""
+        if self._mcp.has_servers and not await asyncio.to_thread(
+            self._road.library.has_command, text
+        ):
+            return await self._mcp.expand(text)
+        return None
 
     async def _attach_mentions(self, text: str, parts: list[str]) -> None:
         resources = self._mcp.resources
@@ -147,7 +154,7 @@ class Delivery:
 
 
 def fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = backticks(text, 3)
     body = text.removesuffix("\n")
     return f"{fence}\n{body}\n{fence}"
 

@@ -57,6 +57,10 @@ class McpDesk:
         self._told: set[str] = set()
 
     @property
+    def has_servers(self) -> bool:
+        return bool(self._servers)
+
+    @property
     def resources(self) -> "Resources | None":
         if not self._servers:
             return None
@@ -104,8 +108,6 @@ class McpDesk:
         self._tell(self._warnings_about(tools))
 
     async def expand(self, text: str) -> str | None:
-        if not self._servers:
-            return None
         from bob_tui.core.integrations.mcp.names import expand
 
         return await expand(self._servers, text)

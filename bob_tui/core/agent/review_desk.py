@@ -56,7 +56,6 @@ class ReviewDesk:
         self._findings = findings
         self._turns = turns
         self._reviews: Reviews | None = None
-        self._courier: Courier | None = None
 
     def start(self, request: ReviewRequest) -> None:
         async def work() -> TurnResult:
@@ -104,5 +103,4 @@ class ReviewDesk:
         await asyncio.to_thread(importlib.import_module, "bob_tui.core.agent.courier")
         from bob_tui.core.agent.courier import Courier
 
-        self._courier = self._courier or Courier(self._model, self._findings)
-        return self._courier
+        return Courier(self._model, self._findings)

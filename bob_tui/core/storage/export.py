@@ -16,7 +16,7 @@ from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import Entry, NoticeEntry, Status, TextEntry, ToolDetail, UserEntry, Verdict
 from bob_tui.core.storage.transcript import Shown
-from bob_tui.core.wording import cause_of, now_ms
+from bob_tui.core.wording import backticks, cause_of, now_ms
 
 _SUFFIXES = {"": ".md", "md": ".md", "markdown": ".md", "json": ".json"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#~$|]")
@@ -153,7 +153,7 @@ def _parser() -> MarkdownIt:
 
 def _fenced(text: str, language: str = "text") -> str:
     text = clean(text).removesuffix("\n")
-    fence = "`" * (max(map(len, re.findall("``+", text)), default=2) + 1)
+    fence = backticks(text, 3)
     return f"{fence}{language}\n{text}\n{fence}"
 
 

@@ -52,7 +52,7 @@ async def test_forty_reads_finish_in_a_small_window(bob, model, window, workspac
 
 
 async def test_requests_only_grow_between_visible_steps(bob, model, window, workspace):
-    window(16_384).read(workspace, 60)
+    window(17_000).read(workspace, 60)
     await bob.turn(text=REQUEST)
     await bob.turn(text="And now?")
     work = [request for request in model.requests if not is_summary(request)]
@@ -60,7 +60,7 @@ async def test_requests_only_grow_between_visible_steps(bob, model, window, work
     breaks = sum(b["messages"][: len(a["messages"])] != a["messages"] for a, b in pairwise(work))
     shown = await steps(bob)
     assert {step.label for step in shown} == {"Prune", "Compact"}
-    assert 0 < breaks <= len(shown) < len(work) / 2
+    assert 0 < breaks <= len(shown) < len(work) / 3
 
 
 async def test_a_summary_brings_use_well_below_the_threshold(bob, model, window, workspace):

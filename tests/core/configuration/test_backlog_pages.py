@@ -4,7 +4,6 @@ import tomllib
 
 import pytest
 
-from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import UsageError
 from bob_tui.core.forms import ACTIVE_CONNECTION, CONNECTIONS, PROFILES, SEARCH_KEY, Draft, Owner
 from bob_tui.core.queries import (
@@ -17,7 +16,6 @@ from bob_tui.core.queries import (
     RemoveEntry,
     SaveKey,
 )
-from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.layers import load_layers
 
 TOKEN = "token-of-work-0123456789"
@@ -26,16 +24,6 @@ WORK = Owner(CONNECTIONS, "work")
 
 def connection(name="Work", provider="gitlab", more=""):
     return f'[[planning.connections]]\nname = "{name}"\nproviderType = "{provider}"\n{more}\n'
-
-
-@pytest.fixture
-def file(home):
-    return home / "bob/config.toml"
-
-
-@pytest.fixture
-def store():
-    return SecretStore(Folders.locate())
 
 
 @pytest.fixture

@@ -1,11 +1,9 @@
 import pytest
 
 from bob_tui.core import commands
-from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import UsageError
 from bob_tui.core.forms import PROFILES, PROMPTS, Owner
 from bob_tui.core.queries import AddEntry, ChangeSetting, ListEntries, RemoveEntry, SaveKey
-from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.loader import load_settings
 from bob_tui.core.settings.prompts import BUILT_IN
 from tests.core.credentials import backends
@@ -13,16 +11,6 @@ from tests.support.model import says
 
 KEY = "sk-changes-0123456789"
 LOCAL, WORK, MINE = Owner(PROFILES, "Local"), Owner(PROFILES, "work"), Owner(PROMPTS, "My own")
-
-
-@pytest.fixture
-def file(home):
-    return home / "bob/config.toml"
-
-
-@pytest.fixture
-def store():
-    return SecretStore(Folders.locate())
 
 
 @pytest.fixture

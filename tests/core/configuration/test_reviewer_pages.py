@@ -12,11 +12,6 @@ WORK = '[[models]]\nname = "Work"\nendpoint = "localhost:1"\nmodel = "big"\n'
 
 
 @pytest.fixture
-def file(home):
-    return home / "bob/config.toml"
-
-
-@pytest.fixture
 async def ask(bob):
     await bob.start()
     return bob.client.query

@@ -5,15 +5,10 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.forms import BACKLOG_HOSTS
 from bob_tui.core.settings.model import BacklogConnection, BacklogType
 from bob_tui.core.settings.values import host_of
 
-HOST_NAMES: dict[BacklogType, str] = {
-    "github": "GitHub",
-    "gitlab": "GitLab",
-    "azureDevOps": "Azure DevOps",
-    "gitea": "Gitea",
-}
 PUBLIC: dict[BacklogType, str] = {
     "github": "https://github.com",
     "gitlab": "https://gitlab.com",
@@ -38,7 +33,11 @@ class Address:
 def describe(connection: BacklogConnection) -> str:
     """Such as "GitHub acme/shop", or "Gitea dev/shop at git.example"."""
     server = host_of(connection.base_url)
-    parts = (HOST_NAMES[connection.provider_type], _project(connection), server and f"at {server}")
+    parts = (
+        BACKLOG_HOSTS[connection.provider_type].label,
+        _project(connection),
+        server and f"at {server}",
+    )
     return " ".join(filter(None, parts))
 
 

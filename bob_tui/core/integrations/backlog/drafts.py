@@ -6,8 +6,8 @@ Nothing here needs the network. It parses Markdown, so call it from a thread.
 import re
 from collections.abc import Iterable
 
+from bob_tui.core.forms import BACKLOG_HOSTS
 from bob_tui.core.integrations.backlog import markup
-from bob_tui.core.integrations.backlog.addresses import HOST_NAMES
 from bob_tui.core.integrations.backlog.items import Change, Draft, Refused
 from bob_tui.core.plans import PlanItem
 from bob_tui.core.redaction import redact
@@ -79,7 +79,7 @@ def state_of(text: str, host: BacklogType, *others: str) -> str:
         if state in spellings:
             return name
     choices = ", ".join((*_STATES, *others))
-    raise Refused(f'{HOST_NAMES[host]} has no state "{state}"; use one of: {choices}.')
+    raise Refused(f'{BACKLOG_HOSTS[host].label} has no state "{state}"; use one of: {choices}.')
 
 
 def line_of(text: str) -> str:

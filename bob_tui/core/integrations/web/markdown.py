@@ -10,6 +10,8 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote, urljoin
 
+from bob_tui.core.wording import backticks
+
 Element = Any  # lxml's, which ships no types
 
 LINK_CHARS = 10_000_000
@@ -98,7 +100,7 @@ class _Writer:
 
     def _code(self, element: Element) -> list[str]:
         text = _SPACE.sub(" ", code_in(element))
-        ticks, gap = _ticks(text, 1), " " * ("`" in text)
+        ticks, gap = backticks(text, 1), " " * ("`" in text)
         pieces = _between(ticks + gap, [text], gap + ticks)
         link = element.find("a")
         return self._link(link, pieces) if link is not None and code_in(link) == text else pieces
@@ -151,12 +153,8 @@ def _fenced(element: Element) -> list[str]:
     code = code_in(element)
     near = [*element.findall("code")[:1], element, *list(element.iterancestors())[:2]]
     named = _LANGUAGE.search(" ".join(each.get("class", "") for each in near))
-    fence = _ticks(code, 3)
+    fence = backticks(code, 3)
     return [_Block(code and f"{fence}{named[1] if named else ''}\n{code}\n{fence}")]
-
-
-def _ticks(code: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
 def _may_indent(element: Element) -> bool:
