@@ -33,7 +33,7 @@ def reviewed(start, configure, model, workspace):
         model.respond = finds_faults
         terminal = start(**options)
         terminal.press("/review all", ENTER)
-        terminal.see("Open: 2 errors")
+        terminal.see("Open: 2 errors", "Todos", "Findings")  # the panes follow the notice
         return terminal
 
     return reviewed
