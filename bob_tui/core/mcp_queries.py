@@ -24,6 +24,10 @@ class McpServer:
     resources: int = 0
 
     @property
+    def needs_consent(self) -> bool:
+        return self.state in ("unconfirmed", "declined")
+
+    @property
     def summary(self) -> str:
         """Its state, and what it offers."""
         sizes = {"tool": len(self.tools), "prompt": len(self.prompts), "resource": self.resources}

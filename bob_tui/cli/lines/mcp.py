@@ -26,7 +26,7 @@ async def servers(talk: Talk, argument: str) -> None:
     elif (server := _meant(known.servers, rest)) and verb == "stop":
         await query(mcp_queries.StopMcpServer(server.key))
         talk.out.quote("Stopped:", server.name)
-    elif server.state in ("unconfirmed", "declined"):
+    elif server.needs_consent:
         await confirm(talk, server)
     else:
         await query(mcp_queries.RestartMcpServer(server.key))

@@ -2,15 +2,14 @@
 
 import json
 import re
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from math import inf
 from typing import Any, Literal
 
 from bob_tui.core.errors import ProviderError
+from bob_tui.core.network.waits import retry_after_seconds
 from bob_tui.core.wording import duration
 
 Kind = Literal[
@@ -128,12 +127,8 @@ class Complaint:
     def retry_after(self) -> float | None:
         with suppress(ValueError):
             return max(0, float(self.headers.get("retry-after-ms", "")) / 1000)
-        with suppress(ValueError):
-            return max(0, float(self.headers.get("retry-after", "")))
-        with suppress(ValueError, OverflowError):
-            date = parsedate_to_datetime(self.headers.get("retry-after", ""))
-            return max(0, date.timestamp() - time.time())
-        return None
+        seconds = retry_after_seconds(self.headers)
+        return None if seconds is None else max(0, seconds)
 
     @property
     def window(self) -> int | None:

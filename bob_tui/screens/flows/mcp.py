@@ -55,7 +55,7 @@ async def _act(dialog: Dialog, server: McpServer, key: str) -> None:
         dialog.next_screen = OutputViewer(server.name, fetch, "MCP server")
     elif key == "delete":
         await query(mcp_queries.StopMcpServer(server.key))
-    elif server.state in ("unconfirmed", "declined"):
+    elif server.needs_consent:
         await _confirm(dialog, server)
     else:
         await query(mcp_queries.RestartMcpServer(server.key))
@@ -80,8 +80,8 @@ async def _confirm(dialog: Dialog, server: McpServer) -> None:
 
 
 def _option(server: McpServer) -> Option[McpServer]:
-    is_waiting = server.state in ("unconfirmed", "declined")
     about = server.reason or f"From {server.source}: {server.definition[0]}"
     state, _, offer = server.summary.partition(", ")
     mark = _SIGNS.get(server.state, "") + state
-    return Option(server.name, server, offer, about + " Tab asks about it." * is_waiting, mark)
+    about += " Tab asks about it." * server.needs_consent
+    return Option(server.name, server, offer, about, mark)

@@ -8,7 +8,6 @@ import time
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -19,6 +18,7 @@ from bob_tui.core.integrations.backlog.items import BacklogError, OutcomeUnknown
 from bob_tui.core.limits import MB
 from bob_tui.core.logs import log
 from bob_tui.core.network.faults import explain_network, is_lasting
+from bob_tui.core.network.waits import retry_after_seconds
 from bob_tui.core.redaction import MASK, redact
 from bob_tui.core.sanitise import clean
 from bob_tui.core.settings.values import host_of
@@ -194,7 +194,7 @@ class Api:
     def _note_limit(self, answer: _Answer) -> bool:
         """Whether a rate limit turned the request away. A success can ask for a wait too."""
         status, headers = answer.response.status_code, answer.response.headers
-        seconds = _retry_after(headers.get("retry-after", ""))
+        seconds = _number(retry_after_seconds(headers))
         is_spent = headers.get("x-ratelimit-remaining") == "0"
         is_limit = status == 429 or (
             status == 403 and (is_spent or seconds is not None or b"rate limit" in answer.body)
@@ -272,14 +272,8 @@ def _complaint(body: bytes) -> str:
     return ""
 
 
-def _retry_after(text: str) -> float | None:
-    with suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(text).timestamp() - time.time()
-    return _number(text)
-
-
-def _number(text: str | None) -> float | None:
+def _number(given: str | float | None) -> float | None:
     with suppress(ValueError):
-        if math.isfinite(number := float(text or "")):
+        if given is not None and math.isfinite(number := float(given)):
             return number
     return None

@@ -14,7 +14,7 @@ from mcp_types import PARSE_ERROR, JSONRPCMessage, jsonrpc_message_adapter
 from bob_tui.core.integrations.mcp.process import Pipes
 from bob_tui.core.sanitise import well_formed
 
-_TOO_LARGE = "It sent a message over the limit of 16 MB."
+TOO_LARGE = "It sent a message over the limit of 16 MB."
 
 
 @asynccontextmanager
@@ -35,7 +35,7 @@ async def over_pipes(
                 with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                     await arrived.send(SessionMessage(message))
         except ValueError:
-            lost(_TOO_LARGE)
+            lost(TOO_LARGE)
         else:
             lost(await pipes.why_closed())
 

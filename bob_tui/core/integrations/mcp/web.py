@@ -10,6 +10,7 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from bob_tui.core.integrations.mcp.launch import Remote
+from bob_tui.core.integrations.mcp.pipes import TOO_LARGE
 from bob_tui.core.limits import STREAM_EVENT_BYTES
 from bob_tui.core.network.faults import explain_network
 from bob_tui.core.settings.values import host_of
@@ -61,7 +62,7 @@ class _Body(httpx2.AsyncByteStream):
         try:
             async for chunk in self._response.aiter_raw():
                 if self._response.num_bytes_downloaded > STREAM_EVENT_BYTES and not is_stream:
-                    self._lost("It sent a message over the limit of 16 MB.")
+                    self._lost(TOO_LARGE)
                     return
                 yield chunk
         except httpx.HTTPError as error:

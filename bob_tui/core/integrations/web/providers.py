@@ -63,7 +63,6 @@ class Provider:
     """From the query and the key."""
     results: Callable[[int, str], Results]
     """From the status and the body. It blocks."""
-    needs_key: bool = False
 
 
 def _ask_duckduckgo(query: str, _: str) -> Question:
@@ -200,7 +199,7 @@ def _hits(entries: Any, snippet: str, page_text: str = "") -> list[Hit]:
 
 PROVIDERS: dict[SearchProvider, Provider] = {
     "duckduckgo": Provider("DuckDuckGo", _ask_duckduckgo, _read_duckduckgo),
-    "brave": Provider("Brave", _ask_brave, _read_brave, needs_key=True),
-    "jina": Provider("Jina", _ask_jina, _read_jina, needs_key=True),
+    "brave": Provider("Brave", _ask_brave, _read_brave),
+    "jina": Provider("Jina", _ask_jina, _read_jina),
     "searxng": Provider("SearXNG", _ask_searxng, _read_searxng),
 }

@@ -22,6 +22,7 @@ from bob_tui.core.integrations.web.providers import (
 from bob_tui.core.network.detached import detach
 from bob_tui.core.network.faults import explain_network
 from bob_tui.core.redaction import redact
+from bob_tui.core.settings.key_names import KEYED_SEARCHES
 from bob_tui.core.settings.model import WebSettings
 
 BRIEF_WAIT_SECONDS = 2
@@ -31,7 +32,8 @@ ATTEMPTS = 4
 
 async def search(query: str, settings: WebSettings, access: Access) -> Results:
     provider, url = PROVIDERS[settings.provider], _endpoint(settings)
-    key = await asyncio.to_thread(_key, settings, access) if provider.needs_key else ""
+    needs_key = settings.provider in KEYED_SEARCHES
+    key = await asyncio.to_thread(_key, settings, access) if needs_key else ""
     question = provider.question(query, key)
     try:
         async with asyncio.timeout(download.SECONDS):
