@@ -21,11 +21,16 @@ snapshots: .venv/.dev
 	$(BIN)/pytest -q $$(grep -rl --include='*.py' snap_compare tests) --snapshot-update
 
 eval: .venv/.dev
+ifdef PROFILE
+	$(BIN)/python -m benchmarks.eval.score "$(EVAL_CACHE)" --profile "$(PROFILE)" $(ARGS)
+else
 	benchmarks/eval/prepare-model.sh "$(EVAL_CACHE)"
+	$(BIN)/python -m benchmarks.eval.score "$(EVAL_CACHE)" $(ARGS)
 	$(BIN)/python -m benchmarks.eval.main_job "$(EVAL_CACHE)"
 	$(BIN)/python -m benchmarks.eval.protocols "$(EVAL_CACHE)"
 	$(BIN)/python -m benchmarks.eval.embedded "$(EVAL_CACHE)"
 	$(BIN)/python -m benchmarks.eval.reviews "$(EVAL_CACHE)"
+endif
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.long_chat

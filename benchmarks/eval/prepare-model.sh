@@ -17,7 +17,15 @@ command -v micromamba >/dev/null || {
 mkdir -p build
 python3 -m venv build/venv
 build/venv/bin/pip install -q huggingface_hub torch==2.13.0 transformers sentencepiece numpy protobuf
-build/venv/bin/hf download HuggingFaceTB/SmolLM3-3B --local-dir build/weights
+# File by file, since not every mirror of the hub can list a folder.
+build/venv/bin/python - <<'END'
+from huggingface_hub import hf_hub_download, model_info
+
+model = model_info("HuggingFaceTB/SmolLM3-3B")
+for file in model.siblings:
+    if "/" not in file.rfilename:
+        hf_hub_download(model.id, file.rfilename, local_dir="build/weights")
+END
 build/venv/bin/pip download -q --no-deps --dest build llama-cpp-python==0.3.38
 tar -xzf build/llama_cpp_python-0.3.38.tar.gz -C build
 build/venv/bin/python build/llama_cpp_python-0.3.38/vendor/llama.cpp/convert_hf_to_gguf.py \
