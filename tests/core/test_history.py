@@ -1,10 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bob_tui.core import history as history_module
 from bob_tui.core.history import AssistantMessage, ToolCall, ToolResult, UserMessage, repair
 from bob_tui.core.providers.addresses import Address
 from bob_tui.core.providers.base import ModelRequest
-from bob_tui.core.providers.handover import hand_over
+from bob_tui.core.providers.handover import Handover, hand_over
 from bob_tui.core.providers.protocols import chat_completions, messages, responses
 from bob_tui.core.providers.protocols.base import Manner
 from bob_tui.core.providers.quirks import Quirks
@@ -40,3 +41,31 @@ def test_any_interrupted_history_becomes_valid_and_keeps_the_users_words(parts):
     assert repair(repaired) == repaired
     typed = "".join(m.text for m in repaired if isinstance(m, UserMessage))
     assert typed.count("hi") == history.count(UserMessage("hi"))
+
+
+@given(st.lists(rounds() | strays), st.lists(st.tuples(st.integers(0, 30), st.booleans())))
+def test_a_history_that_grows_or_is_cut_is_handed_over_as_if_for_the_first_time(parts, steps):
+    whole, handover = [message for part in parts for message in part], Handover()
+    for end, goes_on in [*((end, False) for end in range(len(whole))), *steps]:
+        history = whole[:end] + [UserMessage("more")] * goes_on
+        afresh = list(hand_over(history, "other", MANNER.quirks))
+        assert handover.fit(history, "other", MANNER.quirks) == afresh
+
+
+def test_another_model_does_not_get_what_was_handed_to_the_last():
+    signed = AssistantMessage("a", origin="first", replay="{}")
+    history = [UserMessage("hi"), signed, UserMessage("hi"), signed, UserMessage("hi")]
+    handover = Handover()
+    assert handover.fit(history, "first", MANNER.quirks)[1].replay
+    assert not handover.fit(history, "second", MANNER.quirks)[1].replay
+
+
+def test_old_calls_are_not_checked_again_for_each_request(monkeypatch):
+    checked = []
+    monkeypatch.setattr(history_module, "parse_arguments", checked.append)
+    history, handover = [UserMessage("hi")], Handover()
+    for number in range(100):
+        made = ToolCall(f"c{number}", "tool", "{}")
+        history += [AssistantMessage("", (made,)), ToolResult(made.id, "out")]
+        handover.fit(history, "other", MANNER.quirks)
+    assert 100 <= len(checked) <= 200

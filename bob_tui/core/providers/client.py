@@ -1,12 +1,12 @@
 """One profile's model, in whichever protocol: it asks, adapts to refusals, and retries."""
 
 import asyncio
-import json
 import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from itertools import groupby
+from typing import TYPE_CHECKING, cast
 
 from bob_tui.core.errors import ProviderError
 from bob_tui.core.limits import CHARS_PER_TOKEN
@@ -23,10 +23,11 @@ from bob_tui.core.providers.base import (
     Waiting,
 )
 from bob_tui.core.providers.connection import Connection
+from bob_tui.core.providers.encoding import BodyEncoder
 from bob_tui.core.providers.facilities import Facilities
 from bob_tui.core.providers.facts import ModelFacts
 from bob_tui.core.providers.faults import Fault
-from bob_tui.core.providers.handover import hand_over
+from bob_tui.core.providers.handover import Handover
 from bob_tui.core.providers.protocols import chat_chunks, chat_completions, messages, responses
 from bob_tui.core.providers.protocols.base import Json, Manner, Reader
 from bob_tui.core.providers.quirks import Quirks
@@ -62,6 +63,7 @@ class ModelClient:
         """As of the last request."""
         self._facilities = facilities
         self._gate = Gate(profile.max_parallel_requests)
+        self._handover, self._encoder = Handover(), BodyEncoder()
         self._told: set[str] = set()
         self._embedded: EmbeddedServer | None = None
         if profile.is_embedded:
@@ -132,8 +134,8 @@ class ModelClient:
         answer = Answer(_PROTOCOLS[api][1](), self.profile, request.tools, native_tools=native)
         has_begun, noted_at = False, time.monotonic()
         async with aclosing(connection.events(api, body)) as events:
-            while event := await _next_event(events, answer.reader):
-                items = self._take(answer, event)
+            while batch := await _next_events(events, answer.reader):
+                items, fault = self._take(answer, batch)
                 if not has_begun and (items or answer.reader.has_calls):
                     has_begun = True
                     yield Waiting()
@@ -144,6 +146,8 @@ class ModelClient:
                     yield Waiting()  # a long call is progress, though nothing of it is shown
                 for item in items:
                     yield item
+                if fault:
+                    raise fault
                 if answer.reader.is_over:
                     await _finish_quietly(events)
                     break
@@ -157,19 +161,29 @@ class ModelClient:
             self._facilities.notify("warning", answer.hint)
         yield await self._complete(replace(completion, origin=origin), api, len(body), answer.size)
 
-    def _take(self, answer: Answer, event: bytes) -> list[Piece | Discard]:
-        log.log(TRACE, "event %r", event)
+    def _take(
+        self, answer: Answer, events: list[bytes]
+    ) -> tuple[list[Piece | Discard], Fault | None]:
+        """What came before a fault is still shown."""
+        items: list[Piece | Discard] = []
+        fault, is_traced = None, log.isEnabledFor(TRACE)
         try:
-            return answer.take(event)
+            for event in events:
+                if is_traced:
+                    log.log(TRACE, "event %r", event)
+                items += answer.take(event)
+                if answer.reader.is_over:
+                    break
         except Reported as error:
-            raise self.connection.complain(200, error.args[0]) from None
+            fault = self.connection.complain(200, error.args[0])
         except Unreadable:
-            raise Fault(
+            fault = Fault(
                 "lasting",
                 f"{self.connection.host} sent something that is not a {answer.reader.protocol} "
                 f'answer; check the endpoint and apiType of profile "{self.profile.name}", or set '
                 'its compatibilityMode to "loose".',
-            ) from None
+            )
+        return _joined(items), fault
 
     async def _complete(self, end: Completion, api: ApiType, sent: int, got: int) -> Completion:
         got += sum(len(call.arguments) for call in end.calls)
@@ -179,15 +193,17 @@ class ModelClient:
         return replace(end, usage=usage, cost=self.facts.cost(usage))
 
     def _body(self, request: ModelRequest, api: ApiType, origin: str, native: bool) -> bytes:
-        request = replace(request, messages=list(hand_over(request.messages, origin, self.quirks)))
+        fitted = self._handover.fit(request.messages, origin, self.quirks)
+        request = replace(request, messages=fitted)
         manner = Manner(self.profile, self.quirks, self._facilities.task_id)
         body = _PROTOCOLS[api][0](request if native else without_native_tools(request), manner)
         model = self.connection.address.model_in_body(self.profile, api)
         body = {"model": model, **body, "stream": True}
-        text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+        data = self._encoder.encode(body)
         log.debug("request %s", {name: v for name, v in body.items() if not isinstance(v, list)})
-        log.log(TRACE, "body %s", text)
-        return text.encode(errors="replace")  # no server accepts a lone surrogate
+        if log.isEnabledFor(TRACE):
+            log.log(TRACE, "body %s", data.decode())
+        return data
 
     async def _start_embedded(self, server: "EmbeddedServer") -> bool:
         """Return whether it takes tools."""
@@ -218,17 +234,28 @@ class ModelClient:
             self._facilities.notify("warning", warning)
 
 
-async def _next_event(events: AsyncGenerator[bytes, None], reader: Reader) -> bytes:
+def _joined(items: list[Piece | Discard]) -> list[Piece | Discard]:
+    """Each piece costs every front end an event."""
+    joined: list[Piece | Discard] = []
+    for _, alike in groupby(items, lambda item: isinstance(item, Piece) and item.kind):
+        run = list(alike)
+        if isinstance(run[0], Piece):
+            run = [Piece(run[0].kind, "".join([piece.text for piece in cast(list[Piece], run)]))]
+        joined += run
+    return joined
+
+
+async def _next_events(events: AsyncGenerator[list[bytes], None], reader: Reader) -> list[bytes]:
     """Empty at the end, which a break or a silence after the whole answer is too."""
     if not reader.is_complete:
-        return await anext(events, b"")
+        return await anext(events, [])
     with suppress(Fault, TimeoutError):
         async with asyncio.timeout(TRAILER_SECONDS):
-            return await anext(events, b"")
-    return b""
+            return await anext(events, [])
+    return []
 
 
-async def _finish_quietly(events: AsyncGenerator[bytes, None]) -> None:
+async def _finish_quietly(events: AsyncGenerator[list[bytes], None]) -> None:
     """Read to the end after the last event, if it comes soon, so the connection is reused."""
     with suppress(TimeoutError, ProviderError):
         async with asyncio.timeout(LINGER_SECONDS):

@@ -3,9 +3,8 @@
 import asyncio
 import json
 import re
-import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -15,6 +14,7 @@ from bob_tui.core.errors import UsageError
 from bob_tui.core.limits import STREAM_EVENT_BYTES
 from bob_tui.core.logs import log
 from bob_tui.core.network.faults import explain_network, is_lasting
+from bob_tui.core.network.gathering import gathered
 from bob_tui.core.providers.addresses import Address, Target
 from bob_tui.core.providers.auth import Credentials
 from bob_tui.core.providers.facilities import Facilities
@@ -30,26 +30,6 @@ _ERROR_BODY_BYTES = 64 * 1024
 _KEY_PARAMETER = re.compile(r"key|token|secret|^(code|sig)$", re.IGNORECASE)
 
 
-class _Pacer:
-    """Lets the small chunks of a long stream gather: waking for each costs more than its work."""
-
-    _FREE_CHUNKS = 50
-    _SMALL_BYTES = 1024
-    _WAITED_SECONDS = 0.0005
-    _GATHER_SECONDS = 0.015
-
-    def __init__(self) -> None:
-        self._chunks = 0
-        self._last = time.monotonic()
-
-    async def after(self, chunk: bytes) -> None:
-        self._chunks += 1
-        caught_up = time.monotonic() - self._last > self._WAITED_SECONDS
-        if caught_up and self._chunks > self._FREE_CHUNKS and len(chunk) < self._SMALL_BYTES:
-            await asyncio.sleep(self._GATHER_SECONDS)
-        self._last = time.monotonic()
-
-
 class Connection:
     def __init__(self, profile: Profile, facilities: Facilities) -> None:
         self.address = Address(profile.endpoint)
@@ -63,15 +43,18 @@ class Connection:
             if _KEY_PARAMETER.search(name):
                 remember(value)
 
-    async def events(self, api: ApiType, body: bytes) -> AsyncGenerator[bytes, None]:
-        parser, pacer, target = EventParser(), _Pacer(), self.address.target(api)
-        async with self._exchange(api, target, target.url, body) as response:
-            async for chunk in response.aiter_bytes():
-                for event in parser.feed(chunk):
-                    yield event
-                await pacer.after(chunk)
-        for event in parser.finish():
-            yield event
+    async def events(self, api: ApiType, body: bytes) -> AsyncGenerator[list[bytes], None]:
+        """Those that came together are yielded together."""
+        parser, target = EventParser(), self.address.target(api)
+        async with (
+            self._exchange(api, target, target.url, body) as response,
+            aclosing(gathered(response)) as chunks,
+        ):
+            async for chunk in chunks:
+                if events := parser.feed(chunk):
+                    yield events
+        if events := parser.finish():
+            yield events
 
     async def fetch(self, api: ApiType, url: str) -> Any:
         """The JSON at a URL of the same server."""

@@ -5,9 +5,12 @@ or split at U+2028 inside a JSON string.
 """
 
 import json
+import re
 
 from bob_tui.core.errors import ProviderError
 from bob_tui.core.limits import STREAM_EVENT_BYTES
+
+_USUAL_EVENT = re.compile(rb"(?:event: (?!.*error)[\w.]+\n)?data: (.+)\n\n")
 
 
 class EventParser:
@@ -27,6 +30,25 @@ class EventParser:
         if self._after_cr:
             chunk = chunk.removeprefix(b"\n")
         self._after_cr = chunk.endswith(b"\r")
+        if b"\r" in chunk:
+            return self._feed_lines(chunk)
+        events, at = [], 0
+        while at < len(chunk):
+            is_between_events = not self._held_bytes and len(chunk) < STREAM_EVENT_BYTES
+            if is_between_events and (usual := _USUAL_EVENT.match(chunk, at)):
+                self._plain_body, at = None, usual.end()
+                events.append(usual[1])
+            else:
+                end = chunk.find(b"\n\n", at) + 2
+                start, at = at, end if end > 1 else len(chunk)
+                events += self._feed_lines(chunk[start:at])
+        return events
+
+    def finish(self) -> list[bytes]:
+        event = self._end_line() or self._end_event() or b"\n".join(self._plain_body or ())
+        return [event] if event.strip() else []
+
+    def _feed_lines(self, chunk: bytes) -> list[bytes]:
         events = []
         for part in chunk.splitlines(keepends=True):
             self._line.append(part)
@@ -39,10 +61,6 @@ class EventParser:
             if part.endswith((b"\n", b"\r")) and (event := self._end_line()):
                 events.append(event)
         return events
-
-    def finish(self) -> list[bytes]:
-        event = self._end_line() or self._end_event() or b"\n".join(self._plain_body or ())
-        return [event] if event.strip() else []
 
     def _end_line(self) -> bytes:
         line = b"".join(self._line).rstrip(b"\r\n").removeprefix(b"\xef\xbb\xbf")

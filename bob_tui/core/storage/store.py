@@ -135,7 +135,7 @@ class SessionStore:
 
     async def flush(self) -> None:
         if self._in_use and not self._is_closed:
-            await self._write()
+            await asyncio.shield(self._write())  # it stands for the step's own write too
 
     async def close(self) -> None:
         await self.flush()
@@ -162,11 +162,11 @@ class SessionStore:
             asyncio.get_running_loop().call_soon(self._write_step)
 
     def _write_step(self) -> None:
-        self._write_scheduled = False
-        if not self._is_closed:
+        if self._write_scheduled and not self._is_closed:  # or a flush has come first
             self._write()
 
     def _write(self) -> asyncio.Future[str]:
+        self._write_scheduled = False
         self._pending.append(_BATCH_END)  # the thread may get to it in the middle of a later step
         written = self._run(self._write_pending)
         written.add_done_callback(self._report)

@@ -25,6 +25,12 @@ def test_events_are_the_same_however_the_bytes_arrive(at, newline, end):
     assert parse(pieces(stream, at)) == ["ä\u2028\x85b".encode(), b"one\ntwo", b"last"]
 
 
+@given(st.lists(st.sampled_from([b"data: a", b"event: x", b"event: error", b"\n", b"\n\n", b":"])))
+def test_whole_events_in_one_chunk_are_read_as_they_are_byte_by_byte(parts):
+    stream = b"".join(parts)
+    assert parse([stream]) == parse([bytes([byte]) for byte in stream])
+
+
 def test_a_plain_body_is_one_event():
     assert parse([b'{\n "a"', b": 1\n\n}"]) == [b'{\n "a": 1\n\n}']
 
