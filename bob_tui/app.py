@@ -4,12 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing, suppress
 
-from rich.color import ColorSystem
 from textual import events
-from textual.app import App
 from textual.driver import Driver
 from textual.filter import LineFilter, Monochrome
-from textual.worker import WorkerFailed
 
 from bob_tui.actions import QUIT
 from bob_tui.core.bus import Client
@@ -19,12 +16,13 @@ from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.chat import ChatScreen
 from bob_tui.screens.looks import Looks
 from bob_tui.widgets.editor import Input, key_of
+from bob_tui.widgets.internals import PaintingApp, correct_parser
 from bob_tui.widgets.theme import OUTPUT_COLOURS, THEME
 
 _KEEPING_SECONDS = 2
 
 
-class BobApp(App[object]):
+class BobApp(PaintingApp):
     """Its result is None, `WantsEmbedded`, or the exception that ended it."""
 
     TITLE = "BOB"
@@ -43,8 +41,8 @@ class BobApp(App[object]):
         self.register_theme(THEME)
         self.theme = THEME.name
         self.ansi_theme_dark = OUTPUT_COLOURS
-        # The driver reduces the colours. It needs them whole, to know what each stands for.
-        self.console._color_system = ColorSystem.TRUECOLOR
+        self.keep_colours_whole()  # the driver reduces them, by what each stands for
+        correct_parser()
         self.no_color = False
         self.painted = asyncio.Event()
         self.chat = ChatScreen(client)
@@ -74,6 +72,8 @@ class BobApp(App[object]):
 
     def on_ready(self) -> None:
         self.painted.set()
+        if terminal := self.looks.terminal:
+            self.call_after_refresh(terminal.begin)  # behind the keys that are waiting
         self.run_worker(self._follow_session())
         if self._notice:
             self.notify(self._notice, severity="warning", markup=False)
@@ -88,12 +88,6 @@ class BobApp(App[object]):
         if self.chat.status.task_id and (text := self.chat.drafting.unsent).strip():
             with suppress(BobError, TimeoutError):  # an instance may have gone, or hang
                 await asyncio.wait_for(self._client.query(RememberPrompt(text)), _KEEPING_SECONDS)
-
-    def _fatal_error(self) -> None:
-        """Textual's own report is a traceback with local variables, such as a key."""
-        error = self._exception
-        self._return_value = error.error if isinstance(error, WorkerFailed) else error
-        self.panic()
 
     async def _follow_session(self) -> None:
         try:

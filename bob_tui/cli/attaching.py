@@ -6,11 +6,12 @@ import importlib
 import os
 import socket
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bob_tui.cli import background, console, farewell
+from bob_tui.cli.early_draft import EarlyDraft
 from bob_tui.core import commands, queries
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.forms import PROFILES
@@ -77,10 +78,11 @@ def _holder(options: SessionOptions) -> str:
 
 
 def _show(card: Card, link: socket.socket, notice: str, options: SessionOptions) -> int:
-    from bob_tui.cli import on_screen
-    from bob_tui.screens.flows.setup import WantsEmbedded
+    with closing(EarlyDraft()) as early:
+        from bob_tui.cli import on_screen
+        from bob_tui.screens.flows.setup import WantsEmbedded
 
-    app = asyncio.run(_follow(card, link, notice, profile=options.model, mode=options.mode))
+        app = asyncio.run(_follow(card, link, notice, "", options.model, options.mode, early))
     while isinstance(app.return_value, WantsEmbedded):
         profile = on_screen.embedded_profile()
         if not (reached := calling.attach(card.name)):
@@ -101,10 +103,11 @@ async def _follow(
     draft: str = "",
     profile: str = "",
     mode: Mode | None = None,
+    early: EarlyDraft | None = None,
 ) -> "BobApp":
     from bob_tui.app import BobApp
     from bob_tui.cli import on_screen
-    from bob_tui.cli.display import Display
+    from bob_tui.cli.display import display_after
 
     async with remote_client(link, card.name) as client:
         if agent_socket := os.environ.get("SSH_AUTH_SOCK"):
@@ -114,7 +117,7 @@ async def _follow(
             client.send(commands.PickModel(profile))
         if mode:
             client.send(commands.SetMode(mode))
-        app = BobApp(client, Display, notice=one_line(notice))
+        app = BobApp(client, display_after(early), notice=one_line(notice))
         gc.freeze()
         await on_screen.show(app, draft)
     return app

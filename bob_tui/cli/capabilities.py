@@ -1,9 +1,6 @@
 """What the environment says about the terminal."""
 
-import codecs
-import locale
 import os
-import sys
 from typing import Literal
 
 Depth = Literal["none", "16", "256", "true"]
@@ -22,18 +19,11 @@ def colour_depth() -> Depth:
     return "256" if "256color" in name else "16"
 
 
-def terminal_encoding() -> str:
-    """By the locale's name, as one that ssh has passed on is often not installed here."""
-    names = {name: os.environ.get(name, "") for name in ("LC_ALL", "LC_CTYPE", "LANG")}
-    if sys.flags.utf8_mode and names["LC_CTYPE"] in ("C.UTF-8", "C.utf8", "UTF-8"):
-        del names["LC_CTYPE"]  # Python has set it in place of the C locale
-    name = next(filter(None, names.values()), "C.UTF-8").partition("@")[0]
-    if name in ("C", "POSIX"):
-        return "ascii"
-    try:
-        return codecs.lookup(name.partition(".")[2] or locale.getencoding()).name
-    except LookupError:
-        return "ascii"
+def erases_in_colour() -> bool:
+    """GNU screen does not unless it is told to, and the oldest terminals cannot."""
+    name = os.environ.get("TERM", "").strip().lower()
+    is_screen = "STY" in os.environ or (name.startswith("screen") and "TMUX" not in os.environ)
+    return "-bce" in name or not (is_screen or name.startswith("vt"))
 
 
 def background_is_light() -> bool | None:

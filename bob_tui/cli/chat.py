@@ -1,21 +1,14 @@
 """`bob chat`: settles where the session runs. That may fork, so it comes before Textual."""
 
-import os
-import sys
+from contextlib import closing
 from dataclasses import replace
 
 from bob_tui.cli import console
+from bob_tui.cli.early_draft import EarlyDraft
+from bob_tui.cli.terminal import has_screen, has_terminal
 from bob_tui.cli.waiter import Waiter
 from bob_tui.core.errors import UsageError
 from bob_tui.core.options import SessionOptions
-
-
-def has_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
-
-
-def has_screen() -> bool:
-    return has_terminal() and os.environ.get("TERM", "").lower() not in ("dumb", "unknown")
 
 
 def chat(
@@ -24,6 +17,7 @@ def chat(
     waiter: Waiter | None = None,
     *,
     is_plain: bool = False,
+    early: EarlyDraft | None = None,
 ) -> int:
     """`flags` are those of the command line that count only when a session starts."""
     if not (is_plain or has_terminal()):
@@ -43,6 +37,7 @@ def chat(
         if (code := attach(options, flags)) is not None:
             return code
     waiter = waiter or Waiter()
-    from bob_tui.cli.own_chat import own_chat
+    with closing(early or EarlyDraft()) as early:
+        from bob_tui.cli.own_chat import own_chat
 
-    return own_chat(options, flags, waiter)
+        return own_chat(options, flags, waiter, early)

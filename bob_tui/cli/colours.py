@@ -1,21 +1,19 @@
-"""Turns the colours that widgets draw with into those of the theme, as far as the terminal has any.
-
-Textual writes each run of text with one sequence that holds its whole style, so a sequence can be
-replaced without knowing those before it.
-"""
+"""Turns the colours that widgets draw with into the theme's, as far as the terminal has any."""
 
 import re
 from functools import cache, lru_cache
 from math import dist
 
 from rich.color import ColorSystem
+from rich.style import Style
 from textual.color import BLACK, WHITE, Color
+from textual.strip import Strip
 
 from bob_tui.cli.capabilities import Depth
+from bob_tui.cli.painter import Pen
 from bob_tui.widgets import theme
 from bob_tui.widgets.palettes import PALETTES, Palette
 
-_STYLE = re.compile(r"\x1b\[(?!0m)([\d;]+)m")
 _PARTS = re.compile(r"([34])8;2;(\d+);(\d+);(\d+)|(\d+)")
 _BOLD, _DIM, _UNDERLINE, _REVERSE = "1", "2", "4", "7"
 _STEPS = 20
@@ -44,10 +42,6 @@ _OWN_SHADES = {
 _QUIET = (theme.FAINT, theme.RULE)
 
 
-def recolour(output: str, name: str, depth: Depth) -> str:
-    return _STYLE.sub(lambda match: _restyle(match[1], name, depth), output)
-
-
 def contrast(one: Color, other: Color) -> float:
     darker, lighter = sorted((_luminance(one), _luminance(other)))
     return (lighter + 0.05) / (darker + 0.05)
@@ -57,8 +51,14 @@ def is_light(colour: Color) -> bool:
     return contrast(colour, BLACK) > contrast(colour, WHITE)
 
 
-@lru_cache(maxsize=4096)
-def _restyle(written: str, name: str, depth: Depth) -> str:
+@lru_cache(maxsize=2048)
+def pen_for(style: Style | None, name: str, depth: Depth) -> Pen:
+    written = Strip.render_ansi(style, ColorSystem.TRUECOLOR) if style else ""
+    return _restyle(written, name, depth) if written else Pen()
+
+
+@lru_cache(maxsize=2048)
+def _restyle(written: str, name: str, depth: Depth) -> Pen:
     codes, colours = [], {"3": theme.TEXT, "4": theme.BACKGROUND}
     for layer, *rgb, attribute in _PARTS.findall(written):
         if attribute:
@@ -68,18 +68,17 @@ def _restyle(written: str, name: str, depth: Depth) -> str:
     is_veiled = colours["3"] in _veiled_roles()
     ink, shade = (_veiled_roles().get(colour, colour) for colour in colours.values())
     if name in PALETTES and depth in ("256", "true"):
-        codes += _from_palette(ink, shade, PALETTES[name], depth, is_veiled=is_veiled)
-    elif is_veiled:
-        codes = [_DIM]
-    else:
-        attributes, hue = _from_terminal(ink, shade, may_dim=name != "high-contrast")
-        codes += [*attributes, hue] if hue and depth != "none" else attributes
-    return f"\x1b[{';'.join(codes)}m" if codes else ""
+        shown = _from_palette(ink, shade, PALETTES[name], depth, is_veiled=is_veiled)
+        return Pen(";".join(codes), *shown)
+    if is_veiled:
+        return Pen(_DIM)
+    attributes, hue = _from_terminal(ink, shade, may_dim=name != "high-contrast")
+    return Pen(";".join([*codes, *attributes]), hue * (depth != "none"))
 
 
 def _from_palette(
     ink: str, shade: str, palette: Palette, depth: Depth, *, is_veiled: bool
-) -> list[str]:
+) -> tuple[str, str]:
     text, behind, background = (
         Color.parse(palette.colours.get(role, role)) for role in (ink, shade, theme.BACKGROUND)
     )
@@ -92,10 +91,10 @@ def _from_palette(
     elif ink != theme.RULE:
         text = _readable(text, _as_shown(behind, depth), palette.least_contrast, depth)
     system = ColorSystem.TRUECOLOR if depth == "true" else ColorSystem.EIGHT_BIT
-    return [
-        *text.rich_color.downgrade(system).get_ansi_codes(),
-        *behind.rich_color.downgrade(system).get_ansi_codes(foreground=False),
-    ]
+    return (
+        ";".join(text.rich_color.downgrade(system).get_ansi_codes()),
+        ";".join(behind.rich_color.downgrade(system).get_ansi_codes(foreground=False)),
+    )
 
 
 def _readable(text: Color, behind: Color, least: float, depth: Depth) -> Color:

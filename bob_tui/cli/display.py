@@ -13,42 +13,53 @@ import signal
 import sys
 import threading
 from contextlib import ExitStack, suppress
+from functools import partial
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, cast
 
-from textual._xterm_parser import XTermParser
 from textual.color import Color
-from textual.drivers.linux_driver import LinuxDriver
+from textual.driver import Driver
 
 from bob_tui.app import BobApp
 from bob_tui.cli import capabilities
 from bob_tui.cli.characters import fit
-from bob_tui.cli.colours import is_light, recolour
+from bob_tui.cli.colours import is_light, pen_for
+from bob_tui.cli.early_draft import SECOND_SCREEN, EarlyDraft
 from bob_tui.cli.keyboard import ASK_BACKGROUND, Keyboard
+from bob_tui.cli.painter import Painter
+from bob_tui.cli.terminal import is_in_foreground, terminal_encoding
 from bob_tui.cli.waiting import RESTORE_TITLE
 from bob_tui.core.errors import BobError
 from bob_tui.core.sanitise import clean
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.ui import peek_ui
+from bob_tui.widgets.internals import InputParser, PaintingDriver, Update
 
 _BACKLOG_WRITES = 60
 _CHECK_SECONDS = 0.5
 _POLL_SECONDS = 0.1
 _SAVE_TITLE = "\x1b[22;2t"
-_NO_MOUSE_PIXELS = "\x1b[?1016l"  # Textual leaves them on
 _COLOUR_LIMITS = {
     "none": "NO_COLOR is set, so no theme has colours.",
     "16": "With 16 colours, each theme uses the terminal's own. Try TERM=xterm-256color.",
 }
 
 
-class Display(LinuxDriver):
-    def __init__(self, app: BobApp, **options: Any) -> None:
+def display_after(early: EarlyDraft | None) -> type[Driver]:
+    return cast(type[Driver], partial(Display, early=early))
+
+
+class Display(PaintingDriver):
+    def __init__(self, app: BobApp, early: EarlyDraft | None = None, **options: Any) -> None:
         ui = peek_ui(Folders.locate().config_file)
         options["mouse"] = ui.mouse
         super().__init__(app, **options)
         app.looks.terminal = self
         self._depth = capabilities.colour_depth()
+        self._painter = Painter(can_erase=capabilities.erases_in_colour())
+        self._early = early
+        """Its box stays on screen until the app has caught up with the keys."""
+        self._typed_early = b""
         self._shown = app
         self._events = asyncio.get_running_loop()
         self._output: SimpleQueue[str | None] = SimpleQueue()
@@ -56,7 +67,7 @@ class Display(LinuxDriver):
         self._pause: ExitStack | None = None
         self._theme, self._title = ui.theme, ""
         self._is_light = capabilities.background_is_light()
-        self._keyboard = Keyboard(capabilities.terminal_encoding(), self._note_background)
+        self._keyboard = Keyboard(terminal_encoding(), self._note_background)
         self._has_symbols = self._keyboard.encoding == "utf-8"
         self._must_ask = not self.colour_limit
         self._painted_in = ""
@@ -68,20 +79,27 @@ class Display(LinuxDriver):
         self._events.call_later(_CHECK_SECONDS, self._check_terminal)
 
     @property
-    def has_mouse(self) -> bool:
-        return self._mouse
-
-    @property
     def colour_limit(self) -> str:
         return _COLOUR_LIMITS.get(self._depth, "")
 
-    def set_mouse(self, is_on: bool) -> None:
-        if is_on != self._mouse:
-            self._disable_mouse_support()
-            self._mouse = is_on
-            self._enable_mouse_support()
-            if self._in_band_window_resize:  # the parser then expects pixels
-                self._enable_mouse_pixels()
+    def paint(self, update: Update) -> str:
+        painter, name = self._painter, self._theme_in_force()
+        painter.resize(*update.size)
+        if update.is_whole:
+            painter.forget()
+        self._painted_in = name
+        for x, y, strip in update.pieces:
+            runs = ((text, pen_for(style, name, self._depth)) for text, style, _ in strip)
+            painter.put(x, y, runs)
+        if self._early and self._early.has_text:
+            return ""
+        self._early = None
+        return painter.flush()
+
+    def begin(self) -> None:
+        if self._early:
+            self._early = None
+            self.write(self._painter.flush())
 
     def set_theme(self, name: str) -> None:
         self._theme = name
@@ -105,7 +123,12 @@ class Display(LinuxDriver):
     def start_application_mode(self) -> None:
         self._writer = threading.Thread(target=self._write_out, name="display", daemon=True)
         self._writer.start()
+        self._painter.forget()
+        early = self._early = self._early if self._early and self._early.hand_over() else None
+        self._typed_early = early.typed if early else b""
         super().start_application_mode()  # type: ignore[no-untyped-call]
+        if early:
+            self.attrs_before = early.modes
         if self._must_ask:  # only now, or the answer would be echoed
             self._must_ask, self._keyboard.awaits_answer = False, True
             self.write(ASK_BACKGROUND)
@@ -125,7 +148,7 @@ class Display(LinuxDriver):
     def resume_application_mode(self) -> None:
         if self._shown.return_code is not None or not os.isatty(self.fileno):
             return
-        self._is_in_background = not self._has_terminal()
+        self._is_in_background = not is_in_foreground()
         if not self._is_in_background:
             self.suspend_application_mode()  # it may have been stopped without warning
             super().resume_application_mode()
@@ -133,6 +156,8 @@ class Display(LinuxDriver):
 
     def write(self, data: str) -> None:
         if not self._writer:  # the terminal is someone else's
+            return
+        if self._early and data == SECOND_SCREEN:  # it is in use, and would be cleared
             return
         self._output.put(data)
         if self._output.qsize() > _BACKLOG_WRITES:
@@ -147,8 +172,9 @@ class Display(LinuxDriver):
 
     def run_input_thread(self) -> None:
         """Textual's own reads only UTF-8, and types the terminal's answers into the draft."""
-        parser = XTermParser()
+        parser = InputParser()
         try:
+            self._parse(parser, self._typed_early)
             while not self.exit_event.is_set():
                 self._read(parser)
             self._read(parser)  # reports that were under way must not reach the shell
@@ -157,19 +183,24 @@ class Display(LinuxDriver):
         except Exception as error:
             self._events.call_soon_threadsafe(self._shown.exit, error)
 
-    def _read(self, parser: XTermParser) -> None:
+    def _read(self, parser: InputParser) -> None:
         data = b""
         is_ready = select.select([self.fileno], [], [], _POLL_SECONDS)[0]
         if is_ready and not (data := os.read(self.fileno, 4096)):
             raise EOFError
+        if data and self._early:
+            self._events.call_soon_threadsafe(self._echo_early, data)
+        self._parse(parser, data)
+
+    def _echo_early(self, keys: bytes) -> None:
+        if self._early:
+            with suppress(OSError):
+                self.write(self._early.show(keys))
+
+    def _parse(self, parser: InputParser, data: bytes) -> None:
         text = self._keyboard.take(data)
         for message in (*(parser.feed(text) if text else ()), *parser.tick()):
             self.process_message(message)
-
-    def _disable_mouse_support(self) -> None:
-        if self._mouse_pixels:
-            self.write(_NO_MOUSE_PIXELS)
-        super()._disable_mouse_support()
 
     def _note_background(self, colour: Color | None) -> None:
         self._is_light = is_light(colour) if colour else bool(self._is_light)
@@ -197,9 +228,6 @@ class Display(LinuxDriver):
             screen.flush()
 
     def _adapt(self, text: str) -> bytes:
-        if "\x1b[0m" in text:
-            self._painted_in = self._theme_in_force()
-            text = recolour(text, self._painted_in, self._depth)
         encoding = self._keyboard.encoding
         return fit(text, encoding, has_symbols=self._has_symbols).encode(encoding, "replace")
 
@@ -216,12 +244,6 @@ class Display(LinuxDriver):
     def _repaint(self) -> None:
         if self._shown.return_code is None:
             self._shown.refresh(layout=True)
-
-    def _has_terminal(self) -> bool:
-        try:
-            return os.tcgetpgrp(self.fileno) == os.getpgrp()
-        except OSError:  # it is not the controlling one, so no other job can have it
-            return True
 
     def _check_terminal(self) -> None:
         if self._shown.return_code is not None:

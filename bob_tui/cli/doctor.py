@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 from typing import Literal
 
 from bob_tui.cli import console
-from bob_tui.cli.capabilities import colour_depth, terminal_encoding
+from bob_tui.cli.capabilities import colour_depth
 from bob_tui.cli.secret import unlock_for_session, unlock_on_terminal
+from bob_tui.cli.terminal import terminal_encoding
 from bob_tui.core import crash_log
 from bob_tui.core.agent.startup import unknown_names
 from bob_tui.core.configuration.connections import is_locked, token_source

@@ -1,123 +1,57 @@
-"""The entry point. Each command's module loads only when that command runs."""
+"""The entry point. It imports as little as it can before a chat's draft box is on screen."""
 
-import argparse
+import atexit
+import gc
 import io
-import os
 import sys
-from pathlib import Path
+from contextlib import ExitStack
 
-from bob_tui.cli import console
-from bob_tui.cli.arguments import parse, starting_flags
-from bob_tui.core.errors import BobError, UsageError
-from bob_tui.core.options import SessionOptions
+from bob_tui.cli.terminal import has_screen
+
+# With these alone a chat is sure to open, so its box need not wait for the parser.
+_CHAT_SWITCHES = ("--trust", "--auto-approve")
+_YOUNG_OBJECTS = 10_000
+_SWITCH_SECONDS = 0.001
 
 
 def main(argv: list[str] | None = None) -> int:
     if sys.platform == "win32":
+        from bob_tui.cli import console
+
         console.say("BOB does not run on Windows itself; use it inside WSL.")
         return console.USAGE
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    _tune_python()
     try:
-        code = _dispatch(parse(argv))
+        with ExitStack() as cleanup:
+            code = _run(sys.argv[1:] if argv is None else argv, cleanup)
         sys.stdout.flush()
-    except UsageError as error:
-        console.say(str(error))
-        return console.USAGE
-    except BobError as error:
-        console.say(str(error))
-        return console.FAILED
-    except KeyboardInterrupt:
-        return console.INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes stdout once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return console.FAILED
-    except Exception as error:
-        from bob_tui.core import crash_log
+    except (Exception, KeyboardInterrupt) as error:
+        from bob_tui.cli.dispatch import report
 
-        console.say(crash_log.report(error))
-        return console.FAILED
+        return report(error)
     return code
 
 
-def _dispatch(arguments: argparse.Namespace) -> int:
-    if arguments.show_license:
-        from importlib.metadata import distribution
+def _tune_python() -> None:
+    gc.set_threshold(_YOUNG_OBJECTS)  # or a start would scan its modules again and again
+    atexit.register(gc.freeze)  # and an end once more
+    sys.setswitchinterval(_SWITCH_SECONDS)  # a key passes three threads, and waits at each
 
-        print(distribution("bob-tui").read_text("licenses/LICENSE"), end="")
-        return console.DONE
-    if arguments.list_tasks:
-        from bob_tui.cli.tasks import list_tasks
 
-        return list_tasks(_workspace(), arguments.limit or arguments.list_tasks)
-    if arguments.command == "instances":
-        from bob_tui.cli.instances import list_instances, stop_instance
-
-        return stop_instance(arguments.name) if arguments.action else list_instances()
-    if arguments.log_level:
-        from bob_tui.core.logs import start_log
-
-        start_log(arguments.log_level)
-    if arguments.command == "mcp":
-        from bob_tui.cli.mcp import serve_mcp
-
-        return serve_mcp(_workspace())
-    waiter = None
-    if arguments.command == "local":
-        from bob_tui.cli.chat import has_terminal
+def _run(words: list[str], cleanup: ExitStack) -> int:
+    waiter = early = None
+    flags = words[1:] if words[:1] == ["chat"] else words
+    if all(flag in _CHAT_SWITCHES for flag in flags) and has_screen():
+        from bob_tui.cli.early_draft import EarlyDraft
         from bob_tui.cli.waiter import Waiter
 
-        if has_terminal() and not arguments.no_chat:
-            waiter = Waiter()  # the set-up may start threads
-        from bob_tui.cli.local import prepare
+        waiter, early = Waiter(), EarlyDraft()
+        cleanup.callback(early.close)
+    from bob_tui.cli.arguments import parse
 
-        arguments.model = prepare(arguments.source, assume_yes=arguments.yes)
-        if arguments.no_chat:
-            return console.DONE
-    if arguments.command == "secret":
-        from bob_tui.cli.secret import secret
+    arguments = parse(words)
+    from bob_tui.cli.dispatch import dispatch
 
-        return secret(arguments.action, getattr(arguments, "name", ""))
-    from bob_tui.actions import ACTIONS
-
-    options = SessionOptions(
-        _workspace(),
-        model=arguments.model or "",
-        mode=arguments.mode,
-        resume=arguments.resume or "",
-        trust=arguments.trust,
-        auto_approve=arguments.auto_approve,
-        needs_profile=arguments.command in ("run", "review"),
-        is_unattended=arguments.command == "run",
-        max_rounds=getattr(arguments, "max_turns", None),
-        max_cost=getattr(arguments, "max_cost", None),
-        team_id=arguments.team_id or "",
-        instance=arguments.instance_id or "",
-        built_in_commands=frozenset(action.name for action in ACTIONS),
-    )
-    if arguments.command == "run":
-        from bob_tui.cli.run import run
-
-        return run(options, arguments.prompt, arguments.format)
-    if arguments.command == "review":
-        from bob_tui.cli.review import review
-        from bob_tui.core.reviews import ReviewRequest
-
-        refs = arguments.base or "", arguments.head or ""
-        request = ReviewRequest(arguments.scope, tuple(arguments.paths), *refs)
-        return review(options, request, arguments.format, arguments.fail_on)
-    if arguments.command == "doctor":
-        from bob_tui.cli.doctor import doctor
-
-        return doctor(options)
-    from bob_tui.cli.chat import chat
-
-    return chat(options, starting_flags(arguments), waiter, is_plain=bool(arguments.plain))
-
-
-def _workspace() -> Path:
-    try:
-        return Path.cwd()
-    except FileNotFoundError:
-        raise UsageError("The current folder no longer exists; change to one that does.") from None
+    return dispatch(arguments, waiter, early)

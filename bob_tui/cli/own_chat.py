@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from bob_tui.app import BobApp
 from bob_tui.cli import console, farewell, on_screen
-from bob_tui.cli.display import Display
+from bob_tui.cli.display import display_after
+from bob_tui.cli.early_draft import EarlyDraft
 from bob_tui.cli.waiter import Waiter
 from bob_tui.core.bus import Client
 from bob_tui.core.commands import Command, ResolveApproval
@@ -65,11 +66,13 @@ class PendingClient:
         return await (await asyncio.shield(self._client)).query(request)
 
 
-def own_chat(options: SessionOptions, flags: list[str], waiter: Waiter) -> int:
+def own_chat(
+    options: SessionOptions, flags: list[str], waiter: Waiter, early: EarlyDraft | None = None
+) -> int:
     draft = ""
     while True:
         with ExitStack() as last:
-            app = asyncio.run(_chat(options, flags, draft, waiter, last))
+            app = asyncio.run(_chat(options, flags, draft, waiter, early, last))
         status, draft = app.chat.status, app.chat.composer.draft
         farewell.tell_how_to_resume(status)
         if isinstance(app.return_value, Exception):
@@ -93,7 +96,12 @@ def _instances_here(workspace: Path) -> list[str]:
 
 
 async def _chat(
-    options: SessionOptions, flags: list[str], draft: str, waiter: Waiter, last: ExitStack
+    options: SessionOptions,
+    flags: list[str],
+    draft: str,
+    waiter: Waiter,
+    early: EarlyDraft | None,
+    last: ExitStack,
 ) -> BobApp:
     """What goes into `last` is released after the session."""
     client, cleanup = PendingClient(), AsyncExitStack()
@@ -122,7 +130,7 @@ async def _chat(
             server = await adopt(client, options.workspace, flags, cleanup, last)
             was_idle = not server
 
-    app = BobApp(client, Display, before_detach=become_instance)
+    app = BobApp(client, display_after(early), before_detach=become_instance)
     async with cleanup:
         starting = asyncio.create_task(start_session())
         if await on_screen.show(app, draft) and client.is_connected:

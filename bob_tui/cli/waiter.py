@@ -6,10 +6,8 @@ import sys
 import termios
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 from bob_tui.cli import waiting
-from bob_tui.core.errors import BobError
 
 
 class Waiter:
@@ -51,6 +49,8 @@ def fork() -> int:
     try:
         return os.fork()
     except OSError as error:
+        from bob_tui.core.errors import BobError  # too slow to load before the first paint
+
         raise BobError(f"Cannot start a process ({error.strerror}); end some others.") from None
 
 
@@ -60,7 +60,7 @@ def let_go_of_terminal() -> None:
         os.dup2(nothing, descriptor)
     os.close(nothing)
     # Python's own are not inheritable. Whoever passed the others in may wait for their end.
-    for descriptor in [int(path.name) for path in Path("/dev/fd").iterdir()]:
+    for descriptor in map(int, os.listdir("/dev/fd")):  # noqa: PTH208
         with suppress(OSError):  # the one that listed them
             if descriptor > 2 and os.get_inheritable(descriptor):
                 os.close(descriptor)

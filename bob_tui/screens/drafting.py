@@ -16,7 +16,7 @@ from bob_tui.core.sanitise import well_formed
 from bob_tui.screens import outside
 from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.dialogs import Dialogs
-from bob_tui.screens.writing import keyboard, words
+from bob_tui.screens.writing import words
 from bob_tui.screens.writing.background import Background
 from bob_tui.screens.writing.bare_paste import BarePastes
 from bob_tui.screens.writing.completing import Completing
@@ -38,7 +38,6 @@ class Drafting:
         flash: Callable[[str], None],
         carry_out: Callable[[actions.Action, str | None], Awaitable[None]],
     ) -> None:
-        keyboard.correct_parser()
         self._screen = screen
         self._send = client.send
         self._composer = composer

@@ -24,6 +24,9 @@ class Terminal(Protocol):
     def colour_limit(self) -> str:
         """Why themes make no difference here, if they make none."""
 
+    def begin(self) -> None:
+        """The keys that were typed while the app loaded are on its screen."""
+
     def set_mouse(self, is_on: bool) -> None: ...
     def set_theme(self, name: str) -> None: ...
     def set_title(self, title: str) -> None: ...

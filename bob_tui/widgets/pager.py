@@ -60,6 +60,7 @@ class Pager(Widget):
         self._later: asyncio.TimerHandle | None = None
         self._drawn_at = 0.0
         self._in_thread = False
+        self._is_painting = False
 
     @property
     def settled(self) -> bool:
@@ -129,6 +130,13 @@ class Pager(Widget):
         event.stop()
         self.scroll_lines(_WHEEL_LINES)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._is_painting = True
+        try:
+            return super().render_lines(crop)
+        finally:
+            self._is_painting = False
+
     def render_line(self, y: int) -> Strip:
         rows, width = self.frame.rows, self.size.width
         if y >= len(rows):
@@ -137,7 +145,9 @@ class Pager(Widget):
         number, strip = rows[y].position.number, rows[y].strip
         if (selection := self.text_selection) and (span := selection.get_span(number)):
             strip = highlight(strip, *span, theme.selected)
-        return strip.adjust_cell_length(width, theme.base).apply_offsets(0, number)
+        strip = strip.adjust_cell_length(width, theme.base)
+        # Only the mouse needs offsets. They give each run a style of its own, which no cache has.
+        return strip if self._is_painting else strip.apply_offsets(0, number)
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         with self._viewport_lock:

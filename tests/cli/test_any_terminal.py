@@ -107,7 +107,7 @@ def test_a_theme_is_previewed_dropped_and_kept_in_an_instance(bob_in, config):
     terminal.press("/theme", ENTER, DOWN * 3, ENTER)
     terminal.see("· Local")
     see_background(terminal, BLACK)
-    assert 'theme = "high-contrast"' in config.read_text()
+    terminal.until(lambda: 'theme = "high-contrast"' in config.read_text())
     terminal.press("/theme Terminal", ENTER)
     see_background(terminal, "default")
     terminal.press("/theme pink", ENTER)

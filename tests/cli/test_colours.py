@@ -4,15 +4,15 @@ from itertools import combinations, product
 
 import pytest
 from rich.style import Style
-from rich.text import Text
 from textual.color import Color
 
 from bob_tui.cli.capabilities import colour_depth
-from bob_tui.cli.colours import contrast, recolour
+from bob_tui.cli.colours import contrast
 from bob_tui.core.settings import ui
 from bob_tui.screens.themes import THEMES
 from bob_tui.widgets import theme
 from bob_tui.widgets.palettes import PALETTES
+from tests.support.colours import as_shown
 
 ROLES = {name: value for name, value in vars(theme).items() if str(value).startswith("#")}
 ROLES = {name: value for name, value in ROLES.items() if name.isupper()}
@@ -24,8 +24,7 @@ LEAST = {"dark": 4.5, "light": 4.5, "high-contrast": 7}
 
 
 def shown(style, name, depth):
-    written = Style.parse(str(theme.base + style)).copy().render("x")
-    spans = Text.from_ansi(recolour(written, name, depth)).spans
+    spans = as_shown("x", theme.base + style, name, depth).spans
     return spans[0].style if spans else Style()
 
 

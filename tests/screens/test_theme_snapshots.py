@@ -9,12 +9,12 @@ from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
 from bob_tui.app import BobApp
-from bob_tui.cli.colours import recolour
 from bob_tui.widgets import activity
 from bob_tui.widgets.pager import Pager
 from bob_tui.widgets.render import sub_agents
 from tests.screens.test_pane_snapshots import NOW, WORKING, LongWork
 from tests.screens.test_snapshots import EDITING, Recording
+from tests.support.colours import as_shown
 from tests.support.inbox import Desk, press
 from tests.support.waiting import until
 
@@ -41,7 +41,7 @@ CLIENTS = {
 def screenshot(app, name):
     console = Console(file=io.StringIO(), width=app.size.width, record=True)
     for strip in app.screen._compositor.render_strips():
-        console.print(Text.from_ansi(recolour(strip.render(app.console), name, "true")))
+        console.print(Text().join(as_shown(text, style, name, "true") for text, style, _ in strip))
     return console.export_svg(title=f"BOB, {name}", theme=TANGO)
 
 

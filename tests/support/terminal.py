@@ -38,6 +38,25 @@ def paste(text):
     return f"\x1b[200~{text}\x1b[201~"
 
 
+def left_changed(terminal):
+    """What the output has switched and not switched back."""
+    output, modes = bytes(terminal.output), {}
+    for numbers, switch in re.findall(rb"\x1b\[\?([\d;]+)([hl])", output):
+        modes |= dict.fromkeys(map(int, numbers.split(b";")), switch == b"h")
+    assert 1049 in modes
+    changed = [mode for mode, is_on in modes.items() if is_on != (mode in (7, 25))]
+    stacks = {"keys": (rb"\[>\d+u", rb"\[<u"), "title": (rb"\[22;2t", rb"\[23;2t")}
+    for name, (push, pop) in stacks.items():
+        changed += [name] * (len(re.findall(push, output)) != len(re.findall(pop, output)))
+    return changed
+
+
+def is_cooked(terminal):
+    input_modes, _, _, local_modes, *_ = termios.tcgetattr(terminal.fd)
+    wanted = termios.ECHO | termios.ICANON | termios.ISIG
+    return local_modes & wanted == wanted and bool(input_modes & termios.ICRNL)
+
+
 class Terminal:
     def __init__(self, folder, *arguments, size=(80, 24), env=None, term="xterm-256color"):
         self.screen = pyte.Screen(*size)

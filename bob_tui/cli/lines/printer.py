@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from bob_tui.cli.capabilities import terminal_encoding
+from bob_tui.cli.terminal import terminal_encoding
 from bob_tui.core.errors import BobError
 from bob_tui.core.sanitise import clean, reveal
 

@@ -6,14 +6,15 @@ only if it has something that a script would not type.
 
 import asyncio
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
 from textual import events
 from textual.app import App
 
-from bob_tui.screens.writing.keyboard import typed_ahead
 from bob_tui.widgets.editor import Input, is_text, key_of
+from bob_tui.widgets.internals import waiting_messages
 
 BREAKS = {"enter": "\r", "ctrl+j": "\n", "tab": "\t"}
 MOST_TYPED_LINES = 5
@@ -58,7 +59,7 @@ class BarePastes:
 
     def _rest_of_line(self, app: App[Any], first: Input) -> Input:
         """Key by key, a long line would take time in the square of its length."""
-        rest = list(takewhile(lambda key: _character(key) not in "\r\n\t", typed_ahead(app)))
+        rest = list(takewhile(lambda key: _character(key) not in "\r\n\t", _typed_ahead(app)))
         self._taken = {id(key): key for key in rest}
         return events.Paste(_spelt([first, *rest]))
 
@@ -68,7 +69,11 @@ async def _burst(app: App[Any], first: Input, gap: float) -> list[Input]:
     while waiting != app.message_queue_size:
         waiting = app.message_queue_size
         await asyncio.sleep(gap)
-    return [first, *takewhile(_character, typed_ahead(app))]
+    return [first, *takewhile(_character, _typed_ahead(app))]
+
+
+def _typed_ahead(app: App[Any]) -> Iterator[Input]:
+    return (message for message in waiting_messages(app) if isinstance(message, Input))
 
 
 def _character(event: Input) -> str:
