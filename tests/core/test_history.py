@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -50,6 +51,23 @@ def test_a_history_that_grows_or_is_cut_is_handed_over_as_if_for_the_first_time(
         history = whole[:end] + [UserMessage("more")] * goes_on
         afresh = list(hand_over(history, "other", MANNER.quirks))
         assert handover.fit(history, "other", MANNER.quirks) == afresh
+
+
+@pytest.mark.parametrize("protocol", [chat_completions, messages, responses])
+def test_a_message_is_translated_once_and_keeps_no_cache_mark(protocol, monkeypatch):
+    profile = PROFILE.model_copy(update={"model": "anthropic/claude"})
+    manner, history = Manner(profile, MANNER.quirks, ""), []
+    for number in range(5):
+        history += [AssistantMessage("a")] * bool(number) + [UserMessage(str(number))]
+        request = ModelRequest("system", history, [])
+        afresh = protocol.build(request, Manner(profile, MANNER.quirks, ""))
+        assert protocol.build(request, manner) == afresh
+
+    translate, translated = protocol._translate, []
+    monkeypatch.setattr(protocol, "_translate", lambda *a: translated.append(a) or translate(*a))
+    for end in range(1, len(history) + 1):
+        protocol.build(ModelRequest("system", history[:end], []), manner)
+    assert len(translated) == len(history)
 
 
 def test_another_model_does_not_get_what_was_handed_to_the_last():

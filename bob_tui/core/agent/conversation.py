@@ -64,23 +64,22 @@ class Conversation:
         )
 
     def remember(self, message: Message) -> None:
-        self._uncut.append(len(self._stored))
+        self._uncut.append((len(self._stored), message))
         self._stored.append(message)
         if not self._sub_agent:
             self._store.add_message(message)
 
     @property
     def last_message(self) -> Message | None:
-        return self._stored[self._uncut[-1]] if self._uncut else None
+        return self._uncut[-1][1] if self._uncut else None
 
     def unsummarised(self) -> list[tuple[int, Message]]:
         """Each with its place among the stored messages."""
-        first = bisect_left(self._uncut, self.compaction.first_message)
-        return [(index, self._stored[index]) for index in self._uncut[first:]]
+        return self._uncut[bisect_left(self._uncut, (self.compaction.first_message,)) :]
 
     def first_request(self) -> dict[int, str]:
         """By its place among the stored messages, like those below."""
-        requests = ((index, _request_in(self._stored[index])) for index in self._uncut)
+        requests = ((index, _request_in(message)) for index, message in self._uncut)
         return next(({index: request} for index, request in requests if request), {})
 
     def newest_requests(self, *, since_finished_work: bool = False) -> dict[int, str]:
@@ -113,6 +112,9 @@ class Conversation:
     def amend(self, point: Checkpoint, message: UserMessage) -> None:
         """Only before the model has seen it."""
         self._stored[point.message] = message
+        at = bisect_left(self._uncut, (point.message,))
+        if at < len(self._uncut) and self._uncut[at][0] == point.message:
+            self._uncut[at] = point.message, message
         self._store.replace_message(point.message, message)
 
     def tell_model(self, fact: str) -> None:
@@ -143,10 +145,10 @@ class Conversation:
         """Take back the prompt and all that follows. Return the cut's key."""
         before = self._uncut
         key = self._cut(point.key, point.message)
-        for index in before[len(self._uncut) :]:
+        for _, message in before[len(self._uncut) :]:
             # What the user did to the files of earlier turns is still so.
-            if _is_fact(self._stored[index]):
-                self.remember(self._stored[index])
+            if _is_fact(message):
+                self.remember(message)
         return key
 
     def clear(self) -> None:
@@ -232,7 +234,7 @@ class Conversation:
 
     def _find_uncut(self) -> None:
         cut = {i for c in self._cuts.values() for i in range(c.first_message, c.end_message)}
-        self._uncut = [index for index in range(len(self._stored)) if index not in cut]
+        self._uncut = [placed for placed in enumerate(self._stored) if placed[0] not in cut]
         self.compaction = [Compaction(), *_outside(self._compactions, self._cuts.values())][-1]
 
     def _save_record(self, item: Checkpoint | Cut | Compaction) -> None:

@@ -33,6 +33,7 @@ from bob_tui.core.providers.protocols.base import Json, Manner, Reader
 from bob_tui.core.providers.quirks import Quirks
 from bob_tui.core.providers.retries import RATE_LIMIT_SECONDS, Backoff, Gate
 from bob_tui.core.providers.text_calls.prompting import without_native_tools
+from bob_tui.core.reuse import Reuse
 from bob_tui.core.settings.model import ApiType, Profile
 from bob_tui.core.state import Usage
 
@@ -63,7 +64,7 @@ class ModelClient:
         """As of the last request."""
         self._facilities = facilities
         self._gate = Gate(profile.max_parallel_requests)
-        self._handover, self._encoder = Handover(), BodyEncoder()
+        self._handover, self._translations, self._encoder = Handover(), Reuse(), BodyEncoder()
         self._told: set[str] = set()
         self._embedded: EmbeddedServer | None = None
         if profile.is_embedded:
@@ -195,7 +196,7 @@ class ModelClient:
     def _body(self, request: ModelRequest, api: ApiType, origin: str, native: bool) -> bytes:
         fitted = self._handover.fit(request.messages, origin, self.quirks)
         request = replace(request, messages=fitted)
-        manner = Manner(self.profile, self.quirks, self._facilities.task_id)
+        manner = Manner(self.profile, self.quirks, self._facilities.task_id, self._translations)
         body = _PROTOCOLS[api][0](request if native else without_native_tools(request), manner)
         model = self.connection.address.model_in_body(self.profile, api)
         body = {"model": model, **body, "stream": True}

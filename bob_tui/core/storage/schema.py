@@ -66,7 +66,8 @@ def connect(path: Path | None, *, create: bool = True, migrate: bool = True) -> 
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > len(MIGRATIONS):
             raise UsageError(f"{path} was saved by a newer BOB; upgrade BOB to open it.")
-        for number, script in enumerate(MIGRATIONS[version:] * migrate, start=version + 1):
+        if migrate and version < len(MIGRATIONS):
+            script, number = "".join(MIGRATIONS[version:]), len(MIGRATIONS)
             connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
     except BaseException:
         connection.close()

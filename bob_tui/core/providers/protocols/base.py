@@ -1,15 +1,18 @@
 """What the three protocols have in common."""
 
 import json
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
-from bob_tui.core.history import ToolCall
+from bob_tui.core.history import Message, ToolCall
 from bob_tui.core.providers.base import Completion, Piece
 from bob_tui.core.providers.quirks import Quirks
+from bob_tui.core.reuse import Reuse
 from bob_tui.core.settings.model import Profile
 
+T = TypeVar("T")
 Json = dict[str, Any]
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 _MOST_TOKENS = 10**10
@@ -22,6 +25,14 @@ class Manner:
     profile: Profile
     quirks: Quirks
     cache_key: str
+    earlier: Reuse = field(default_factory=Reuse)
+
+    def translated(
+        self, translate: Callable[[Message, "Manner"], T], messages: Sequence[Message]
+    ) -> list[T]:
+        """Later requests share the results, so copy one to change it."""
+        setting = translate, frozenset(self.quirks.habits)
+        return self.earlier.map(lambda message: translate(message, self), messages, setting)
 
     def has(self, habit: str) -> bool:
         return habit in self.quirks.habits

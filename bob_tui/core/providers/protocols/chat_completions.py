@@ -11,11 +11,12 @@ _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}
 
 def build(request: ModelRequest, manner: Manner) -> Json:
     system = {"role": "system", "content": request.system_prompt}
-    messages = [system, *(_translate(message, manner) for message in request.messages)]
+    messages = [system, *manner.translated(_translate, request.messages)]
     # Gateways name Claude so, and it caches only on request.
     if manner.profile.model.startswith("anthropic/") and not manner.has("no cache_control"):
-        for message in (messages[0], messages[-1]):
-            message["content"] = [{"type": "text", "text": message["content"], **CACHE_MARK}]
+        for at in (0, -1):
+            marked = {"type": "text", "text": messages[at]["content"], **CACHE_MARK}
+            messages[at] = messages[at] | {"content": [marked]}
     body: Json = {"messages": messages, **manner.cache_field}
     if not manner.has("no stream_options"):
         body["stream_options"] = {"include_usage": True}

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import itemgetter
 
 from bob_tui.core.history import (
     AssistantMessage,
@@ -40,13 +41,14 @@ _DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
 def build(request: ModelRequest, manner: Manner) -> Json:
     system: Json = {"type": "text", "text": request.system_prompt}
     messages: list[Json] = [
-        {"role": role, "content": [block for message in run for block in _blocks(message)]}
-        for role, run in groupby(request.messages, _role)
+        {"role": role, "content": [block for _, blocks in run for block in blocks]}
+        for role, run in groupby(manner.translated(_translate, request.messages), itemgetter(0))
     ]
     if not manner.has("no cache_control"):
         # The mark of the request before is repeated: the server looks only 20 blocks back.
-        for block in (system, *(message["content"][-1] for message in messages[-1:-4:-2])):
-            block.update(CACHE_MARK)
+        system |= CACHE_MARK
+        for blocks in (message["content"] for message in messages[-1:-4:-2]):
+            blocks[-1] = blocks[-1] | CACHE_MARK
     body: Json = {"system": [system], "messages": messages}
     body["max_tokens"] = manner.quirks.output_tokens
     if request.tools:
@@ -57,8 +59,8 @@ def build(request: ModelRequest, manner: Manner) -> Json:
     return body | _thinking(request.messages, manner, body["max_tokens"])
 
 
-def _role(message: Message) -> str:
-    return "assistant" if isinstance(message, AssistantMessage) else "user"
+def _translate(message: Message, _: Manner) -> tuple[str, list[Json]]:
+    return "assistant" if isinstance(message, AssistantMessage) else "user", list(_blocks(message))
 
 
 def _blocks(message: Message) -> Iterator[Json]:

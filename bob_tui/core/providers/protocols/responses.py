@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from bob_tui.core.history import (
@@ -29,7 +30,7 @@ from bob_tui.core.state import Usage
 def build(request: ModelRequest, manner: Manner) -> Json:
     body: Json = {
         "instructions": request.system_prompt,
-        "input": [item for message in request.messages for item in _items(message)],
+        "input": list(chain.from_iterable(manner.translated(_translate, request.messages))),
         "store": False,
         **manner.cache_field,
     }
@@ -44,6 +45,10 @@ def build(request: ModelRequest, manner: Manner) -> Json:
     if (reasoning or is_reasoning_model(manner.profile.model)) and not manner.has("no summary"):
         reasoning["summary"] = "auto"
     return body | ({"reasoning": reasoning} if reasoning else {})
+
+
+def _translate(message: Message, _: Manner) -> list[Json]:
+    return list(_items(message))
 
 
 def _items(message: Message) -> Iterator[Json]:
