@@ -84,8 +84,8 @@ class FileFinder:
                 await process.wait()
         if process.returncode:
             raise _failure(errors.decode(errors="replace").strip().rpartition("\n")[2])
-        digest, _, text = table.decode(errors="surrogateescape").partition("\n")
-        return digest, text
+        end = table.find(b"\n")
+        return table[:end].decode(), str(memoryview(table)[end + 1 :], errors="surrogateescape")
 
 
 def _failure(cause: str) -> BobError:

@@ -19,7 +19,7 @@ from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.picker import Suggestion
 
 _PATIENCE_SECONDS = 0.1
-_ECHO_DELAY_SECONDS = 0.04
+_ECHO_DELAY_SECONDS = 0.015
 _RELISTING_SECONDS = 5
 
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from bob_tui.core.draft_queries import FoundFiles
 from bob_tui.core.drafts import files, listing
+from bob_tui.core.drafts import index as index_module
 from bob_tui.core.drafts.files import FileFinder
 from bob_tui.core.drafts.index import FileIndex
 
@@ -70,3 +71,13 @@ def test_just_the_paths_with_the_letters_in_order_are_found(paths, letters):
         return all(letter in rest for letter in letters)
 
     assert sorted(index_of(paths).find(letters)) == sorted(filter(spells, paths))
+
+
+@pytest.mark.parametrize("letters", ["", "file1", "file17.py", "t3/", "p2f9", "part/é", "zz"])
+def test_the_matches_do_not_depend_on_where_the_index_is_cut(letters, monkeypatch):
+    table = listing.tabulate(f"part{n % 7}/{'é' * (n % 3)}file{n}.py" for n in range(200))
+    whole = FileIndex(table).find(letters)
+    assert bool(whole) == (letters != "zz")
+    for chars in (1, 100):
+        monkeypatch.setattr(index_module, "_CHUNK_CHARS", chars)
+        assert FileIndex(table).find(letters) == whole
