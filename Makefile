@@ -33,12 +33,7 @@ else
 endif
 
 bench: .venv/.dev
-	$(BIN)/python -m benchmarks.long_chat
-	$(BIN)/python -m benchmarks.sessions
-	$(BIN)/python -m benchmarks.search
-	$(BIN)/python -m benchmarks.file_picker
-	$(BIN)/python -m benchmarks.large_diff
-	$(BIN)/python -m benchmarks.command_tracking
+	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.large_review
 	$(BIN)/python -m benchmarks.many_findings
 

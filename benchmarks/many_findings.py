@@ -1,18 +1,17 @@
 """How fast a long list of findings opens and scrolls, in a real pseudo-terminal."""
 
+import re
 import statistics
-import time
 from itertools import chain
 from pathlib import Path
 
-from benchmarks.long_chat import read_for
 from benchmarks.sandbox import sandbox
+from benchmarks.timed_terminal import TimedTerminal
 from bob_tui.core.findings.store import FindingStore, Reported
 from bob_tui.core.reviews import SEVERITIES
 from bob_tui.core.settings.folders import Folders
 from tests.support.model import ScriptedModel
-from tests.support.terminal import DOWN, PAGE_DOWN, Terminal
-from tests.support.waiting import LIMIT_SECONDS
+from tests.support.terminal import DOWN, PAGE_DOWN
 
 SIZES = (1_000, 5_000)
 RUNS = 3
@@ -21,7 +20,8 @@ A_FILE, FILE_LINES = 5, 300
 REPEAT_SECONDS = 1 / 30
 PRESSES, CLOSINGS = 100, 3
 F5 = "\x1b[15~"
-OPEN_CARD = "Шаг".encode()  # only the chosen card's suggestion has it
+OPEN_CARD = re.compile(r"Step [\d.]+:")  # only the chosen card shows its suggestion
+CLOSED = "Marked as fixed"
 
 
 def save_findings(home: Path, project: Path, findings: int) -> None:
@@ -38,7 +38,7 @@ def save_findings(home: Path, project: Path, findings: int) -> None:
                     line,
                     f"value_{line - 1} of module {number} is loaded on import",
                     "The call reads from the disk whenever the module is imported. " * 3,
-                    f"Шаг {nth}: load it on first use.",
+                    f"Step {number}.{nth}: load it on first use.",
                 )
                 for nth, line in enumerate(range(20, FILE_LINES, FILE_LINES // A_FILE))
             ]
@@ -46,33 +46,32 @@ def save_findings(home: Path, project: Path, findings: int) -> None:
     store.close()
 
 
-def delay(terminal: Terminal, key: str, sign: bytes = OPEN_CARD) -> float:
-    """Until the sign is painted. The next key comes as a held one would."""
-    pressed = time.monotonic()
-    terminal.press(key)
-    read_for(terminal, LIMIT_SECONDS, until=sign)
-    took = time.monotonic() - pressed
-    assert took < LIMIT_SECONDS, "the sign was never painted"
-    read_for(terminal, max(REPEAT_SECONDS - took, 0.005))
+def delay(terminal: TimedTerminal, key: str) -> float:
+    """Until another card is open. The next key comes as a held one would."""
+    before = OPEN_CARD.findall(terminal.text)
+    took = terminal.delay(key, lambda: OPEN_CARD.findall(terminal.text) not in ([], before))
+    terminal.pause(max(REPEAT_SECONDS - took, 0.005))
     return took * 1000
 
 
-def closing_delay(terminal: Terminal) -> float:
+def closing_delay(terminal: TimedTerminal) -> float:
     """It includes saving the finding and TASKS.md."""
-    read_for(terminal, 1)
-    return delay(terminal, "m", b"Marked as fixed")
+    delay(terminal, DOWN)
+    terminal.see_no(CLOSED)
+    terminal.pause(1)
+    return terminal.delay("m", lambda: CLOSED in terminal.text) * 1000
 
 
 def measure(findings: int) -> tuple[float, list[float], list[float], list[float]]:
     model = ScriptedModel()
     with sandbox(model.url, "scripted", 100_000) as (project, env):
         save_findings(Path(env["BOB_HOME"]), project, findings)
-        terminal = Terminal(project, "--trust", size=(120, 40), env=env)
+        terminal = TimedTerminal(project, env)
         try:
             terminal.see("· Local", "Findings")
-            read_for(terminal, 3)
+            terminal.pause(3)
             opened = delay(terminal, F5)
-            read_for(terminal, 1)
+            terminal.pause(1)
             cards = [delay(terminal, DOWN) for _ in range(PRESSES)]
             pages = [delay(terminal, PAGE_DOWN) for _ in range(PRESSES // 2)]
             closed = [closing_delay(terminal) for _ in range(CLOSINGS)]

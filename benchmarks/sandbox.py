@@ -8,7 +8,9 @@ from pathlib import Path
 
 
 @contextmanager
-def sandbox(endpoint: str, model: str, window: int) -> Iterator[tuple[Path, dict[str, str]]]:
+def sandbox(
+    endpoint: str, model: str, window: int, rounds: int = 8
+) -> Iterator[tuple[Path, dict[str, str]]]:
     """Yield the workspace and the environment."""
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
@@ -16,7 +18,7 @@ def sandbox(endpoint: str, model: str, window: int) -> Iterator[tuple[Path, dict
             (home / name).mkdir()
         (home / "bob/config.toml").write_text(
             f'[[models]]\nname = "Local"\nendpoint = "{endpoint}"\nmodel = "{model}"\n'
-            f"contextWindow = {window}\nmaxToolRounds = 8\nmaxOutputTokens = 400\n"
+            f"contextWindow = {window}\nmaxToolRounds = {rounds}\nmaxOutputTokens = 400\n"
         )
         env = {"PATH": os.environ["PATH"], "HOME": str(home), "BOB_HOME": str(home / "bob")}
         yield home / "project", env | {"LANG": "C.UTF-8"}
