@@ -16,7 +16,7 @@ from bob_tui.screens.base import KeyboardScreen
 from bob_tui.screens.chat import ChatScreen
 from bob_tui.screens.looks import Looks
 from bob_tui.widgets.editor import Input, key_of
-from bob_tui.widgets.internals import PaintingApp, correct_parser
+from bob_tui.widgets.internals import PaintingApp, correct_parser, paint_without_pause
 from bob_tui.widgets.theme import OUTPUT_COLOURS, THEME
 
 _KEEPING_SECONDS = 2
@@ -40,9 +40,11 @@ class BobApp(PaintingApp):
         super().__init__(driver)
         self.register_theme(THEME)
         self.theme = THEME.name
+        self.stylesheet.set_variables(self.get_css_variables())
         self.ansi_theme_dark = OUTPUT_COLOURS
         self.keep_colours_whole()  # the driver reduces them, by what each stands for
         correct_parser()
+        paint_without_pause()
         self.no_color = False
         self.painted = asyncio.Event()
         self.chat = ChatScreen(client)
@@ -54,6 +56,9 @@ class BobApp(PaintingApp):
 
     def get_default_screen(self) -> ChatScreen:
         return self.chat
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would parse it all again at the start. BOB's themes change none of it."""
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [each for each in super().get_line_filters() if not isinstance(each, Monochrome)]

@@ -10,7 +10,8 @@ from bob_tui.cli.terminal import has_screen
 
 # With these alone a chat is sure to open, so its box need not wait for the parser.
 _CHAT_SWITCHES = ("--trust", "--auto-approve")
-_YOUNG_OBJECTS = 10_000
+# A start makes 200,000 objects that all stay. Yet no scan may be long enough to hold a key up.
+_GC_THRESHOLDS = (10_000, 1, 50)
 _SWITCH_SECONDS = 0.001
 
 
@@ -35,8 +36,10 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _tune_python() -> None:
-    gc.set_threshold(_YOUNG_OBJECTS)  # or a start would scan its modules again and again
-    atexit.register(gc.freeze)  # and an end once more
+    gc.set_threshold(*_GC_THRESHOLDS)
+    atexit.register(gc.freeze)  # or the end would scan every module
+    # httpx would load Rich, Click and Pygments for a command line of its own.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     sys.setswitchinterval(_SWITCH_SECONDS)  # a key passes three threads, and waits at each
 
 

@@ -5,8 +5,9 @@ those names and on the field names, so neither may change, and a new field needs
 """
 
 import json
-from dataclasses import dataclass
 from typing import Any, TypeVar, dataclass_transform
+
+from bob_tui.core.frozen import frozen
 
 T = TypeVar("T")
 
@@ -16,8 +17,7 @@ RECORD_TYPES: dict[str, type[Any]] = {}
 @dataclass_transform(frozen_default=True)
 def record(cls: type[T]) -> type[T]:
     """Make a frozen dataclass whose fields are JSON scalars, records, or tuples of those."""
-    cls.__doc__ = cls.__doc__ or cls.__name__  # dataclass is slow to make one up
-    RECORD_TYPES[cls.__name__] = dataclass(frozen=True)(cls)
+    RECORD_TYPES[cls.__name__] = frozen(cls)
     return cls
 
 

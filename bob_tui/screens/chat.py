@@ -33,7 +33,12 @@ from bob_tui.widgets.transcript import Transcript
 TYPING_PAUSE_SECONDS = 1.0
 
 
+class Middle(Horizontal):
+    BLANK = True  # or Textual would draw it behind its children for every key
+
+
 class ChatScreen(KeyboardScreen):
+    BLANK = True
     AUTO_FOCUS = "Editor"
 
     def __init__(self, client: Client) -> None:
@@ -46,6 +51,7 @@ class ChatScreen(KeyboardScreen):
         self.dialogs = Dialogs(client, lambda: self.status, self.composer.take_input)
         self._title_bar, self._status_bar = Bar(), Bar("status")
         self._activity, self._review_bar = Activity(), Bar("review")
+        self._in_bars: object = None
         self._panel_closed_at = -KEY_REPEAT_SECONDS
         self._file_to_show: events.FileOpened | None = None
         self._pause_timer: Timer | None = None
@@ -68,7 +74,7 @@ class ChatScreen(KeyboardScreen):
         return self.mirror.status
 
     def compose(self) -> ComposeResult:
-        middle = Horizontal(self.transcript, self.navigation.side, id="middle")
+        middle = Middle(self.transcript, self.navigation.side, id="middle")
         yield from (self._title_bar, middle)
         yield from (self._activity, self._review_bar)
         yield from (self.composer, self.navigation.search, self._status_bar)
@@ -106,7 +112,6 @@ class ChatScreen(KeyboardScreen):
 
     def _show_state(self) -> None:
         review = self.mirror.review
-        self._title_bar.show(partial(title_line, self.status))
         self._show_panes()
         self.drafting.show_state()
         if review:
@@ -125,7 +130,10 @@ class ChatScreen(KeyboardScreen):
     def _show_panes(self) -> None:
         self.navigation.show_panes()
         counts = [(pane.folded, pane.action) for pane in self.navigation.focus.folded]
-        self._status_bar.show(partial(status_line, self.status, counts))
+        if (self.status, counts) != self._in_bars:
+            self._in_bars = self.status, counts
+            self._title_bar.show(partial(title_line, self.status))
+            self._status_bar.show(partial(status_line, self.status, counts))
 
     def _tell_screens_above(self) -> None:
         for screen in self.app.screen_stack[1:]:

@@ -42,7 +42,11 @@ class Activity(Bar):
 
     def set_hints(self, left: Text, right: Sequence[Text]) -> None:
         """Those on the right give way, from the last."""
-        self._left, self._right = left, right
+        if (left, right) != (self._left, self._right):
+            self._left, self._right = left, right
+            self._redraw()
+
+    def on_resize(self) -> None:
         self._redraw()
 
     def flash(self, message: str) -> None:

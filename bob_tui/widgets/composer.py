@@ -15,6 +15,7 @@ PLACEHOLDER = "Type a message, / for commands, @ for files, $ for skills, ! for 
 
 
 class Composer(VerticalGroup):
+    BLANK = True
     DEFAULT_CSS = """
     Composer #draft {
         border-title-color: $warning;

@@ -6,7 +6,9 @@ import unicodedata
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Region
 from textual.message import Message
+from textual.strip import Strip
 from textual.widgets import TextArea
 
 from bob_tui import actions
@@ -46,12 +48,24 @@ class Editor(TextArea):
             self.reason = reason
 
     def __init__(self, placeholder: str) -> None:
+        self._has_styles = False
         super().__init__(compact=True, highlight_cursor_line=False, placeholder=placeholder)
         self.cursor_blink = False  # blinking costs CPU and bytes for as long as BOB is open
         self.last_typed_at = 0.0
         self.is_secret = False
         self._editing_keys = {b.key: b.action for b in Binding.make_bindings(TextArea.BINDINGS)}
         self._editing_keys |= _MORE_KEYS
+
+    def notify_style_update(self) -> None:
+        self._has_styles = False
+        super().notify_style_update()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """TextArea looks all its styles up for each paint, which is a third of a key's time."""
+        had_styles, self._has_styles = self._has_styles, True
+        return (
+            super(TextArea, self).render_lines(crop) if had_styles else super().render_lines(crop)
+        )
 
     def get_line(self, line_index: int) -> Text:
         line = self.document.get_line(line_index)

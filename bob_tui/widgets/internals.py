@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 from rich.color import ColorSystem
 from rich.console import Console, RenderableType
 from textual import _ansi_sequences, _xterm_parser
+from textual import screen as screens
 from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
@@ -41,6 +42,11 @@ def correct_parser() -> None:
     # Under the kitty protocol, all that an input method commits is one sequence. At 32
     # characters, which five Chinese ones exceed, the parser would type it out as digits.
     _xterm_parser._MAX_SEQUENCE_SEARCH_THRESHOLD = 512
+
+
+def paint_without_pause() -> None:
+    """At 60 frames a second, a key that follows a stream's frame would wait 16 ms for its own."""
+    vars(screens)["UPDATE_PERIOD"] = 1 / 250
 
 
 def waiting_messages(app: App[Any]) -> Iterator[Message | None]:

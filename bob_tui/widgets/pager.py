@@ -10,13 +10,15 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, partial
+from itertools import zip_longest
 from typing import TypeVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.geometry import Region
+from textual.color import Color
+from textual.geometry import Region, Spacing
 from textual.message import Message
 from textual.selection import Selection
 from textual.strip import Strip
@@ -28,6 +30,8 @@ from bob_tui.widgets.viewport import Frame, Position, Viewport
 
 FRAME_SECONDS = 0.1
 _WHEEL_LINES = 3
+_PADDING = Spacing(0, 1, 0, 1)
+_BACKGROUND = Color.parse(theme.BACKGROUND)
 
 Change = Callable[[], object]
 Seen = TypeVar("Seen")
@@ -60,7 +64,8 @@ class Pager(Widget):
         self._later: asyncio.TimerHandle | None = None
         self._drawn_at = 0.0
         self._in_thread = False
-        self._is_painting = False
+        self._padded: dict[int, tuple[Strip, Strip]] = {}
+        """By the identity of a row's strip, which is kept so that no other gets it."""
 
     @property
     def settled(self) -> bool:
@@ -131,11 +136,24 @@ class Pager(Widget):
         self.scroll_lines(_WHEEL_LINES)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._is_painting = True
-        try:
+        """Textual's own would pad and filter each row anew whenever it has moved."""
+        gutter, size = self.styles.gutter, self.outer_size
+        if gutter != _PADDING or self.styles.border or self.text_selection or crop.size != size:
             return super().render_lines(crop)
-        finally:
-            self._is_painting = False
+        strips = [row.strip for row in self.frame.rows[: size.height]]
+        known, self._padded = self._padded, {}
+        for strip in strips:
+            pair = known.get(id(strip))
+            fits = pair and pair[1].cell_length == size.width
+            self._padded[id(strip)] = pair if pair and fits else (strip, self._pad(strip))
+        blanks = [self._pad(Strip([]))] * (size.height - len(strips))
+        return [self._padded[id(strip)][1] for strip in strips] + blanks
+
+    def _pad(self, strip: Strip) -> Strip:
+        strip = strip.crop_pad(self.outer_size.width - _PADDING.width, 1, 1, theme.base)
+        for line_filter in self.get_line_filters():
+            strip = strip.apply_filter(line_filter, _BACKGROUND)
+        return strip
 
     def render_line(self, y: int) -> Strip:
         rows, width = self.frame.rows, self.size.width
@@ -145,9 +163,7 @@ class Pager(Widget):
         number, strip = rows[y].position.number, rows[y].strip
         if (selection := self.text_selection) and (span := selection.get_span(number)):
             strip = highlight(strip, *span, theme.selected)
-        strip = strip.adjust_cell_length(width, theme.base)
-        # Only the mouse needs offsets. They give each run a style of its own, which no cache has.
-        return strip if self._is_painting else strip.apply_offsets(0, number)
+        return strip.adjust_cell_length(width, theme.base).apply_offsets(0, number)
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         with self._viewport_lock:
@@ -184,9 +200,9 @@ class Pager(Widget):
         if frame is None:
             return
         previous, self.frame = self.frame, frame
-        for y in range(max(len(previous.rows), len(frame.rows))):
-            if previous.rows[y : y + 1] != frame.rows[y : y + 1]:
-                self.refresh(Region(0, y, self.size.width, 1))
+        pairs = enumerate(zip_longest(previous.rows, frame.rows))
+        if changed := [y for y, (old, new) in pairs if old != new]:
+            self.refresh(Region(0, changed[0], self.size.width, changed[-1] + 1 - changed[0]))
         self.frame_shown()
         if (previous.more_above, previous.more_below) != (frame.more_above, frame.more_below):
             self.post_message(self.Scrolled())

@@ -32,6 +32,7 @@ def test_each_private_name_is_still_textuals():
         App, LinuxDriver, LinuxDriver.__base__, MessagePump, Screen, _xterm_parser
     )
     assert {name for name in used if re.match("_[a-zA-Z]", name)} - known == own
+    assert "UPDATE_PERIOD, self._on_timer_update" in inspect.getsource(Screen)
     assert hasattr(App().console, "_color_system")
 
 

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from rapidfuzz.distance import Indel
-
 from bob_tui.core.lines import split_lines, without_ending
 from bob_tui.core.state import ChangeKind, FileChange, Hunk, Span
 
@@ -94,6 +92,8 @@ def _anchors(old: list[int], new: list[int]) -> list[tuple[int, int]]:
 
 def _align(old: list[int], new: list[int]) -> Iterator[_Range]:
     """Yield whether each stretch changed, and its size on either side."""
+    from rapidfuzz.distance import Indel
+
     if len(old) * len(new) <= _MOST_PAIRS:
         for op in Indel.opcodes(old, new):
             yield op.tag != "equal", op.src_end - op.src_start, op.dest_end - op.dest_start

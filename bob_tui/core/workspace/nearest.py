@@ -6,8 +6,6 @@ Lines are quoted only with `may_quote`: the user may not have allowed reading th
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from rapidfuzz import fuzz, process
-
 from bob_tui.core.sanitise import well_formed
 
 _MOST_PLACES = 8
@@ -35,6 +33,8 @@ def name_places(text: str, rows: list[int], may_quote: bool) -> tuple[str, str]:
 
 def name_nearest(text: str, wanted: str, may_quote: bool) -> tuple[str, str]:
     """A sentence on the line most like the longest wanted one, and a quotation around it."""
+    from rapidfuzz import fuzz, process
+
     own = [line.strip() for line in wanted.split("\n")]
     longest = max(own, key=len)
     lines = (line.strip()[:_LINE_CHARS] for line in text.split("\n"))

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from itertools import count as numbers
 from pathlib import Path
 
-from markdown_it import MarkdownIt
-
 from bob_tui.core.errors import BobError
 from bob_tui.core.sanitise import clean
 from bob_tui.core.wording import cause_of, count
@@ -48,6 +46,8 @@ class Excerpt:
 
 def excerpts(answer: str) -> list[Excerpt]:
     """The answer, then its code blocks. Control codes go, as a shell would act on a paste's."""
+    from markdown_it import MarkdownIt
+
     answer = clean(answer)
     parser = MarkdownIt("commonmark", {"html": False}).disable("inline")
     return [Excerpt(answer, "markdown", "answer")] + [

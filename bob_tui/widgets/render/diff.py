@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, pairwise, zip_longest
 
-from rapidfuzz.distance import Indel, Postfix, Prefix
 from rich.style import Style
 from rich.text import Text
 
@@ -177,6 +176,8 @@ def _ending(line: str) -> str:
 
 def _without_shared_ends(old: Text, new: Text) -> tuple[Text, Text]:
     """For minified lines, where the change would be lost. What differs is never left out."""
+    from rapidfuzz.distance import Postfix, Prefix
+
     head = Prefix.similarity(old.plain, new.plain)
     tail = Postfix.similarity(old.plain[head:], new.plain[head:])
     before, after = (max(shared - _CONTEXT_CHARS, 0) for shared in (head, tail))
@@ -191,6 +192,8 @@ def _without_shared_ends(old: Text, new: Text) -> tuple[Text, Text]:
 
 
 def _mark_words(old: Text, new: Text) -> None:
+    from rapidfuzz.distance import Indel
+
     old_words, new_words = _WORD.findall(old.plain), _WORD.findall(new.plain)
     if max(len(old_words), len(new_words)) > _MOST_WORDS:
         return

@@ -48,6 +48,8 @@ def _measurable(text: Text) -> Text:
 
 def wrap(text: Text, width: int) -> list[Text]:
     """Break at spaces."""
+    if text.plain.isprintable() and text.cell_len <= width:  # most lines, and Rich is slow on them
+        return [text.copy()]
     lines = _measurable(text).wrap(_console(), max(width, 2), overflow="fold", tab_size=TAB_SIZE)
     return list(lines)
 

@@ -33,14 +33,18 @@ def draw_prose(source: str, indent: int, width: int) -> list[Text]:
         lines = _blocks(Node(_parser().parse(source)).children, width - indent, spaced=True)
     except RecursionError:  # emphasis can nest without limit
         lines = wrap(Text(source), width - indent)
-    return hang(lines, Text(" " * indent))
+    return _indented(lines, indent)
 
 
 def draw_code(lines: list[str], language: str, indent: int, width: int) -> list[Text]:
     room = width - indent
     coloured = colour_lines(lines, lexer_for_language(language))
     rows = (Text.assemble(" ", row) for line in coloured for row in fold(line, room - 2))
-    return hang((fill(row, room, theme.panel) for row in rows), Text(" " * indent))
+    return _indented([fill(row, room, theme.panel) for row in rows], indent)
+
+
+def _indented(lines: list[Text], indent: int) -> list[Text]:
+    return hang(lines, Text(" " * indent)) if indent else lines
 
 
 def _blocks(nodes: list[Node], width: int, *, spaced: bool) -> list[Text]:

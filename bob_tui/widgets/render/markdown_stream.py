@@ -10,7 +10,6 @@ from functools import partial
 
 from bob_tui.core.sanitise import clean
 from bob_tui.widgets.render.layout import BLANK, BLOCK_CHARS, BLOCK_LINES, Block
-from bob_tui.widgets.render.markdown import draw_code, draw_prose
 
 _FENCE = re.compile(r"( *)(?:(`{3,})([^`]*)|(~{3,})(.*))")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s")
@@ -105,6 +104,8 @@ class MarkdownStream:
         lines, self._lines = self._lines, []
         if not lines:
             return
+        from bob_tui.widgets.render.markdown import draw_code, draw_prose  # its parser loads slowly
+
         if self._gap_due and self._finished:
             self._finished.append(BLANK)
         self._gap_due = False

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from pathlib import PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pygments import lexers
-from pygments.lexer import Lexer
 from pygments.token import Token
-from pygments.util import ClassNotFound
 from rich.style import Style
 from rich.text import Text
 
 from bob_tui.core.lines import without_ending
 from bob_tui.core.sanitise import reveal
 from bob_tui.widgets import theme
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
 
 # Lexers backtrack, so a minified line could take minutes.
 _LONGEST_COLOURED_LINE = 1000
@@ -45,16 +45,20 @@ _STYLES = {
 
 
 @lru_cache(maxsize=64)
-def lexer_for_language(name: str) -> Lexer | None:
-    return _find(lexers.get_lexer_by_name, name) if name else None
+def lexer_for_language(name: str) -> "Lexer | None":
+    from pygments.lexers import get_lexer_by_name
+
+    return _find(get_lexer_by_name, name) if name else None
 
 
 @lru_cache(maxsize=64)
-def lexer_for_file(path: str) -> Lexer | None:
-    return _find(lexers.get_lexer_for_filename, PurePath(path).name) if path else None
+def lexer_for_file(path: str) -> "Lexer | None":
+    from pygments.lexers import get_lexer_for_filename
+
+    return _find(get_lexer_for_filename, PurePath(path).name) if path else None
 
 
-def colour_lines(lines: list[str], lexer: Lexer | None) -> Iterator[Text]:
+def colour_lines(lines: list[str], lexer: "Lexer | None") -> Iterator[Text]:
     """One text for each sanitised line. The lexer only adds colour: the text is always ours."""
     source = "".join(f"{line}\n" if len(line) <= _LONGEST_COLOURED_LINE else "\n" for line in lines)
     tokens = lexer.get_tokens(source) if lexer else iter(())
@@ -105,7 +109,9 @@ class ColouredFile:
         return self._lines[index][:1].isalpha() and self._lines[index - 1].isspace()
 
 
-def _find(search: Callable[..., Lexer], name: str) -> Lexer | None:
+def _find(search: Callable[..., "Lexer"], name: str) -> "Lexer | None":
+    from pygments.util import ClassNotFound
+
     try:
         return search(name, stripnl=False)
     except ClassNotFound:
