@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from bob_tui import keys
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.wording import meant_command
 
 _rebound: dict[str, tuple[str, ...]] = {}
 """What `ui.keys` has changed. A process has one keyboard, so it has one such table."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Action:
     """`ChatActions` carries it out in the method `action_<name>`."""
 

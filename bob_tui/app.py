@@ -75,7 +75,11 @@ class BobApp(PaintingApp):
             self.looks.note_presence()
             await self.screen.take_input(event)
 
-    def on_ready(self) -> None:
+    def on_mount(self) -> None:
+        # Not at Ready, which is queued behind early keys. Those may wait for the session.
+        self.chat.call_after_refresh(self._begin)
+
+    def _begin(self) -> None:
         self.painted.set()
         if terminal := self.looks.terminal:
             self.call_after_refresh(terminal.begin)  # behind the keys that are waiting

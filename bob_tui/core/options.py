@@ -1,12 +1,12 @@
 """How a front end wants its session started."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.state import Mode
 
 
-@dataclass(frozen=True)
+@frozen
 class SessionOptions:
     workspace: Path
     model: str = ""

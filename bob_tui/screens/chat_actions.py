@@ -1,4 +1,4 @@
-"""What each entry in the table of actions does."""
+"""What each entry in the table of actions does. Whole screens load when they first open."""
 
 import asyncio
 import inspect
@@ -15,27 +15,19 @@ from bob_tui.core.overviews import Preview
 from bob_tui.core.state import MODES
 from bob_tui.screens import clipboard
 from bob_tui.screens.base import KeyboardScreen
-from bob_tui.screens.changes import ChangesScreen
 from bob_tui.screens.context import context_screen
 from bob_tui.screens.dialogs import Dialogs
 from bob_tui.screens.drafting import Drafting
-from bob_tui.screens.findings import open_findings
 from bob_tui.screens.flows import copying, sessions
 from bob_tui.screens.flows.library import open_library
 from bob_tui.screens.flows.mcp import show_servers
-from bob_tui.screens.flows.memory import show_memory
 from bob_tui.screens.flows.permissions import show_permissions
 from bob_tui.screens.flows.pickers import pick_model, pick_prompt
 from bob_tui.screens.flows.review import review
-from bob_tui.screens.flows.rewind import rewind
 from bob_tui.screens.flows.settings import edit_settings
 from bob_tui.screens.flows.terminals import show_terminals
 from bob_tui.screens.help import help_screen, own_commands
 from bob_tui.screens.leaving import detach
-from bob_tui.screens.palette import Palette
-from bob_tui.screens.preview import PreviewScreen
-from bob_tui.screens.sub_agents import open_sub_agents
-from bob_tui.screens.todos import open_todos
 from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.transcript import Transcript
 
@@ -91,6 +83,8 @@ class ChatActions:
         await self._dialogs.open_key()
 
     async def action_changes(self) -> None:
+        from bob_tui.screens.changes import ChangesScreen
+
         if not (files := await self._client.query(queries.ListChanges())):
             raise BobError("There are no changes to look at.")
         await self._screen.app.push_screen(ChangesScreen(self._client, files))
@@ -102,6 +96,8 @@ class ChatActions:
         await self._preview(queries.PreviewRedo())
 
     async def action_rewind(self) -> None:
+        from bob_tui.screens.flows.rewind import rewind
+
         if not (prompts := await self._client.query(queries.ListPrompts())):
             raise BobError("There is no earlier prompt to go back to.")
         await self._dialogs.open(partial(rewind, prompts=prompts, on_done=self._offer_prompt))
@@ -132,6 +128,8 @@ class ChatActions:
         self._send(commands.Compact(keep))
 
     async def action_memory(self, name: str = "") -> None:
+        from bob_tui.screens.flows.memory import show_memory
+
         await self._dialogs.open(partial(show_memory, wanted=name))
 
     async def action_skills(self) -> None:
@@ -141,9 +139,13 @@ class ChatActions:
         self._send(commands.InitMemory())
 
     async def action_todos(self) -> None:
+        from bob_tui.screens.todos import open_todos
+
         await open_todos(self._screen, self._client)
 
     async def action_agents(self) -> None:
+        from bob_tui.screens.sub_agents import open_sub_agents
+
         await open_sub_agents(self._screen, self._client)
 
     def action_gate(self, switch: str = "") -> None:
@@ -161,6 +163,8 @@ class ChatActions:
         await self._dialogs.open(partial(review, words=words))
 
     async def action_findings(self) -> None:
+        from bob_tui.screens.findings import open_findings
+
         await open_findings(self._screen, self._client)
 
     async def action_detach(self) -> None:
@@ -180,6 +184,8 @@ class ChatActions:
         await self._dialogs.open(show_permissions)
 
     async def _preview(self, request: queries.Query[Preview]) -> None:
+        from bob_tui.screens.preview import PreviewScreen
+
         preview = await self._client.query(request)
         await self._screen.app.push_screen(PreviewScreen(self._client, preview, self._offer_prompt))
 
@@ -193,6 +199,8 @@ class ChatActions:
         await self._screen.app.push_screen(help_screen(await own_commands(self._client)))
 
     async def action_palette(self) -> None:
+        from bob_tui.screens.palette import Palette
+
         await self._screen.app.push_screen(Palette(self._choose, await own_commands(self._client)))
 
     async def _choose(self, action: actions.Action) -> None:

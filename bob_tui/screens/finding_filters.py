@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rich.text import Text
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.reviews import SEVERITIES, Finding, Inbox
 from bob_tui.core.sanitise import one_line
 from bob_tui.widgets import theme
@@ -17,7 +18,7 @@ _STATUSES = ("open", "fixed", "dismissed")
 _HOW_TO_REVIEW = "In the chat, /review looks at your changes, and /review all at every file."
 
 
-@dataclass(frozen=True)
+@frozen
 class Filters:
     """An empty one lets all through."""
 

@@ -12,7 +12,6 @@ from bob_tui.core.forms import Owner
 from bob_tui.core.sanitise import as_title, clean, one_line
 from bob_tui.core.state import Ui
 from bob_tui.screens.mirror import Mirror
-from bob_tui.screens.themes import ThemeScreen
 
 _TITLE_CHARS = 80
 
@@ -87,6 +86,8 @@ class Looks:
             self._warn(str(error))
 
     async def action_theme(self, name: str = "") -> None:
+        from bob_tui.screens.themes import ThemeScreen
+
         if name:
             await self._save_theme(name)
             return

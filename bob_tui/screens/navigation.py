@@ -11,9 +11,7 @@ from bob_tui.core.review_queries import PreviewFinding
 from bob_tui.core.reviews import Handover
 from bob_tui.core.sanitise import one_line
 from bob_tui.screens.base import KeyboardScreen
-from bob_tui.screens.findings import open_findings
 from bob_tui.screens.pane_focus import CHAT, PaneFocus
-from bob_tui.screens.sending import offer_to_backlog
 from bob_tui.widgets.bars import BROWSING_KEYS, key_hints
 from bob_tui.widgets.editor import Input, is_text, key_of
 from bob_tui.widgets.inbox_text import BACKLOG_KEY
@@ -77,6 +75,9 @@ class Navigation:
         return None
 
     async def _act_on_finding(self, id: str, key: str) -> None:
+        from bob_tui.screens.findings import open_findings
+        from bob_tui.screens.sending import offer_to_backlog
+
         screen = self._screen
         try:
             if key == BACKLOG_KEY:

@@ -1,8 +1,8 @@
 """What each theme puts in place of the colours of `theme.py`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from bob_tui.core.frozen import frozen
 from bob_tui.widgets import theme
 
 # Light, then high contrast. The shades stay apart when reduced to the 256 that ssh usually gets.
@@ -30,7 +30,7 @@ _OTHERS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Palette:
     colours: Mapping[str, str]
     least_contrast: float = 4.5

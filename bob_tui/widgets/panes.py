@@ -1,12 +1,12 @@
 """What each side pane holds, and which of its rows matter most."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 from rich.text import Text
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.progress import FINDING_ID, SubAgent, Todo, Todos
 from bob_tui.core.reviews import FindingsSummary, Severity
@@ -37,7 +37,7 @@ class Row(NamedTuple):
     """Rows that have one can be chosen, together."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Pane:
     action: str
     """Opens it full screen."""

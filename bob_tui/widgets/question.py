@@ -1,7 +1,6 @@
 """The box that shows one question of a dialog: its text, a field, a list and its keys."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, Literal, TypeVar
 
@@ -10,6 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 from textual.widgets import Static
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import Level
 from bob_tui.widgets import theme
@@ -34,7 +34,7 @@ _TONES: dict[Tone, Text] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Option(Generic[Value]):
     label: str
     value: Value
@@ -43,7 +43,7 @@ class Option(Generic[Value]):
     mark: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     title: str
     text: str = ""

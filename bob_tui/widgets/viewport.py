@@ -7,7 +7,6 @@ out of view needs a height, and neither a resize nor growth above or below moves
 import textwrap
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple, Protocol
@@ -15,6 +14,7 @@ from typing import NamedTuple, Protocol
 from textual.selection import Selection
 from textual.strip import Strip
 
+from bob_tui.core.frozen import frozen
 from bob_tui.widgets.render.layout import Block, fold, to_strip
 
 _CACHED_BLOCKS = 200
@@ -48,7 +48,7 @@ class Row(NamedTuple):
     strip: Strip
 
 
-@dataclass(frozen=True)
+@frozen
 class Frame:
     rows: Sequence[Row] = ()
     more_above: bool = False

@@ -52,6 +52,18 @@ def test_keys_show_at_once_and_all_reach_the_app(loading, model, arguments):
     assert model.requests[0]["messages"][-1]["content"] == "> grüß 日本"
 
 
+@pytest.mark.parametrize(
+    ("keys", "shown"),
+    [("/mdoe\r", "Did you mean /mode?"), ("/help\r", "Ctrl+J"), ("@no\t", "› @notes.md ")],
+)
+def test_keys_that_need_the_session_wait_for_it(loading, workspace, keys, shown):
+    (workspace / "notes.md").touch()
+    terminal = loading()
+    terminal.press(keys)
+    terminal.go_on()
+    terminal.see(shown)
+
+
 def test_the_draft_never_leaves_its_place_as_the_app_takes_over(loading):
     terminal = loading()
     terminal.press("steady")

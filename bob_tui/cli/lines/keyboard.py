@@ -13,9 +13,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bob_tui.cli.lines.printer import Printer
+from bob_tui.core.frozen import frozen
 from bob_tui.core.limits import PROMPT_BYTES, PROMPT_TOO_LARGE
 from bob_tui.core.sanitise import clean
 from bob_tui.core.wording import count
@@ -29,7 +30,7 @@ _PASTE_MARK = re.compile(r"\x1b\[20[01]~")
 _LOCAL_MODES = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Line:
     text: str
     can_answer: bool = True

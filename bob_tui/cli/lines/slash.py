@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any
 
 from bob_tui import actions
@@ -10,6 +9,7 @@ from bob_tui.cli.lines import changes, chats, mcp, models, overviews, reviews
 from bob_tui.cli.lines.talk import Leave, Talk
 from bob_tui.core import commands, queries
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.library_queries import ListLibrary
 from bob_tui.core.state import MODES
 from bob_tui.core.wording import meant_command
@@ -25,7 +25,7 @@ _BASICS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class ByLine:
     run: Handler
     argument: str | None = None

@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path as FilePath
 from typing import Any
 
@@ -31,6 +30,7 @@ from bob_tui.core.forms import (
     Owner,
     Path,
 )
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.key_names import CONNECTION, SEARCH, holder_of
 from bob_tui.core.settings.loader import Location, dotted, variable_for
 from bob_tui.core.settings.model import LEGACY_PROFILE, LegacyAzure, Profile, Settings
@@ -40,7 +40,7 @@ _LEGACY = "azure"
 _WITH_KEYS = (PROFILES, CONNECTIONS)
 
 
-@dataclass(frozen=True)
+@frozen
 class Changes:
     file: FilePath
     settings: Settings

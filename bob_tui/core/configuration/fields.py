@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -21,6 +21,7 @@ from bob_tui.core.forms import (
     Setting,
     SettingKind,
 )
+from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.backlog.addresses import describe
 from bob_tui.core.redaction import redact
 from bob_tui.core.settings.loader import as_choice, dotted, explain, variable_for
@@ -42,7 +43,7 @@ from bob_tui.core.wording import count
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     path: Path
     info: FieldInfo

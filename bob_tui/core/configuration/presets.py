@@ -1,9 +1,9 @@
 """The providers that the set-up knows by name."""
 
-from dataclasses import dataclass
+from bob_tui.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Preset:
     name: str
     endpoint: str

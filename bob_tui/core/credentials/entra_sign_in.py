@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from azure.core.credentials import TokenRequestOptions
@@ -21,6 +21,7 @@ from bob_tui.core import redaction
 from bob_tui.core.credentials.entra_tools import TOOL_CREDENTIALS, ToolCredential
 from bob_tui.core.credentials.entra_transport import azure_transport
 from bob_tui.core.errors import ProviderError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.network.client import Network
 from bob_tui.core.settings.model import Profile
 
@@ -52,7 +53,7 @@ _QUOTE_CHARS = 1200
 _SILENCE = logging.NullHandler()
 
 
-@dataclass(frozen=True)
+@frozen
 class Token:
     text: str = field(repr=False)
     expires_at: float

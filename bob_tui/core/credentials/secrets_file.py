@@ -17,6 +17,7 @@ from typing import Literal
 from bob_tui.core import atomic, redaction
 from bob_tui.core.credentials.keys import fold
 from bob_tui.core.errors import BobError, UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.folders import make_private
 
 Place = Literal["keyring", "encrypted", "plain", "memory"]
@@ -28,7 +29,7 @@ _STORED: tuple[Place, ...] = ("keyring", "encrypted", "plain")
 _writing = threading.Lock()  # on NFS a file lock does not keep a process's own threads apart
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """The value is the key, its ciphertext or, for the keyring, a mark that changes with it."""
 
@@ -37,7 +38,7 @@ class Entry:
     value: str = field(repr=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Seal:
     """The check is a known text, encrypted, which tells a wrong passphrase from damage."""
 

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
 from bob_tui.core.findings.database import blob
 from bob_tui.core.findings.likeness import gist, is_repeat, likeness
 from bob_tui.core.findings.places import Place, Version
 from bob_tui.core.findings.records import KeptFinding, Reported
+from bob_tui.core.frozen import frozen
 from bob_tui.core.lines import joined
 from bob_tui.core.reviews import SEVERITIES, Finding
 
@@ -17,7 +18,7 @@ SLACK_LINES = 2
 WANDER_LINES = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Sighting:
     """A file as it is now, and the lines of it that a reviewer was shown."""
 

@@ -9,15 +9,15 @@ import struct
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from bob_tui.core.findings.database import blob
+from bob_tui.core.frozen import frozen
 from bob_tui.core.lines import split_lines
 from bob_tui.core.workspace.diffs import align
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     lines: range
     """The line itself, or else those that replaced it, which may be none."""

@@ -1,7 +1,8 @@
 """What the findings' database holds. Record and field names are part of its format."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.redaction import redact
 from bob_tui.core.reviews import Finding, Severity
 from bob_tui.core.wire import record
@@ -59,7 +60,7 @@ class ReviewedBranch:
     head: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Settled:
     new: int = 0
     """Those that were reopened too."""

@@ -8,12 +8,13 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, field, fields
 from pathlib import Path
 from typing import Literal, TextIO
 
 from bob_tui.core.atomic import write_bytes
 from bob_tui.core.errors import UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.instance import sockets
 from bob_tui.core.settings.folders import Folders, make_private
 from bob_tui.core.storage import lock
@@ -21,7 +22,7 @@ from bob_tui.core.storage import lock
 Activity = Literal["working", "waiting", "idle"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Card:
     name: str
     workspace: str = ""

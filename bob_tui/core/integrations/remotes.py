@@ -6,13 +6,14 @@ Only the host and the path of an address are read, so its user name and password
 import re
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from bob_tui.core.errors import ToolError, UsageError
 from bob_tui.core.forms import BACKLOG_HOSTS, ConnectionDraft, Remote
+from bob_tui.core.frozen import frozen
 from bob_tui.core.workspace.git import Git
 
 ADDRESS_CHARS = 2000
@@ -37,7 +38,7 @@ _WITH_PORT = re.compile(r"[^/@]+:\d+/")
 _HOST = re.compile(r"[\w.:-]+")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Address:
     host: str
     site: str

@@ -4,9 +4,10 @@ import codecs
 import json
 import re
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 
 FRONT_MATTER_CHARS = 16_000
 
@@ -23,7 +24,7 @@ class Unusable(BobError):
     """Why a file is skipped. The message follows its name."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Document:
     body: str
     fields: dict[str, str] = field(default_factory=dict)

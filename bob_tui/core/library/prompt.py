@@ -1,8 +1,8 @@
 """What the model is given of the library, within its window. Nothing here reads a file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.library.shelf import DESCRIPTION_CHARS, Instructions, Skill
 from bob_tui.core.limits import CHARS_PER_TOKEN
 from bob_tui.core.wording import abridged, count
@@ -18,7 +18,7 @@ _GUIDE = (
 _SKILLS = "Skills. When a task fits one, call use_skill with its name first, and follow it."
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     text: str = ""
     cuts: tuple[str, ...] = ()

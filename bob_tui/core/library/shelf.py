@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.library.documents import Unusable
 from bob_tui.core.library.reader import Reader, entries, named
 from bob_tui.core.library_queries import Offered
@@ -22,20 +23,20 @@ _COMMAND_FOLDERS_DEEP = 3
 _NAME = re.compile(r"\w(?:[\w.:-]{0,62}\w)?")
 
 
-@dataclass(frozen=True)
+@frozen
 class Instructions:
     source: str
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     offered: Offered
     template: str
     is_claudes: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Skill:
     offered: Offered
     body: str

@@ -8,7 +8,6 @@ import hashlib
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
@@ -17,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from bob_tui.core import redaction
 from bob_tui.core.errors import BobError, UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.local.sources import HubModel, choose, hub_endpoint
 from bob_tui.core.network.faults import explain_network, is_lasting
 from bob_tui.core.settings.values import Endpoint, host_of
@@ -29,7 +29,7 @@ class HubError(BobError):
     """The hub did not deliver. A file from elsewhere would do."""
 
 
-@dataclass(frozen=True)
+@frozen
 class HubFile:
     url: str
     name: str

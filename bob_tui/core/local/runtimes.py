@@ -1,9 +1,9 @@
 """The two programs that can serve a GGUF. Both read their key from LLAMA_API_KEY."""
 
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.folders import Folders
 
 PYTHON_VERSION = "0.3.38"
@@ -12,7 +12,7 @@ _MODEL = "unsloth/Qwen3.5-9B-GGUF:Qwen3.5-9B-Q4_K_M.gguf"
 _PYTHON_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF:Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
 
 
-@dataclass(frozen=True)
+@frozen
 class Runtime:
     name: str
     command: tuple[str, ...]

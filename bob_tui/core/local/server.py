@@ -6,13 +6,14 @@ import secrets
 import socket
 import time
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 import httpx
 
 from bob_tui.core import redaction
 from bob_tui.core.errors import ProviderError, UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.local.child import Child
 from bob_tui.core.local.runtimes import Runtime, find_runtime
 from bob_tui.core.local.sources import HubModel, check_gguf, find_download, parse_source
@@ -29,7 +30,7 @@ _POLL_SECONDS = 0.1
 _DEFAULT_VARIABLES = {"LLAMA_ARG_CACHE_RAM": "1024"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Served:
     endpoint: str
     key: str = field(repr=False)

@@ -6,11 +6,11 @@ A profile's `model` is a GGUF's path, or OWNER/NAME[@REVISION][:QUANT or FILE] o
 import os
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.wording import home_relative
 
@@ -27,7 +27,7 @@ _PREFERRED_QUANTS = ("Q4_K_M", "Q4_K_S", "Q4_0", "Q5_K_M", "Q8_0")
 _FORMS = "name a .gguf file, or a Hugging Face repository as OWNER/NAME[:QUANT]"
 
 
-@dataclass(frozen=True)
+@frozen
 class HubModel:
     repository: str
     choice: str = ""

@@ -2,11 +2,11 @@
 
 import os
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.workspace.paths import IgnoreRules, Place, Workspace, is_secret
 
 ALL_PATHS = "The user can allow that with mcp.allowAllPaths = true."
@@ -21,7 +21,7 @@ class Refused(ToolError):
     """The message says what would allow it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Bounds:
     workspace: Workspace
     all_paths: bool

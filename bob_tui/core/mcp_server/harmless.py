@@ -7,10 +7,11 @@ an option counts only if it is known not to write, run something, follow links o
 import re
 from dataclasses import dataclass, field
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.permissions.shell_words import Part
 
 
-@dataclass(frozen=True)
+@frozen
 class Form:
     flag: str
     """An option that is whole in one word."""

@@ -4,10 +4,10 @@ import re
 import shutil
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.mcp_server import git_checks
 from bob_tui.core.mcp_server.bounds import ALL_COMMANDS, ALL_PATHS, Bounds, Refused
 from bob_tui.core.mcp_server.environment import Environment
@@ -27,7 +27,7 @@ _HARMLESS_RULES = [rule_words(name) for name in FORMS]
 _TILDE = re.compile(r"~|\w+\+?=(?:.*:)?~", re.DOTALL)
 
 
-@dataclass(frozen=True)
+@frozen
 class Permit:
     """How the command must be started for the judgement to hold."""
 
@@ -35,7 +35,7 @@ class Permit:
     environment: Mapping[str, str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Judge:
     settings: Settings
     bounds: Bounds

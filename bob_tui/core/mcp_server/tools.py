@@ -5,7 +5,7 @@ import re
 import shlex
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from pydantic import Field, ValidationError
 from bob_tui.core import crash_log
 from bob_tui.core.atomic import write_bytes
 from bob_tui.core.errors import BobError, ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.limits import TOOL_RESULT_CHARS
 from bob_tui.core.mcp_server.bounds import Bounds, Refused
 from bob_tui.core.mcp_server.environment import Environment
@@ -63,7 +64,7 @@ class VariableArguments(Arguments):
     name: str = Field(default="", description="All variables by default")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Spot:
     workspace: Workspace
     place: Place
@@ -166,7 +167,7 @@ class Toolbox:
         return place.path
 
 
-@dataclass(frozen=True)
+@frozen
 class ServedTool:
     name: str
     description: str

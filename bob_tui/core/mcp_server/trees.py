@@ -4,17 +4,17 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.mcp_server.bounds import ALL_COMMANDS, Bounds, Refused
 
 MAX_ENTRIES = 50_000
 _ENOUGH = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Sieve:
     """What a command passes over. The filters are grep's, such as ("exclude", "*.pem")."""
 

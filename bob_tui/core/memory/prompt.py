@@ -1,8 +1,8 @@
 """The memory's part of the system prompt. Nothing here reads a file or the clock."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.limits import CHARS_PER_TOKEN
 from bob_tui.core.memory.names import LOGS, PURPOSES, TODAY, day_of, usual_spelling
 from bob_tui.core.settings.model import MemorySettings
@@ -16,7 +16,7 @@ _DUTIES = (
 _LOG_DUTY = f', and a line to the log (file "{TODAY}")'
 
 
-@dataclass(frozen=True)
+@frozen
 class Recalled:
     """What was read when the session started."""
 

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
 from bob_tui.core.bus import Publish
 from bob_tui.core.events import ApprovalRequested, ApprovalResolved, HandOverRequested
+from bob_tui.core.frozen import frozen
 from bob_tui.core.overviews import Permission
 from bob_tui.core.state import Approval, Choice
 
@@ -14,7 +15,7 @@ from bob_tui.core.state import Approval, Choice
 APPROVAL_IDS = count()
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     choice: Choice = "once"
     note: str = ""

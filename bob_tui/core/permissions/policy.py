@@ -1,10 +1,10 @@
 """The table of what asks. It depends on the call and the settings, not on earlier answers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.permissions.command_paths import reason_to_ask
 from bob_tui.core.permissions.git_programs import git_programs_for
 from bob_tui.core.permissions.shell_words import plain_parts
@@ -14,7 +14,7 @@ from bob_tui.core.wording import listed
 from bob_tui.core.workspace.paths import Place, Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Reach:
     """What a call would touch."""
 
@@ -29,7 +29,7 @@ class Reach:
     """A skill's own files are read like the workspace's, wherever it lives."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Visit:
     """A request that a web tool is about to make."""
 
@@ -43,7 +43,7 @@ class Visit:
     """The private ones that the name leads to. A grant covers no others."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Project:
     """What the user has decided about this workspace."""
 
@@ -53,7 +53,7 @@ class Project:
     """They count like terminal.allowCommands."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Ruling:
     verdict: Literal["runs", "asks", "always asks", "refused"]
     reason: str = ""

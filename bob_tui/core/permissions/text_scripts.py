@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.permissions.shell_words import Part
 
 _BRACKETS = r"\[\^?+\]?+(?:\[:\w+:\]|[^][\n])*+\]"
@@ -34,7 +34,7 @@ def _awk_only_prints(script: str) -> bool:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class ScriptLanguage:
     flag: str
     before_value: str

@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.review.panel import UnreadableAnswer
 from bob_tui.core.sanitise import well_formed
 
@@ -21,7 +21,7 @@ _OBJECTION = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Judgement:
     approved: bool
     reasoning: str = ""

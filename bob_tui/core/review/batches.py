@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bob_tui.core.findings.store import Reported
+from bob_tui.core.frozen import frozen
 from bob_tui.core.review.excerpts import Row, runs_of
 from bob_tui.core.review.rules import fenced, spelled_out
 from bob_tui.core.settings.model import Profile
@@ -50,14 +51,14 @@ class Job:
     """An answer had a finding that could not be placed. It may have meant this file."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     job: Job
     rows: Sequence[Row]
     size: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Background:
     """What goes with every batch, as far as there is room."""
 
@@ -71,7 +72,7 @@ class Background:
         return "\n\n".join((LEGEND, *(fenced(title, text) for title, text in cut)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     lane: Lane
     room: int

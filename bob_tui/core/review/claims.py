@@ -4,11 +4,11 @@ import os
 import posixpath
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 from bob_tui.core.findings.store import Reported
+from bob_tui.core.frozen import frozen
 from bob_tui.core.review.answers import as_text, objects_with
 from bob_tui.core.review.panel import UnreadableAnswer
 from bob_tui.core.reviews import SEVERITIES, Severity
@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"-?\d{1,18}")
 _LINE_AFTER_PATH = re.compile(r"(?::|#L)(\d{1,9})(?:[-:]L?\d{1,9})?$")
 
 
-@dataclass(frozen=True)
+@frozen
 class Claim:
     """A finding whose file and line are not checked yet."""
 
@@ -31,7 +31,7 @@ class Claim:
     finding: Reported
 
 
-@dataclass(frozen=True)
+@frozen
 class Claims:
     items: tuple[Claim, ...]
     dropped: int = 0

@@ -1,10 +1,10 @@
 """How the gate and a workspace review put a question to a reviewer."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.reviewers import Reviewer
 from bob_tui.core.tools.base import Tool
 
@@ -19,7 +19,7 @@ class TooLarge(BobError):
     """The reviewer's window has turned out smaller than `room` said. Ask for that again."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Question(Generic[T]):
     rules: str
     """They follow the reviewer's own prompt."""

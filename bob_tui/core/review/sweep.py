@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bob_tui.core.findings.store import FindingStore
+from bob_tui.core.frozen import frozen
 from bob_tui.core.review.batches import LEGEND, Background, Batch, Job, Lane, Packer
 from bob_tui.core.review.excerpts import Excerpt
 from bob_tui.core.review.rules import REVIEW_RULES
@@ -42,7 +43,7 @@ class Measure:
     sizes: Counter[Lane] = field(default_factory=Counter)
 
 
-@dataclass(frozen=True)
+@frozen
 class Sweep:
     """All of it blocks."""
 

@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.review.answers import Judgement, read_verdict
 from bob_tui.core.review.gate_brief import briefs
 from bob_tui.core.review.panel import Panel, Question, TooLarge
@@ -17,7 +17,7 @@ from bob_tui.core.tools.base import Tool
 _SMALLER_TRIES = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Hearing:
     panel: Panel
     tools: Mapping[str, Tool[Any]]

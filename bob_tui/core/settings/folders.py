@@ -2,15 +2,16 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
+from bob_tui.core.frozen import frozen
+
 APP_NAME = "bob-tui"
 
 
-@dataclass(frozen=True)
+@frozen
 class Folders:
     config: Path
     data: Path

@@ -1,15 +1,15 @@
 """The settings in force: the user's own, and those of a trusted project on top."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.loader import load_settings
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.settings.project import PROJECT_FILE, load_project_settings
 
 
-@dataclass(frozen=True)
+@frozen
 class Layers:
     settings: Settings
     own: Settings

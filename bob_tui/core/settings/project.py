@@ -2,7 +2,6 @@
 
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from pydantic import ValidationError
 
 from bob_tui.core.errors import UsageError
 from bob_tui.core.forms import REVIEWERS
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.loader import (
     Location,
     Spelling,
@@ -57,7 +57,7 @@ _WHY_CLOSED = {
 _GATE_IS_YOURS = "your own settings turn the gate on, so a project cannot {}"
 
 
-@dataclass(frozen=True)
+@frozen
 class ProjectSettings:
     settings: Settings
     allow_commands: tuple[str, ...]

@@ -1,8 +1,9 @@
 """The reviewers: three built in, as the settings change them, and the user's own."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.model import ReviewerProfile, Settings
 from bob_tui.core.settings.prompts import fold_name
 from bob_tui.core.settings.values import BUILT_IN_REVIEWERS
@@ -46,7 +47,7 @@ for layers, patterns or abstractions in case of future needs. Leave bugs and sec
 BUILT_IN = dict(zip(BUILT_IN_REVIEWERS, (_CODE_QUALITY, _SECURITY, _ARCHITECTURE), strict=True))
 
 
-@dataclass(frozen=True)
+@frozen
 class Reviewer:
     name: str
     prompt: str

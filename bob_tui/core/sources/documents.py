@@ -1,10 +1,11 @@
 """A file as it is put before reviewers."""
 
 import hashlib
-from dataclasses import dataclass
+
+from bob_tui.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     """The new lines `first` to `last`, from 1. For a pure removal, `last` is `first` - 1."""
 
@@ -14,7 +15,7 @@ class Change:
     """The lines that they replaced, without endings."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Document:
     path: str
     text: str

@@ -2,10 +2,10 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.limits import MB
 from bob_tui.core.workspace.git import Git
 
@@ -16,7 +16,7 @@ _BATCH_BYTES = MB
 _MISSING = "This clone lacks files of that commit. Check it out once, or clone without --filter."
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     mode: str
     id: str

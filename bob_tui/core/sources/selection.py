@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.lines import split_lines
 from bob_tui.core.reviews import ReviewRequest, Skipped
 from bob_tui.core.sources.changed import Changed, changed_files
@@ -26,14 +26,14 @@ _NOT_SOURCE = frozenset(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Edit:
     path: str
     old: str
     new: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     """All of it blocks."""
 

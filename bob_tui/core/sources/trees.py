@@ -8,12 +8,12 @@ import stat
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.sources.changed import changed_files
 from bob_tui.core.sources.objects import Entry, batches, contents_of, entries_at
@@ -48,7 +48,7 @@ class Tree(Protocol):
         """The same for all folders, in order. One that `enters` turns down may come as a whole."""
 
 
-@dataclass(frozen=True)
+@frozen
 class WorkTree:
     screen: Screen
 
@@ -108,7 +108,7 @@ class WorkTree:
         return []
 
 
-@dataclass(frozen=True)
+@frozen
 class CommitTree:
     """Where git fails, its methods raise `ToolError`."""
 

@@ -6,11 +6,11 @@ import subprocess
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.limits import MB, SAVED_OUTPUT_BYTES
 from bob_tui.core.workspace.output import OutputCapture
 from bob_tui.core.workspace.process_sessions import GRACE_SECONDS, end_sessions, members
@@ -22,7 +22,7 @@ _RECHECK_SECONDS = 2
 _GIVE_UP_SECONDS = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Report:
     command: str
     output: str

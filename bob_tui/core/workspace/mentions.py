@@ -4,9 +4,10 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+
+from bob_tui.core.frozen import frozen
 
 _LONGEST = 400
 _MOST_ENDINGS = 24
@@ -22,7 +23,7 @@ _SURELY_A_PATH = re.compile(r"[/\\ ].*\.\w+$|/.+/$")
 _ENDING = re.compile(r"""(?<=\S)(?=\s|\Z|[,;!?)\]}>"'“”’»…*。，]|\.(?!\w)|:(?![^\W\d])|\#L\d)""")
 
 
-@dataclass(frozen=True)
+@frozen
 class Mention:
     path: str
     first: int = 1
@@ -34,14 +35,14 @@ class Mention:
         return f"{self.path}:{self.first}" + f"-{self.last}" * (self.last != self.first)
 
 
-@dataclass(frozen=True)
+@frozen
 class Missing:
     """It is surely meant as a path, but there is none."""
 
     written: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Resource:
     """An MCP server's."""
 

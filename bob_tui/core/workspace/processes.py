@@ -8,9 +8,10 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from bob_tui.core.frozen import frozen
 
 _POLL_SECONDS = 0.025
 _GRACE_SECONDS = 0.3
@@ -19,7 +20,7 @@ Cut = Literal["timeout", "interrupt", "enough"]
 Reader = Callable[[bytes], bool | None]
 
 
-@dataclass(frozen=True)
+@frozen
 class Exit:
     code: int
     cut: Cut | None = None

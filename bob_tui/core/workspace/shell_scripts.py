@@ -10,8 +10,9 @@ import re
 import shlex
 import string
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import PurePath
+
+from bob_tui.core.frozen import frozen
 
 OWN_PREFIX = "__bob_"
 END_MARK = f"{OWN_PREFIX}end"
@@ -75,7 +76,7 @@ end
 """
 
 
-@dataclass(frozen=True)
+@frozen
 class Script:
     argument: str
     """For `-c`. It is one line, so that errors carry the command's own line numbers."""

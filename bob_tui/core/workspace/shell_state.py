@@ -10,10 +10,11 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import BinaryIO
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.limits import MB
 from bob_tui.core.workspace.shell_scripts import END_MARK, OWN_PREFIX, Script, script_for
 
@@ -33,7 +34,7 @@ _NOT_CARRIED = ("SHLVL", "SHELLOPTS", "BASHOPTS", "_")
 _FIRST_DESCRIPTOR = 143
 
 
-@dataclass(frozen=True)
+@frozen
 class ShellState:
     folder: Path
     """As the shell names it, which may be through a link."""
@@ -41,14 +42,14 @@ class ShellState:
     definitions: bytes = field(default=b"", repr=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Saved:
     state: ShellState
     too_large: bool = False
     """The variables were, so the state has the new folder and the earlier variables."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Launch:
     shell: str
     command: str

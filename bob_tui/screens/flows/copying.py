@@ -2,11 +2,11 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count as numbers
 from pathlib import Path
 
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.sanitise import clean
 from bob_tui.core.wording import cause_of, count
 from bob_tui.screens import clipboard
@@ -32,7 +32,7 @@ _UNCONFIRMED = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Excerpt:
     text: str
     language: str

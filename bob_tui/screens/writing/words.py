@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bob_tui import actions
+from bob_tui.core.frozen import frozen
 from bob_tui.core.library_queries import Loaded
 from bob_tui.core.wording import meant_command
 from bob_tui.widgets.picker import Suggestion
@@ -20,7 +20,7 @@ _COMMAND = re.compile(r"\s*/(\w[\w.:-]*)(?:\s+(.*))?", re.DOTALL)
 _NEEDS_QUOTES = re.compile(r"""[\s,;']|:\d|[.:!?)\]}]$""")
 
 
-@dataclass(frozen=True)
+@frozen
 class Word:
     sign: str
     letters: str

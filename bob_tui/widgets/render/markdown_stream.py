@@ -5,9 +5,9 @@ The blocks depend on the text alone, not on how it arrived.
 
 import copy
 import re
-from dataclasses import dataclass
 from functools import partial
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.sanitise import clean
 from bob_tui.widgets.render.layout import BLANK, BLOCK_CHARS, BLOCK_LINES, Block
 
@@ -18,7 +18,7 @@ _MOST_LINES = 4 * BLOCK_LINES
 _DEEPEST_INDENT = 12
 
 
-@dataclass(frozen=True)
+@frozen
 class _Fence:
     marker: str
     indent: int

@@ -1,11 +1,11 @@
 """From a connection as people write it to where its requests go."""
 
 import re
-from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
 
 from bob_tui.core.errors import UsageError
 from bob_tui.core.forms import BACKLOG_HOSTS
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.model import BacklogConnection, BacklogType
 from bob_tui.core.settings.values import host_of
 
@@ -21,7 +21,7 @@ _NEEDED: dict[BacklogType, str] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Address:
     api: str
     """On Azure DevOps, the project's page."""

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import httpx
 from pydantic import TypeAdapter, ValidationError
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.backlog.items import BacklogError, OutcomeUnknown, Refused
 from bob_tui.core.limits import MB
 from bob_tui.core.logs import log
@@ -34,7 +35,7 @@ T = TypeVar("T")
 Query = Mapping[str, str | int]
 
 
-@dataclass(frozen=True)
+@frozen
 class Login:
     headers: Mapping[str, str]
     token: str
@@ -53,7 +54,7 @@ class Pause:
         self.until = max(self.until, time.monotonic() + seconds)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Answer:
     response: httpx.Response
     body: bytes

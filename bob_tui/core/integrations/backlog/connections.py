@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 from bob_tui.core.credentials.keys import fold
 from bob_tui.core.errors import UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.access import Access
 from bob_tui.core.integrations.backlog.addresses import Address, address_of, describe
 from bob_tui.core.integrations.backlog.creation import Entry, create_all
@@ -33,7 +33,7 @@ Tell = Callable[[str], None]
 _writing: WeakValueDictionary[Address, asyncio.Lock] = WeakValueDictionary()
 
 
-@dataclass(frozen=True)
+@frozen
 class Created:
     id: str
     url: str

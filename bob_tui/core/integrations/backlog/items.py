@@ -1,10 +1,10 @@
 """The one interface of a backlog host, and what passes through it."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
 from typing import Protocol
 
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.plans import ItemKind
 
 
@@ -24,7 +24,7 @@ class OutcomeUnknown(BobError):
     """A write may have reached the host, and no answer says what became of it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Item:
     id: int
     """The number that people use."""
@@ -43,27 +43,27 @@ class Item:
     """What else a write needs: GitHub's id, GitLab's project, or Azure DevOps's revision."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Comment:
     author: str
     date: str
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Page:
     items: list[Item]
     is_last: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Filter:
     state: str = "all"
     labels: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     """A new item. Its body is in the host's markup, and lacks only the footer."""
 
@@ -76,7 +76,7 @@ class Draft:
     """The priority from 1 to 4, where the host has a field for it. Otherwise 0."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     """None leaves a field as it is."""
 

@@ -5,7 +5,6 @@ import json
 import shlex
 import stat
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,6 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.mcp.files import PROJECT_FILES
 from bob_tui.core.settings.loader import explain
 from bob_tui.core.settings.ui import fold
@@ -65,7 +65,7 @@ class Entry(BaseModel):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class ServerConfig:
     name: str
     source: str

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from bob_tui.core import redaction
 from bob_tui.core.errors import UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.access import Access
 from bob_tui.core.integrations.mcp.config import Entry
 from bob_tui.core.settings.values import Endpoint
@@ -25,7 +26,7 @@ _INHERITED = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     argv: list[str]
     cwd: Path
@@ -39,7 +40,7 @@ class Remote:
     is_sse: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Launcher:
     access: Access
     root: Path

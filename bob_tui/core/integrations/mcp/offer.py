@@ -1,10 +1,11 @@
 """What a server offers, in BOB's own types."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from bob_tui.core.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class RemoteTool:
     name: str
     description: str
@@ -13,7 +14,7 @@ class RemoteTool:
     """By the server's own word."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Prompt:
     name: str
     description: str
@@ -21,13 +22,13 @@ class Prompt:
     required: frozenset[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Resource:
     name: str
     uri: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     tools: tuple[RemoteTool, ...] = ()
     prompts: tuple[Prompt, ...] = ()

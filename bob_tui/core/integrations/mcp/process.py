@@ -5,10 +5,10 @@ import signal
 import subprocess
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
 from typing import IO
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.mcp.launch import Program
 from bob_tui.core.limits import STREAM_EVENT_BYTES
 from bob_tui.core.wording import cause_of
@@ -19,7 +19,7 @@ _EXIT_SECONDS = 0.5
 Process = subprocess.Popen[bytes]
 
 
-@dataclass(frozen=True)
+@frozen
 class Pipes:
     output: asyncio.StreamReader
     input: asyncio.WriteTransport

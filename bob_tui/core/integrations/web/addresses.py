@@ -3,12 +3,12 @@
 import re
 import socket
 from contextlib import suppress
-from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 import httpx
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.wording import abridged
 
 Address = IPv4Address | IPv6Address
@@ -21,7 +21,7 @@ _CARRY_IPV4 = tuple(map(IPv6Network, ("::ffff:0:0/96", "64:ff9b::/96")))  # mapp
 _LOCAL_DOMAINS = (".local", ".internal", ".home.arpa")
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     url: httpx.URL
     name: str

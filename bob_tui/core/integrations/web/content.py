@@ -1,9 +1,9 @@
 """Turns a body into the text that the model gets."""
 
 import re
-from dataclasses import dataclass
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.wording import abridged
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -12,7 +12,7 @@ _HTML_START = re.compile(r"\s*<(!doctype html|html)\b", re.IGNORECASE)
 _SNIFFED_CHARS = 8000
 
 
-@dataclass(frozen=True)
+@frozen
 class Page:
     url: str
     title: str

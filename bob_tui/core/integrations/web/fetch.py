@@ -3,13 +3,13 @@
 import asyncio
 import socket
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from ipaddress import ip_address
 from urllib.parse import urljoin
 
 import httpx
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.web import download
 from bob_tui.core.integrations.web.addresses import (
     Address,
@@ -49,7 +49,7 @@ async def fetch(target: Target, network: Network, permit: Permit) -> Page:
         ) from None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Fetch:
     network: Network
     permit: Permit

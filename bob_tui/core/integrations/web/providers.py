@@ -8,11 +8,12 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.model import SearchProvider
 from bob_tui.core.wording import abridged, listed
 
@@ -35,7 +36,7 @@ class Unreadable(Exception):
     """The answer holds neither results nor a fault that is particular to the provider."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Hit:
     title: str
     url: str
@@ -43,20 +44,20 @@ class Hit:
     page_text: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Results:
     hits: list[Hit]
     caveat: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     method: str
     fields: dict[str, str]
     headers: dict[str, str] = field(default_factory=dict, repr=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Provider:
     title: str
     question: Callable[[str, str], Question]
