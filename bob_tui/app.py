@@ -8,7 +8,7 @@ from textual import events
 from textual.driver import Driver
 from textual.filter import LineFilter, Monochrome
 
-from bob_tui.actions import QUIT
+from bob_tui.actions import QUIT, for_key
 from bob_tui.core.bus import Client
 from bob_tui.core.draft_queries import RememberPrompt
 from bob_tui.core.errors import BobError
@@ -70,6 +70,8 @@ class BobApp(PaintingApp):
             self.exit()
         elif key_of(event) == "ctrl+z":
             self.looks.suspend()
+        elif key_of(event) == "ctrl+l" and not for_key("ctrl+l"):
+            self.refresh()  # over whatever another program has written
         else:
             self.app_focus = True  # as Textual does, in case the focus report was lost
             self.looks.note_presence()

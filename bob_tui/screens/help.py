@@ -100,6 +100,7 @@ def _further() -> dict[str, Keys]:
             ("Ctrl+← →", "Move by a word"),
             ("Ctrl+_, Alt+Z", "Undo an edit"),
             *[(each.key_label, each.help) for each in actions.KEYS_ONLY if each.keys],
+            *[("Ctrl+L", "Paint the whole screen again")] * (not actions.for_key("ctrl+l")),
             ("Ctrl+Z", "Suspend BOB; fg brings it back"),
         ),
         "More keys in an approval": (

@@ -8,6 +8,8 @@ from rich.cells import cell_len, set_cell_size
 
 from bob_tui.cli.capabilities import erases_in_colour
 from bob_tui.cli.painter import Painter, Pen
+from tests.support.model import call, says
+from tests.support.terminal import ENTER, ctrl
 
 WIDTH, HEIGHT = 40, 12
 PENS = [
@@ -28,12 +30,11 @@ class Emulator:
         self.feed = pyte.Stream(self.screen).feed
         self.feed("\x1b[?7l")
 
-    def looks(self):
-        """The ink of a bare blank cannot be seen."""
-        cells = (self.screen.buffer[y][x] for y in range(HEIGHT) for x in range(WIDTH))
-        return [
-            (" ", c.bg) if c.data == " " and not (c.underscore or c.reverse) else c for c in cells
-        ]
+
+def looks(screen):
+    """The ink of a bare blank cannot be seen."""
+    cells = (screen.buffer[y][x] for y in range(screen.lines) for x in range(screen.columns))
+    return [(" ", c.bg) if c.data == " " and not (c.underscore or c.reverse) else c for c in cells]
 
 
 def random_row(rng, width=WIDTH):
@@ -52,7 +53,7 @@ def painted_in_full(rows):
         emulator.feed(f"\x1b[{y + 1}H")
         for text, pen in runs:
             emulator.feed(f"\x1b[0;{';'.join(filter(None, pen)) or 0}m{text}")
-    return emulator
+    return looks(emulator.screen)
 
 
 def paint(painter, rows):
@@ -86,7 +87,7 @@ def test_any_run_of_changes_gives_the_screen_of_a_full_paint(seed, can_erase):
         rows = [left + right for left, right in zip(*halves, strict=True)]
         output = paint(painter, rows)
         emulator.feed(output)
-        assert emulator.looks() == painted_in_full(rows).looks()
+        assert looks(emulator.screen) == painted_in_full(rows)
         assert emulator.screen.margins in (None, (0, HEIGHT - 1))
         assert can_erase or not ("\x1b[K" in output or "X" in output)
 
@@ -111,7 +112,7 @@ def test_what_another_program_wrote_is_painted_over(painter):
     emulator.feed(paint(painter, numbered(0)) + "\x1b[5HBroadcast message from root")
     painter.forget()
     emulator.feed(painter.flush())
-    assert emulator.looks() == painted_in_full(numbered(0)).looks()
+    assert looks(emulator.screen) == painted_in_full(numbered(0))
 
 
 def test_an_accent_in_a_style_of_its_own_stays_on_its_letter(painter):
@@ -135,3 +136,27 @@ def test_blanks_are_padded_where_erasing_would_lose_the_background(monkeypatch, 
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert erases_in_colour() == erases
+
+
+def test_the_app_after_streams_panes_and_scrolling_looks_as_it_does_painted_afresh(chat, model):
+    part = "## Part {0}\n\nSome **words** 日本語 {0}.\n\n```python\nx = {0}\n```\n\n"
+    todos = call("manage_todo_list", todos=[{"title": "Look", "status": "completed"}])
+    model.script(says(todos), says("".join(map(part.format, range(30))) + "The end."))
+    terminal = chat(COLORTERM="truecolor")
+    terminal.resize(120, 30)
+    terminal.press("go", ENTER)
+    terminal.see("The end.", "Todos")
+    terminal.see_no("interrupt")
+    for wheel, shown in [(64, "Part 24"), (64, "Part 23"), (65, "Part 28")]:
+        while shown not in terminal.text:
+            before = terminal.text
+            terminal.press(f"\x1b[<{wheel};5;5M")
+            terminal.until(lambda before=before: terminal.text != before)
+    terminal.press("z")
+    terminal.see("› z")
+    assert b"\x1bM" in terminal.output
+    scrolled = looks(terminal.screen)
+    terminal.screen.reset()
+    terminal.screen.reset_mode(pyte.modes.DECAWM)
+    terminal.press(ctrl("l"))
+    terminal.until(lambda: looks(terminal.screen) == scrolled)
