@@ -1,5 +1,6 @@
 """A change to one file, with a cursor on one of its hunks."""
 
+import asyncio
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import Literal
@@ -11,10 +12,11 @@ from bob_tui.widgets import theme
 from bob_tui.widgets.pager import LazySection, Pager
 from bob_tui.widgets.render.diff import DiffDrawing, Notes
 from bob_tui.widgets.render.layout import Block
+from bob_tui.widgets.render.syntax import lexer_for_file
 from bob_tui.widgets.viewport import Position
 
 SIDE_BY_SIDE_COLUMNS = 100
-# Past this, the first frame does not wait for a lexer to load; colours follow with the second.
+# Past this, the first frame does not wait for a lexer to load; colours follow once it has.
 _LARGE_CHARS = 100_000
 
 Marks = Literal["none", "cursor", "ticks"]
@@ -32,6 +34,7 @@ class DiffView(Pager):
         """Those of line 0 go above the first hunk."""
         self._shown = shown
         self._drawing: DiffDrawing | None = None
+        self._being_coloured: DiffDrawing | None = None
         self._marks: Marks = "none"
         self._chosen_layout: bool | None = None
         self._drawn_layout = False
@@ -84,10 +87,20 @@ class DiffView(Pager):
             first, last = rows[0].position.section, rows[-1].position.section
             if not first <= self.hunk <= last:
                 self._point_at(first if self.hunk < first else last)
-        if rows and self._drawing and not self._drawing.has_colours:
-            self._drawing = DiffDrawing(self._drawing.change)
-            self._redraw(range(self.hunks), soon=True)
+        drawing = self._drawing
+        if rows and drawing and not drawing.has_colours and drawing is not self._being_coloured:
+            self._being_coloured = drawing
+            self.run_worker(partial(self._add_colours, drawing))
         self._shown()
+
+    async def _add_colours(self, plain: DiffDrawing) -> None:
+        """On the pager's own thread, loading a lexer would hold up scrolling."""
+        await asyncio.to_thread(lexer_for_file, plain.change.path)
+        if self._drawing is plain:
+            self._drawing = DiffDrawing(plain.change)
+            self._redraw(range(self.hunks), soon=True)
+        if self._being_coloured is plain:
+            self._being_coloured = None
 
     def _point_at(self, hunk: int) -> None:
         before, self.hunk = self.hunk, hunk
