@@ -18,7 +18,7 @@ class Reuse:
     ) -> list[Result]:
         """An item that is equal to the last one in its place is not worked on again.
 
-        `setting` is all else that the results depend on.
+        `setting` is all else that the results depend on. The list is the caller's to change.
         """
         items, (last_setting, earlier, known) = list(given), self._last
         if setting != last_setting:

@@ -90,7 +90,7 @@ class DiffView(Pager):
         drawing = self._drawing
         if rows and drawing and not drawing.has_colours and drawing is not self._being_coloured:
             self._being_coloured = drawing
-            self.run_worker(partial(self._add_colours, drawing))
+            self.run_worker(self._add_colours(drawing))
         self._shown()
 
     async def _add_colours(self, plain: DiffDrawing) -> None:

@@ -84,6 +84,7 @@ class Connection:
         method, silence = "POST" if body else "GET", self._profile.first_token_timeout_seconds
         timeout = httpx.Timeout(silence or None, connect=CONNECT_SECONDS)
         request = self._client.stream(method, url, content=body, headers=headers, timeout=timeout)
+        response = None
         try:
             async with request as response:
                 self.was_reached = True
@@ -103,6 +104,9 @@ class Connection:
             ) from None
         except httpx.HTTPError as error:
             raise self._network_fault(error, url) from None
+        finally:
+            if response:  # it and its stream hold each other, and with them the whole request
+                response.stream = httpx.ByteStream(b"")
 
     async def _headers(self, api: ApiType, target: Target) -> httpx.Headers:
         headers = httpx.Headers({"Content-Type": "application/json"})

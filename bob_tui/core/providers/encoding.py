@@ -16,14 +16,19 @@ class BodyEncoder:
         self._lists: defaultdict[str, Reuse] = defaultdict(Reuse)
 
     def encode(self, body: dict[str, Any]) -> bytes:
+        """The marks go onto the parts, so that the whole is copied only once."""
         parts: list[bytes] = []
         for name, value in body.items():
-            parts += [b"," if parts else b"{", _encode(name), b":"]
-            if isinstance(value, list):
-                parts += [b"[", b",".join(self._lists[name].map(_encode, value)), b"]"]
+            if value and isinstance(value, list):
+                items = self._lists[name].map(_encode, value)
+                items[0] = b"%s:[%s" % (_encode(name), items[0])
+                items[-1] += b"]"
+                parts += items
             else:
-                parts.append(_encode(value))
-        return b"".join([*parts, b"}"])
+                parts.append(b"%s:%s" % (_encode(name), _encode(value)))
+        parts[0] = b"{" + parts[0]
+        parts[-1] += b"}"
+        return b",".join(parts)
 
 
 def _encode(value: Any) -> bytes:

@@ -15,7 +15,8 @@ async def test_a_turn_streams_and_makes_no_other_request(bob, model):
     result = await bob.turn(text="  Fix\nthe   totals ")
 
     assert (result.ending, result.answer) == ("completed", "Hello there, how can I help?")
-    assert [e.text for e in bob.all(events.TextDelta)][:3] == ["A greeting.", "Hello t", "here, h"]
+    thought, *pieces = (e.text for e in bob.all(events.TextDelta))
+    assert (thought, "".join(pieces)) == ("A greeting.", result.answer)
     assert (await bob.snapshot()).status.title == "Fix the totals"
     assert len(model.requests) == 1
 

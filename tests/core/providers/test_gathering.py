@@ -1,7 +1,9 @@
 """Events that come together are handled together."""
 
 import asyncio
+import gc
 
+import httpx
 import pytest
 
 from bob_tui.core.network import gathering
@@ -64,3 +66,16 @@ async def test_what_has_come_is_shown_while_the_server_pauses(ask, monkeypatch):
     assert (await anext(pieces)).text == "two"
     second.set()
     assert [piece async for piece in pieces] == []
+
+
+async def test_a_request_is_freed_without_waiting_for_the_collector(ask):
+    """Each holds the whole chat."""
+    gc.collect()
+    gc.disable()
+    try:
+        for _ in range(10):
+            await ask(says("Hello."))
+        kept = sum(type(each) is httpx.Request for each in gc.get_objects())
+    finally:
+        gc.enable()
+    assert kept <= 2
