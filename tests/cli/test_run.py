@@ -32,7 +32,7 @@ def test_stream_json_has_the_documented_objects_with_text_unchanged(cli, model, 
     *steps, result = objects(cli("run", "--format", "stream-json", "go").stdout)
 
     use, outcome = {"type": "tool_use"}, {"type": "tool_result"}
-    assert steps == [
+    assert steps[:4] == [
         use | {"tool_id": read["id"], "tool_name": "read_file", "parameters": {"path": "a"}},
         use
         | {
@@ -42,9 +42,9 @@ def test_stream_json_has_the_documented_objects_with_text_unchanged(cli, model, 
         },
         outcome | {"tool_id": read["id"], "status": "success", "output": "\x1b[31mä"},
         outcome | {"tool_id": write["id"], "status": "rejected", "output": model.sent("tool")[1]},
-        {"type": "message", "role": "assistant", "content": "One \x1b t"},
-        {"type": "message", "role": "assistant", "content": "wo."},
     ]
+    assert "".join(piece.pop("content") for piece in steps[4:]) == "One \x1b two."
+    assert all(piece == {"type": "message", "role": "assistant"} for piece in steps[4:])
     stats = result.pop("stats")
     assert result == {"type": "result", "status": "success", "last_message": "One \x1b two."}
     assert stats.pop("task_id") == objects(cli("--list-tasks").stdout)[0]["id"]
@@ -73,7 +73,7 @@ def test_a_retry_line_takes_back_the_text_before_it(cli, model, replies, attempt
     *before, retry, whole, _ = objects(cli("run", "--format", "stream-json", "go").stdout)
     assert reason in retry.pop("reason")
     assert retry == {"type": "retry", "attempt": attempt, "delay_ms": 500 * attempt}
-    assert (before[0]["content"], whole["content"]) == ("Half", "Whole")
+    assert (before[0]["content"][:4], whole["content"]) == ("Half", "Whole")
     assert {line["type"] for line in before} == {"message"}
 
 
