@@ -46,9 +46,13 @@ class EarlyDraft:
         # Ctrl+C still signals, as a start that hangs must end. The other two are the app's.
         raw[6][termios.VSUSP] = raw[6][termios.VQUIT] = os.fpathconf(0, "PC_VDISABLE")
         raw[6][termios.VMIN] = 1
-        termios.tcsetattr(0, termios.TCSANOW, raw)
-        self._write(_ENTER + self.show(b""))
-        self._thread.start()
+        try:
+            termios.tcsetattr(0, termios.TCSANOW, raw)
+            self._write(_ENTER + self.show(b""))
+            self._thread.start()
+        except BaseException:  # such as Ctrl+C, before anyone has this to close
+            self.close()
+            raise
 
     def hand_over(self) -> bool:
         """Stop reading. The caller now has the terminal to restore. False if someone else has."""
@@ -56,7 +60,8 @@ class EarlyDraft:
             return False
         self._has_terminal = False
         os.close(self._stopper)
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
         os.close(self._stop)
         return True
 

@@ -18,7 +18,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.color import Color
-from textual.geometry import Region, Spacing
+from textual.geometry import Region
 from textual.message import Message
 from textual.selection import Selection
 from textual.strip import Strip
@@ -30,7 +30,6 @@ from bob_tui.widgets.viewport import Frame, Position, Viewport
 
 FRAME_SECONDS = 0.1
 _WHEEL_LINES = 3
-_PADDING = Spacing(0, 1, 0, 1)
 _BACKGROUND = Color.parse(theme.BACKGROUND)
 
 Change = Callable[[], object]
@@ -137,8 +136,8 @@ class Pager(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """Textual's own would pad and filter each row anew whenever it has moved."""
-        gutter, size = self.styles.gutter, self.outer_size
-        if gutter != _PADDING or self.styles.border or self.text_selection or crop.size != size:
+        styles, size = self.styles, self.outer_size
+        if styles.padding.height or styles.border or self.text_selection or crop.size != size:
             return super().render_lines(crop)
         strips = [row.strip for row in self.frame.rows[: size.height]]
         known, self._padded = self._padded, {}
@@ -150,7 +149,8 @@ class Pager(Widget):
         return [self._padded[id(strip)][1] for strip in strips] + blanks
 
     def _pad(self, strip: Strip) -> Strip:
-        strip = strip.crop_pad(self.outer_size.width - _PADDING.width, 1, 1, theme.base)
+        _, right, _, left = self.styles.padding
+        strip = strip.crop_pad(self.outer_size.width - left - right, left, right, theme.base)
         for line_filter in self.get_line_filters():
             strip = strip.apply_filter(line_filter, _BACKGROUND)
         return strip

@@ -72,7 +72,7 @@ def test_an_end_restores_the_terminal_and_says_how_to_resume(chat, model, how):
     [
         "fail()",
         "screen.run_worker(fail_in_a_worker())",
-        "screen.transcript.render_line = fail; screen.transcript.refresh()",
+        "screen.transcript.render_lines = fail; screen.transcript.refresh()",
     ],
     ids=["key", "worker", "paint"],
 )

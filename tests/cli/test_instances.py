@@ -192,7 +192,7 @@ def test_attaching_loads_nothing_of_the_agent(chat, home):
     terminal = chat(*WORK, PYTHONPATH=str(home))
     terminal.press(ctrl("q"))
     assert "bob_tui.app" in told(terminal)
-    assert not any(name in told(terminal) for name in ("core.agent", "pydantic", "httpx"))
+    assert not {"bob_tui.core.agent", "pydantic", "httpx"} & set(told(terminal).split())
 
 
 def test_a_command_runs_in_the_terminal_that_chose_it_and_ends_with_that(chat, model, workspace):

@@ -9,6 +9,7 @@ from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.history import Message
 from bob_tui.core.limits import CHARS_PER_TOKEN
 from bob_tui.core.providers.base import ModelRequest, ToolSpec
+from bob_tui.core.reuse import Reuse
 from bob_tui.core.state import Usage
 
 USUAL_RATE = 1 / CHARS_PER_TOKEN
@@ -42,36 +43,38 @@ class Gauge:
         self._count = saved_count
         self._unsent = 0
         """The part of the count that was reasoning, which few servers are sent again."""
-        self._counted_size = size_of(self.history()) if saved_count else 0
+        self._sent, self._sizes, self._tool_sizes = Reuse(), Reuse(), Reuse()
+        self._counted_size = self._size_of(self.history()) if saved_count else 0
 
     @property
     def is_counted(self) -> bool:
         return self._count > 0
 
     def history(self) -> list[Message]:
-        return as_sent(self._conversation)
+        return as_sent(self._conversation, self._sent)
 
     def frame_size(self) -> int:
-        return byte_size(self._frame.system_prompt()) + tools_size(self._frame.tools())
+        return self._frame_size(self._frame.system_prompt(), self._frame.tools())
 
     def size(self) -> int:
-        return self.frame_size() + size_of(self.history())
+        return self.frame_size() + self._size_of(self.history())
 
     def tokens(self) -> int:
         """For people: the server's word, even where that seems too low."""
-        size = size_of(self.history())
+        size = self._size_of(self.history())
         return self._from_count(size) if self._count else self._estimate(size)
 
     def cautious_tokens(self) -> int:
-        size = size_of(self.history())
+        size = self._size_of(self.history())
         return max(self._from_count(size) - self._unsent, self._estimate(size))
 
     def note_count(self, request: ModelRequest, usage: Usage) -> None:
         """Call once the answer is in the history."""
-        rate = usage.input_tokens / request_size(request)
+        sent = self._size_of(request.messages)
+        rate = usage.input_tokens / (self._frame_size(request.system_prompt, request.tools) + sent)
         self.rate = min(rate, _MOST_RATE) if rate >= _LEAST_RATE else USUAL_RATE
-        self._count, self._counted_size = usage.total_tokens, size_of(self.history())
-        kept = (self._counted_size - size_of(request.messages)) * self.rate
+        self._count, self._counted_size = usage.total_tokens, self._size_of(self.history())
+        kept = (self._counted_size - sent) * self.rate
         self._unsent = max(usage.output_tokens - round(kept), 0)
 
     def note_overflow(self, refused_size: int) -> None:
@@ -81,6 +84,12 @@ class Gauge:
     def forget_count(self) -> None:
         self._count = 0
 
+    def _size_of(self, messages: Sequence[Message]) -> int:
+        return sum(self._sizes.map(lambda message: size_of([message]), messages))
+
+    def _frame_size(self, system_prompt: str, tools: Sequence[ToolSpec]) -> int:
+        return byte_size(system_prompt) + sum(self._tool_sizes.map(tools_size, [tools]))
+
     def _estimate(self, history_size: int) -> int:
         return round((self.frame_size() + history_size) * self.rate)
 
@@ -89,8 +98,8 @@ class Gauge:
         return max(round(self._count + added), 0) if self._count else 0
 
 
-def as_sent(conversation: Conversation) -> list[Message]:
-    return shortened(conversation.unsummarised(), conversation.compaction)
+def as_sent(conversation: Conversation, earlier: Reuse | None = None) -> list[Message]:
+    return shortened(conversation.unsummarised(), conversation.compaction, earlier)
 
 
 def request_size(request: ModelRequest) -> int:

@@ -1,9 +1,12 @@
 """The stored messages as the model gets them, and where they may be cut."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 from bob_tui.core.history import AssistantMessage, Message, ToolResult, UserMessage, split_note
+from bob_tui.core.reuse import Reuse
 from bob_tui.core.storage.records import Compaction
 
 Placed = Sequence[tuple[int, Message]]
@@ -16,9 +19,10 @@ CUT = "[{:,} characters cut]"
 _FRAMING_BYTES = 24
 
 
-def shortened(placed: Placed, state: Compaction) -> list[Message]:
-    messages = (_as_sent(index, m, state) for index, m in placed if index >= state.first_message)
-    return [UserMessage(state.opening), *messages] if state.opening else list(messages)
+def shortened(placed: Placed, state: Compaction, earlier: Reuse | None = None) -> list[Message]:
+    kept = placed[bisect_left(placed, state.first_message, key=itemgetter(0)) :]
+    messages = (earlier or Reuse()).map(lambda pair: _as_sent(*pair, state), kept, state)
+    return [UserMessage(state.opening), *messages] if state.opening else messages
 
 
 def _as_sent(index: int, message: Message, state: Compaction) -> Message:
