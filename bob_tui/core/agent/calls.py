@@ -27,6 +27,7 @@ class _Job:
     repeats: int
     task: asyncio.Task[Outcome] | None = None
     is_running: bool = False
+    news: str = ""
 
     @property
     def only_reads(self) -> bool:
@@ -47,8 +48,10 @@ class CallRunner:
         self._repeats = 0
         self._starting = asyncio.Lock()
 
-    async def run(self, calls: Sequence[ToolCall], *, cut_off: bool) -> None:
+    async def run(self, calls: Sequence[ToolCall], *, cut_off: bool, news: str = "") -> None:
+        """`news` goes before the first result."""
         jobs = deque(self._announce(call, cut_off) for call in calls)
+        jobs[0].news = news
         try:
             while jobs:
                 for job in list(_side_by_side(jobs)) or [jobs[0]]:
@@ -104,6 +107,8 @@ class CallRunner:
     def _finish(self, job: _Job) -> None:
         cut_short = INTERRUPTED if job.is_running else NOT_RUN
         outcome = job.task.result() if job.task and not job.task.cancelled() else cut_short
+        if job.news:
+            outcome = replace(outcome, text=f"[{job.news}]\n\n{outcome.text}")
         if job.repeats >= REPEATS_BEFORE_NUDGE:
             outcome = replace(outcome, text=f"{outcome.text}\n\n{NUDGE.format(job.repeats)}")
         self._road.caller.watchdog.note_progress()

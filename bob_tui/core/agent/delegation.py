@@ -1,10 +1,11 @@
 """Runs sub-agents: the same loop with a context of its own, and never more rights."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from bob_tui.core import crash_log
 from bob_tui.core.agent.context.gauge import Frame, as_sent
@@ -25,11 +26,13 @@ from bob_tui.core.providers.base import ToolSpec
 from bob_tui.core.settings.model import Profile
 from bob_tui.core.state import Entry
 from bob_tui.core.storage.store import PAST_NEWEST, SessionStore
-from bob_tui.core.tools.base import Outcome
+from bob_tui.core.tools.base import Outcome, Tool
 from bob_tui.core.tools.catalogue import is_for_mcp, named
 from bob_tui.core.tools.road import Road
 from bob_tui.core.watchdog import Watchdog
 from bob_tui.core.wording import abridged, listed
+
+Offer = Callable[[], Sequence[Tool[Any]]]
 
 _TASK_CHARS = 120
 
@@ -45,12 +48,12 @@ class Parent:
     run: SubAgentRun | None = None
 
 
-def tool_specs(road: Road) -> list[ToolSpec]:
-    return [ToolSpec(tool.name, tool.description, tool.parameters) for tool in road.offered()]
+def tool_specs(tools: Offer) -> list[ToolSpec]:
+    return [ToolSpec(tool.name, tool.description, tool.parameters) for tool in tools()]
 
 
-def memory_for(road: Road) -> str:
-    offered = {tool.name for tool in road.offered()}
+def memory_for(road: Road, tools: Offer) -> str:
+    offered = {tool.name for tool in tools()}
     return road.memory.prompt(road.caller.window(), offered.__contains__)
 
 
@@ -177,8 +180,8 @@ class Delegation:
         frame = Frame(
             window,
             partial(sub_agent_prompt, road.workspace.root, can_write=can_write),
-            lambda: memory_for(road) if can_write else "",
-            partial(tool_specs, road),
+            lambda: memory_for(road, road.offered) if can_write else "",
+            partial(tool_specs, road.offered),
             partial(library_for, road),
         )
         context = ContextKeeper(run.conversation, frame, lambda: model.settings.context_window)

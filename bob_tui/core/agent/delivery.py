@@ -113,8 +113,12 @@ class Delivery:
                 parts.append(f"The content of @{mention}:\n{fenced(content)}{mark}{instructions}")
             else:
                 parts.append(f"[@{mention} is not attached. {outcome.text}]")
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise asyncio.CancelledError  # the read has ended first, and hidden it
+            _raise_if_interrupted()
+
+    async def attach_file(self, mention: Mention, room: int) -> Outcome:
+        outcome = await self._attach(mention, room, room)
+        _raise_if_interrupted()
+        return outcome
 
     async def _attach(self, mention: Mention | Resource, room: int, limit: int) -> Outcome:
         conversation, outcome = self._conversation, INTERRUPTED
@@ -157,6 +161,11 @@ def fenced(text: str) -> str:
     fence = backticks(text, 3)
     body = text.removesuffix("\n")
     return f"{fence}\n{body}\n{fence}"
+
+
+def _raise_if_interrupted() -> None:
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError  # the read has ended first, and hidden it
 
 
 def _joined(text: str, piped: str) -> str:

@@ -31,11 +31,17 @@ async def _no_reason() -> str:
     return ""
 
 
+async def _nothing_saved(_: CallRunner) -> str:
+    return ""
+
+
 @dataclass(frozen=True)
 class Hooks:
     before_step: Callable[[], Awaitable[None]]
     reason_to_go_on: Callable[[], Awaitable[str]] = _no_reason
     """Asked when the model stops. The model is told any answer, and goes on."""
+    save_blocks: Callable[[CallRunner], Awaitable[str]] = _nothing_saved
+    """May make calls of an answer's code blocks. The model is told any answer, and goes on."""
 
 
 class Context(Protocol):
@@ -81,11 +87,18 @@ class Agent:
         while rounds < limits.rounds:
             await self._hooks.before_step()
             completion = await self._ask_within_window()
+            saved = (
+                await self._hooks.save_blocks(self._calls) if completion.stop != "filtered" else ""
+            )
             if completion.calls:
                 rounds += 1
-                await self._calls.run(completion.calls, cut_off=completion.stop != "finished")
+                cut_off = completion.stop != "finished"
+                await self._calls.run(completion.calls, cut_off=cut_off, news=saved)
                 if plan := self._calls.plan:
                     return self._present(plan)
+            elif saved:
+                rounds += 1
+                self._conversation.remember(UserMessage(saved, attached=len(saved)))
             elif completion.stop == "finished" and (reason := await self._hooks.reason_to_go_on()):
                 self._conversation.remember(UserMessage(reason))
             else:

@@ -37,6 +37,7 @@ BacklogType = Literal["github", "gitlab", "azureDevOps", "gitea"]
 
 DEFAULT_PROMPT = "Default"
 LEGACY_PROFILE = "Azure"
+SMALL_WINDOW = 16_384
 
 
 def setting(default: Any, description: str, **limits: Any) -> Any:
@@ -64,6 +65,9 @@ class Profile(Section):
         "standard", "loose and glm put up with malformed answers, and run calls in bare JSON"
     )
     supports_tool_calling: bool = setting(True, "When off, tools are described in the prompt")
+    coaching: Literal["auto", "on", "off"] = setting(
+        "auto", "For small models: few tools, files up front; auto is on up to a 16k window"
+    )
     max_tool_rounds: Annotated[int, between(1, 200)] = setting(
         100, "Rounds of tool calls in one turn, 1 to 200"
     )
@@ -88,6 +92,9 @@ class Profile(Section):
     @property
     def is_lenient(self) -> bool:
         return self.compatibility_mode != "standard"
+
+    def is_coached(self, window: int) -> bool:
+        return self.coaching == "on" or (self.coaching == "auto" and window <= SMALL_WINDOW)
 
 
 class SystemPrompt(Section):

@@ -66,6 +66,7 @@ class Context:
     plans: Plans
     permit: Callable[[Visit], Awaitable[None]]
     """Asks about a host where the rules want that. If rejected it raises; let that pass."""
+    checks_syntax: bool = False
 
 
 @dataclass(frozen=True)

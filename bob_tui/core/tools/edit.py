@@ -91,13 +91,26 @@ def propose_write(
         data = files.to_bytes(text)
         files.require_editable_size(place, len(data))
         change = describe_change(place.shown, kind, before or "", text)
-        remarks = (note, _account(context, change, after) if text != after else "")
+        altered = _account(context, change, after) if text != after else ""
+        remarks = (note, altered, _syntax_note(context, before, text))
         proposal = _propose(
             context, expected, data, change, "\n".join(filter(None, remarks)), guard
         )
         return replace(proposal, amend=propose)
 
     return propose(after)
+
+
+def _syntax_note(context: Context, before: str | None, after: str) -> str:
+    if not (context.checks_syntax and context.may_quote):
+        return ""
+    from bob_tui.core.workspace.syntax import syntax_error
+
+    path = context.place.shown
+    # JSON with comments, or a newer Python than BOB's own, is no fault of this change.
+    if (error := syntax_error(path, after)) and not (before and syntax_error(path, before)):
+        return f"It now has a syntax error: {error}. Correct that."
+    return ""
 
 
 def _account(context: Context, landed: FileChange, proposed: str) -> str:

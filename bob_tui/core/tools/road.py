@@ -80,6 +80,7 @@ class Caller:
     halted_by: Callable[[], str] = str
     briefing: Briefing | None = None
     """Without one, it gets no subfolder's instructions."""
+    is_coached: Callable[[], bool] = bool
 
 
 @dataclass(frozen=True)
@@ -204,6 +205,7 @@ class Road:
             access=self.access,
             plans=self.plans,
             permit=visits.permit,
+            checks_syntax=self.caller.is_coached(),
         )
         proposal = call.tool.propose(call.arguments, context)
         approval = approval_for(number, call, reach, ruling, proposal, settings, project)

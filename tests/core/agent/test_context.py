@@ -253,7 +253,7 @@ async def test_a_server_that_always_overflows_ends_the_turn(bob, model, workspac
     "reply", [says(""), says("- The", finish="length"), fails(400, {"error": "no"})]
 )
 async def test_without_a_summary_an_excerpt_stands_in(bob, model, window, workspace, reply):
-    server = window(8192)
+    server = window(8192, 'coaching = "off"')
     server.summary = lambda: reply
     server.read(workspace, 16)
     assert (await bob.turn()).ending == "completed"

@@ -1,0 +1,54 @@
+"""Finds the code blocks in an answer, and the file that each is headed with."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_FENCE = re.compile(r"( {0,8})(`{3,})\s*([^`]*)")
+_HEADING = re.compile(
+    r"(?:(?:\d+\.|[-*#/]+) +)?[*`]*(?:(?i:file|path):[* `]*)?(?:path/to/)?(?:\./)?"
+    r"(?P<path>[\w./@+-]*\w)[*`:]*"
+)
+_FILE_NAME = re.compile(r"[^.]/|\.[A-Za-z]\w*$|\wfile$")
+_NOT_CONTENT = ("diff", "patch", "console")
+
+
+class Block(NamedTuple):
+    path: str
+    """Empty where it has no such heading."""
+    text: str
+
+
+def blocks_in(answer: str) -> Iterator[Block]:
+    """Only those that are closed, since an answer may have been cut off."""
+    lines, before = iter(answer.replace("\r\n", "\n").split("\n")), ""
+    for line in lines:
+        if not (opening := _FENCE.fullmatch(line.rstrip())):
+            before = line.strip() or before
+            continue
+        indent, fence, language = opening.groups()
+        if (body := _until_closed(lines, fence)) and language not in _NOT_CONTENT:
+            body = [line.removeprefix(indent) for line in body]
+            path = _path_in(before) or _path_in(language)
+            if named := body[0].startswith(("# ", "// ")) and _path_in(body[0]):
+                path, body = path or named, body[not path :]
+            if text := "\n".join(body).strip("\n"):
+                yield Block(path, f"{text}\n")
+        before = ""
+
+
+def _until_closed(lines: Iterator[str], fence: str) -> list[str]:
+    body: list[str] = []
+    depth = 1
+    for line in lines:
+        if (inner := _FENCE.fullmatch(line.rstrip())) and inner[2].startswith(fence):
+            depth += 1 if inner[3] else -1
+            if not depth:
+                return body
+        body.append(line)
+    return []
+
+
+def _path_in(line: str) -> str:
+    heading = _HEADING.fullmatch(line) if len(line) < 300 else None
+    return heading["path"] if heading and _FILE_NAME.search(heading["path"]) else ""

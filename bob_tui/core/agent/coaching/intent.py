@@ -1,0 +1,44 @@
+"""Tells a request for a change from a question or an errand, by its English wording."""
+
+import re
+
+from bob_tui.core.tools.catalogue import TOOLS
+
+_ASKS = re.compile(
+    r"\s*(?:(?:please|now|can you|could you)\s+)*(?:wh(?:at|y|ere|ich|o)|when (?:is|do|does|was)"
+    r"|how|is|are|does|do (?:i|we)|should|would(?! you)|explain|describe|summari[sz]e|review"
+    r"|compare|suggest|(?:show|tell) me|list (?:all|the)|run|commit|install|read|search for|hello"
+    r"|hi|thanks)\b(?![._(-])",
+    re.IGNORECASE,
+)
+_THEN_ORDERS = re.compile(
+    r"(?:[.?!,;\n]|\band|\bthen|\bplease|\b(?:can|could|would) you)\s*(?:fix|add|change|make|update"
+    r"|remove|rename|create|write|correct|implement|repair|replace|set|get)\b"
+    r"|\b(?:it|they|that) (?:should|must)\b",
+    re.IGNORECASE,
+)
+_FORBIDS = re.compile(
+    r"\b(?:do not|don't|without) (?:chang|edit|modify|touch)\w* any(?:thing| files?)\b(?! else)",
+    re.IGNORECASE,
+)
+_DICTATES = re.compile(rf"\b(?:mcp__|(?:call|use) `?(?:{'|'.join(TOOLS)})\b)", re.IGNORECASE)
+_ANNOUNCES = re.compile(
+    r"```|\b(?:I(?: will|'ll| need to| am going to)|let me|let's|we need to|you (?:can|should|need)"
+    r"|I(?: have|'ve) (?:added|changed|fixed|updated)|should|must)\b",
+    re.IGNORECASE,
+)
+
+
+def names_tool(request: str) -> bool:
+    return bool(_DICTATES.search(request))
+
+
+def wants_change(request: str) -> bool:
+    """A request that names a tool has said how it is to be done."""
+    if _FORBIDS.search(request) or names_tool(request):
+        return False
+    return not _ASKS.match(request) or bool(_THEN_ORDERS.search(request))
+
+
+def speaks_of_a_change(answer: str) -> bool:
+    return bool(_ANNOUNCES.search(answer))
