@@ -119,6 +119,11 @@ def test_commands_end_when_the_client_goes(home, workspace, monkeypatch, ending)
             arguments = {"command": f"echo noise; sleep 300 & echo $! > {tool}; wait"}
             send(id=tool, method="tools/call", params={"name": tool, "arguments": arguments})
         pids = [wait_until(lambda tool=tool: pid_in(workspace / tool)) for tool in tools]
+        # A kill in the moment of a command's start misses it. The next start makes up for that.
+        last = {"name": "mc_run_command", "arguments": {"command": "echo last"}}
+        send(id="last", method="tools/call", params=last)
+        while json.loads(server.stdout.readline()).get("id") != "last":
+            pass
         if ending == "both pipes":
             server.stdout.close()
         if isinstance(ending, str):
