@@ -1,12 +1,12 @@
 """The list above the draft: files, commands, skills or earlier prompts, and a line of keys."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.sanitise import one_line
 from bob_tui.widgets import theme
 from bob_tui.widgets.bars import Bar, key_hints
@@ -16,7 +16,7 @@ from bob_tui.widgets.render.layout import fill, shorten, spread
 _WIDEST = 110
 
 
-@dataclass(frozen=True)
+@frozen
 class Suggestion:
     text: str
     """What it puts into the draft."""

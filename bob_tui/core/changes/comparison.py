@@ -3,13 +3,14 @@
 import os
 import stat
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bob_tui.core.changes.content import Content, Unreadable, read_content
 from bob_tui.core.changes.copies import MOST_BYTES, SECRET, Copies, Copy
 from bob_tui.core.changes.listing import Scope, signature
 from bob_tui.core.changes.originals import CONVERTED, CONVERTING_ATTRIBUTES, read_originals
 from bob_tui.core.changes.repository import Repository
+from bob_tui.core.frozen import frozen
 from bob_tui.core.wording import count
 from bob_tui.core.workspace.git import Git
 from bob_tui.core.workspace.paths import is_secret
@@ -21,7 +22,7 @@ TOO_LARGE_CHANGES = "The command changed more than the limit of 200 MB. Some fil
 _MOST_GAPS = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Changed:
     path: str
     """Relative to the workspace."""
@@ -31,7 +32,7 @@ class Changed:
     """New here but older than the command, so this may be the only copy of it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Seen:
     changes: Sequence[Changed]
     gaps: Sequence[str]

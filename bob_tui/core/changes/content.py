@@ -2,13 +2,14 @@
 
 import os
 import stat
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.limits import EDITED_FILE_BYTES
 
 
-@dataclass(frozen=True)
+@frozen
 class Content:
     data: bytes
     """For a link, its target."""

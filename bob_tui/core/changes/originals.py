@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from bob_tui.core.changes.content import Content, Unreadable
+from bob_tui.core.frozen import frozen
 from bob_tui.core.limits import EDITED_FILE_BYTES, MB
 from bob_tui.core.workspace.git import Git
 
@@ -18,7 +18,7 @@ _MOST_NAMED = 50
 _ENTRY = re.compile(rb"(\d{6}) (\w+) 0\t([^\0]+)\0(?:  [^\n]*\n){4}  size: (\d+)[^\n]*\n")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Entry:
     name: str
     mode: bytes

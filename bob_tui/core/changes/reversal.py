@@ -11,12 +11,13 @@ from bob_tui.core.changes.content import Content, Unreadable
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.versions import compare, merge_contents, read_in_place, write_content
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.storage.records import Step, TrackedFile
 from bob_tui.core.wording import cause_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Write:
     summary: ChangedFile
     now: Content | None

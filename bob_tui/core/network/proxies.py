@@ -4,15 +4,17 @@ import ipaddress
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
+
+from bob_tui.core.frozen import frozen
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _ENTRY_WITH_PORT = re.compile(r"(\[.*\]|[^:]*):([0-9]{1,5})")
 
 
-@dataclass(frozen=True)
+@frozen
 class Proxy:
     url: str = field(repr=False)
     source: str  # the setting or variable to correct

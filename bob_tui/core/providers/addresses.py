@@ -1,9 +1,9 @@
 """From the URL that a portal shows to where requests go, and how the key travels."""
 
 import re
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.model import ApiType, Profile
 
 FOUNDRY_SCOPE = "https://ai.azure.com/.default"
@@ -34,7 +34,7 @@ _REASONING_MODEL = re.compile(r"o\d|gpt-[5-9]", re.IGNORECASE)
 _FIRST_RESPONSES_VERSION = "2025-03"
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     base: str
     operation: str

@@ -1,48 +1,48 @@
 """What the loop needs from a model API, whichever protocol it speaks."""
 
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import Message, ToolCall
 from bob_tui.core.state import Usage
 
 StopReason = Literal["finished", "length", "filtered"]
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolSpec:
     name: str
     description: str
     parameters: dict[str, Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelRequest:
     system_prompt: str
     messages: Sequence[Message]
     tools: Sequence[ToolSpec]
 
 
-@dataclass(frozen=True)
+@frozen
 class Piece:
     kind: Literal["answer", "reasoning"]
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Discard:
     """The pieces so far do not count."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Retry:
     attempt: int
     seconds: float
     reason: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Waiting:
     """What holds the answer up, and for how long if that is known. Empty once it flows."""
 
@@ -50,7 +50,7 @@ class Waiting:
     seconds: float = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Completion:
     stop: StopReason
     calls: tuple[ToolCall, ...] = ()

@@ -4,10 +4,10 @@ import asyncio
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.providers.connection import Connection
 from bob_tui.core.providers.faults import Fault
 from bob_tui.core.settings.model import ApiType
@@ -23,7 +23,7 @@ _LISTED_WINDOWS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     window: int
     server: str = ""

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from math import inf
 from typing import Any, Literal
 
 from bob_tui.core.errors import ProviderError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.network.waits import retry_after_seconds
 from bob_tui.core.wording import duration
 
@@ -71,7 +71,7 @@ class Fault(ProviderError):
         self.complaint = complaint or Complaint(0, "", "", {})
 
 
-@dataclass(frozen=True)
+@frozen
 class Complaint:
     status: int
     """200 for an error inside a stream, unless that names a status itself."""

@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import AssistantMessage, Message, ToolResult, repair
 from bob_tui.core.providers.quirks import Quirks
 
@@ -13,7 +14,7 @@ _MISTRALS_ID = re.compile(r"[A-Za-z0-9]{9}")
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Start:
     """A history up to one of its answers. Nothing that follows can change how it is handed over."""
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.providers.addresses import Address
 from bob_tui.core.settings.model import Profile
 from bob_tui.core.state import Usage
@@ -17,7 +17,7 @@ _LISTED_FAMILIES = re.compile(r"gpt|o\d|claude|gem|grok|deepseek|stral|glm|kimi|
 Pricing = Callable[[Usage], float]
 
 
-@dataclass(frozen=True)
+@frozen
 class Listing:
     window: int | None = None
     pricing: Pricing | None = None

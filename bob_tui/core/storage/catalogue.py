@@ -9,11 +9,12 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.overviews import SessionRow
 from bob_tui.core.redaction import redact
 from bob_tui.core.storage import lock
@@ -34,7 +35,7 @@ SessionStatus = Literal["active", "completed", "paused"]
 TITLE_CHARS = 80
 
 
-@dataclass(frozen=True)
+@frozen
 class _Found:
     folder: Path
     info: SessionInfo

@@ -7,11 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar, cast
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import Message
 from bob_tui.core.redaction import redact
 from bob_tui.core.settings.folders import make_private
@@ -33,7 +33,7 @@ _PUT_ENTRY = "REPLACE INTO entries VALUES (?, ?, ?)"
 _BATCH_END = ("", ())
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedSession:
     info: SessionInfo
     messages: tuple[Message, ...] = ()

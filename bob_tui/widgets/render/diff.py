@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, pairwise, zip_longest
 
 from rich.style import Style
 from rich.text import Text
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.lines import split_lines, without_ending
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.state import FileChange, Hunk, Span
@@ -29,7 +29,7 @@ Notes = Mapping[int, Sequence[Block]]
 """What to draw under lines of the new text, which count from 1."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Look:
     sign: Text
     line: Style

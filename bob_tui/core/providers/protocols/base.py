@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import Message, ToolCall
 from bob_tui.core.providers.base import Completion, Piece
 from bob_tui.core.providers.quirks import Quirks
@@ -18,7 +19,7 @@ CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 _MOST_TOKENS = 10**10
 
 
-@dataclass(frozen=True)
+@frozen
 class Manner:
     """How to word a request, whatever its content."""
 
