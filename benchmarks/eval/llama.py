@@ -22,7 +22,7 @@ def serve(cache: Path) -> Iterator[str]:
         port = probe.getsockname()[1]
     command = [
         *(llama_server(cache), "-m", cache / "smollm3.gguf", "--port", port, "--offline"),
-        *("-c", WINDOW, "-np", 1, "--top-k", 1, "--reasoning", "off"),
+        *("-c", WINDOW, "-np", 1, "--top-k", 1, "--reasoning", "off", "--flash-attn", "off"),
         *("--chat-template-file", TEMPLATE),
     ]
     with (

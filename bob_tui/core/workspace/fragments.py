@@ -44,6 +44,8 @@ def _patches(
         if isinstance(node, ast.Import | ast.ImportFrom) and isinstance(scope, ast.Module):
             row = _end_of_imports(scope)
             yield row, row, _text_of(node, source, 0)
+        elif isinstance(node, ast.Assign) and len(same := _assignments(scope, node)) == 1:
+            yield *_rows(same[0]), _text_of(node, source, same[0].col_offset)
         elif not isinstance(node, Definition) or _is_elided(node):
             raise NoFit
         elif isinstance(scope, ast.Module) and _is_method(node):
@@ -57,6 +59,11 @@ def _patches(
             yield row, row, gap + _text_of(node, source, last.col_offset)
         else:
             raise NoFit
+
+
+def _assignments(scope: ast.Module | ast.ClassDef, like: ast.Assign) -> list[ast.Assign]:
+    target = ast.dump(like.targets[0])
+    return [n for n in scope.body if isinstance(n, ast.Assign) and ast.dump(n.targets[0]) == target]
 
 
 def _owner(module: ast.Module, method: str) -> ast.ClassDef:

@@ -29,6 +29,7 @@ CLEAR = "    def clear(self):\n        self.items = []\n"
         ("@property\ndef size(self):\n    return 1\n", "return 0", "return 1"),
         (CLEAR, "return 0\n", f"return 0\n\n{CLEAR}"),
         (f"class Queue:\n    ...\n{CLEAR}", "return 0\n", f"return 0\n\n{CLEAR}"),
+        ("LIMIT = 4\n", "3  # a comment", "4"),
         ("import os\nLIMIT = 3\n", '"""\n', '"""\nimport os\n'),
         (
             "def a():\n    return 1\ndef b():\n    return 2\n",

@@ -4,6 +4,7 @@ Such a model writes a whole file far better as a code block than as JSON in a ca
 """
 
 import asyncio
+import re
 
 from bob_tui.core.agent.calls import CallRunner
 from bob_tui.core.agent.coaching.blocks import blocks_in
@@ -29,6 +30,7 @@ _MOST_BYTES_A_CHARACTER = 4
 
 _CLOSING = "[Say in one sentence what must change. Then give {}.]"
 _SAVING = "[BOB took the files from your answer.]"
+_SAVED = re.compile(r"(?:Created|Edited) .*")  # with no note below it
 _GO_ON = 'If the request is now done, answer only "Done." If not, do what is left.'
 _NUDGE = (
     "[No file has changed. Say which line must change and how. Then give the file's path, and "
@@ -98,9 +100,10 @@ class Coach:
             # The results have no call in the history, so a request leaves them out, and after a
             # crash it would end with the model's own message.
             self._tell(_SAVING)
-        report = "\n".join([await self._take(step, runner) for step in steps])
-        is_all_saved = steps and not (answer.calls or any(step.remark for step in steps))
-        return f"{report}\n{_GO_ON}" if is_all_saved else report
+        reports = [await self._take(step, runner) for step in steps]
+        if reports and not answer.calls and all(map(_SAVED.fullmatch, reports)):
+            reports.append(_GO_ON)
+        return "\n".join(reports)
 
     def nudge(self) -> str:
         """What to tell a model that spoke of a change and made none."""

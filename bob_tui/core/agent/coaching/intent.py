@@ -12,7 +12,7 @@ _ASKS = re.compile(
     re.IGNORECASE,
 )
 _THEN_ORDERS = re.compile(
-    r"(?:[.?!,;\n]|\band|\bthen|\bplease|\b(?:can|could|would) you)\s*(?:fix|add|change|make|update"
+    r"(?:[.?!,;\n]|\band|\bthen|\bplease|\b(?:can|could|would) you) *(?:fix|add|change|make|update"
     r"|remove|rename|create|write|correct|implement|repair|replace|set|get)\b"
     r"|\b(?:it|they|that) (?:should|must)\b",
     re.IGNORECASE,

@@ -103,7 +103,7 @@ class Saver:
         if path.endswith(".py") and ends_early and old_lines[-1] == old_lines[-1].lstrip():
             with suppress(NoFit):  # it has only imports and definitions, and forgot the script
                 return _fitted_whole(old, new)
-        if names and (old_names - names - asked_about or is_short):
+        if (names and old_names - names - asked_about) or (is_short and path.endswith(".py")):
             return _fitted_whole(old, new)
         if is_short or _is_elided(old, new) or new.count("```") < old.count("```"):
             raise NoFit

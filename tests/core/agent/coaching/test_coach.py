@@ -124,7 +124,16 @@ async def test_a_rejected_block_is_not_written_and_earns_no_nudge(bob, model, pr
     model.script(says(block("shop/pricing.py", FIXED)), says("I will leave it."))
     assert (await bob.turn("reject", text=REQUEST)).ending == "completed"
     assert pricing.read_text() == PRICING
-    assert "rejected" in model.sent("user")[-1]
+    assert "rejected" in model.sent("user")[-1] and "Done" not in model.sent("user")[-1]
+
+
+async def test_a_chat_with_saved_blocks_can_be_resumed_and_summarised(bob, model):
+    model.script(says(block("shop/pricing.py", FIXED)), says("Done."), says("- The sign is fixed."))
+    await bob.turn("once", text=REQUEST)
+    await bob.start(resume="latest")
+    bob.send(commands.Compact(""))
+    await bob.finish()
+    assert "The sign is fixed" in await first_request(bob, model, "What is left?")
 
 
 async def test_a_block_is_saved_before_the_calls_that_follow_it(bob, model):
