@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import ChainMap
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -94,7 +95,7 @@ class Lead:
         if self._coach:
             self._coach.begin_turn()
         before_step = partial(self._before_step, line.watchdog)
-        hooks = Hooks(before_step, self._reason_to_go_on, self._save_blocks)
+        hooks = Hooks(before_step, self._reason_to_go_on, self._save_blocks, self._is_runaway)
         return Agent(self._conversation, self.context, line, parent.road, limits, hooks)
 
     async def compact(self, keep: str) -> None:
@@ -158,6 +159,9 @@ class Lead:
     async def _save_blocks(self, runner: CallRunner) -> str:
         coach = await self._coach_if_due()
         return await coach.save_blocks(runner) if coach else ""
+
+    def _is_runaway(self, pieces: Sequence[str]) -> bool:
+        return self._coach is not None and self._is_coached() and self._coach.is_runaway(pieces)
 
     async def _reason_to_go_on(self) -> str:
         coach = await self._coach_if_due()

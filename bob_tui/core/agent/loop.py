@@ -1,6 +1,6 @@
 """The agent loop: ask the model, run its calls, repeat. One instance runs one turn."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -42,6 +42,8 @@ class Hooks:
     """Asked when the model stops. The model is told any answer, and goes on."""
     save_blocks: Callable[[CallRunner], Awaitable[str]] = _nothing_saved
     """May make calls of an answer's code blocks. The model is told any answer, and goes on."""
+    is_runaway: Callable[[Sequence[str]], bool] = lambda _: False
+    """Asked of an answer's pieces as they come."""
 
 
 class Context(Protocol):
@@ -123,7 +125,7 @@ class Agent:
     async def _ask(self, request: ModelRequest) -> Completion:
         await self._conversation.saved()  # a crash may lose only the answer that streams
         pieces: dict[str, list[str]] = {"answer": [], "reasoning": []}
-        end = None
+        end, is_runaway = None, False
         try:
             async with aclosing(self._line.stream(request)) as stream:
                 async for item in stream:
@@ -132,6 +134,9 @@ class Agent:
                         if item.text and (pieces[item.kind] or not item.text.isspace()):
                             pieces[item.kind].append(item.text)
                             self._conversation.stream(item.kind, item.text)
+                        if is_runaway := self._hooks.is_runaway(pieces["answer"]):
+                            end = Completion("finished")
+                            break
                     elif isinstance(item, Discard):
                         pieces = {kind: [] for kind in pieces}
                         self._conversation.discard_stream()
@@ -143,6 +148,8 @@ class Agent:
             self._keep(*(well_formed("".join(part)) for part in pieces.values()), end=end)
         if end is None:
             raise ProviderError("The answer ended early; try again.")
+        if is_runaway:
+            self._conversation.notify("warning", "The model repeated itself, so BOB cut it short.")
         if end.usage:
             self._context.note_count(request, end.usage)
         if not (pieces["answer"] or end.calls) and end.stop == "finished":

@@ -1,7 +1,7 @@
-"""Finds the code blocks in an answer, and the file that each is headed with."""
+"""Finds the code blocks in an answer, the file that each is headed with, and a runaway end."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _FENCE = re.compile(r"( {0,8})(`{3,})\s*([^`]*)")
@@ -10,6 +10,7 @@ _HEADING = re.compile(
     r"(?P<path>[\w./@+-]*\w)[*`:]*"
 )
 _FILE_NAME = re.compile(r"[^.]/|\.[A-Za-z]\w*$|\wfile$")
+_CIRCLE_CHARS = 1200
 _NOT_CONTENT = ("diff", "patch", "console")
 
 
@@ -35,6 +36,14 @@ def blocks_in(answer: str) -> Iterator[Block]:
             if text := "\n".join(body).strip("\n"):
                 yield Block(path, f"{text}\n")
         before = ""
+
+
+def goes_in_circles(pieces: Sequence[str]) -> bool:
+    """Whether an answer ends in one passage over and over. Inside a block, that may be meant."""
+    tail = "".join(pieces[-_CIRCLE_CHARS:])[-_CIRCLE_CHARS:]
+    again = tail.find(tail[: _CIRCLE_CHARS * 2 // 3], 1)
+    is_periodic = len(tail) == _CIRCLE_CHARS and again > 0 and tail.startswith(tail[again:])
+    return is_periodic and "".join(pieces).count("```") % 2 == 0
 
 
 def _until_closed(lines: Iterator[str], fence: str) -> list[str]:

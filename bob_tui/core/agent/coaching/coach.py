@@ -5,10 +5,16 @@ Such a model writes a whole file far better as a code block than as JSON in a ca
 
 import asyncio
 import re
+from collections.abc import Sequence
 
 from bob_tui.core.agent.calls import CallRunner
-from bob_tui.core.agent.coaching.blocks import blocks_in
-from bob_tui.core.agent.coaching.intent import names_tool, speaks_of_a_change, wants_change
+from bob_tui.core.agent.coaching.blocks import blocks_in, goes_in_circles
+from bob_tui.core.agent.coaching.intent import (
+    is_question,
+    names_tool,
+    speaks_of_a_change,
+    wants_change,
+)
 from bob_tui.core.agent.coaching.saving import Saver, Step
 from bob_tui.core.agent.context.gauge import as_sent
 from bob_tui.core.agent.conversation import Conversation
@@ -25,10 +31,11 @@ _MOST_ROOM = 6000
 _LISTED_FILES = 40
 _REPEATED_CHARS = 600
 _REQUEST_CHARS = 8000
-_SHORT_FILE_CHARS = 1200
+_SHORT_FILE_CHARS = 3000  # it does better on a whole file, but that takes long to write
 _MOST_BYTES_A_CHARACTER = 4
 
 _CLOSING = "[Say in one sentence what must change. Then give {}.]"
+_IN_WORDS = "[You have read the files above. If they are enough, answer in words, with no call.]"
 _SAVING = "[BOB took the files from your answer.]"
 _SAVED = re.compile(r"(?:Created|Edited) .*")  # with no note below it
 _GO_ON = 'If the request is now done, answer only "Done." If not, do what is left.'
@@ -69,9 +76,9 @@ class Coach:
         listing = f"Files in the project: {listed(paths, _LISTED_FILES)}"
         parts = [listing] if paths and listing not in seen else []
         parts += [await self._attached(f, room) for f in self._shown if f.text.strip() not in seen]
-        closing = self._closing() if self.wants_blocks and self._shown else ""
-        if parts or closing:  # it goes by what it has read last
-            self._tell(*parts, request * (len(request) <= _REPEATED_CHARS), closing)
+        closing = self._closing() if self._shown else ""
+        if parts or (closing and self.wants_blocks):  # it goes by what it has read last
+            self._tell(*parts, self._reminder(), closing)
 
     async def _attached(self, file: Likely, room: int) -> str:
         mention = Mention(file.path, file.first, file.last)
@@ -81,6 +88,8 @@ class Coach:
         return f"{title}:\n{fenced(content)}{mark}{instructions}" * (outcome.status == "success")
 
     def _closing(self) -> str:
+        if not self.wants_blocks:
+            return _IN_WORDS * is_question(self._request())
         best = self._shown[0]
         if best.path.endswith(".py") and (best.last or len(best.text) > _SHORT_FILE_CHARS):
             return _CLOSING.format("the file's path and only the changed functions, each one whole")
@@ -105,6 +114,9 @@ class Coach:
             reports.append(_GO_ON)
         return "\n".join(reports)
 
+    def is_runaway(self, pieces: Sequence[str]) -> bool:
+        return goes_in_circles(pieces)
+
     def nudge(self) -> str:
         """What to tell a model that spoke of a change and made none."""
         answer, road = self._last, self._road
@@ -115,7 +127,7 @@ class Coach:
             return ""
         self._has_nudged = True
         self._conversation.notify("info", "No file has changed yet, so BOB asks again.")
-        return _NUDGE
+        return f"{self._reminder()}\n\n{_NUDGE}".lstrip()
 
     def _steps(self, answer: str, seen: str) -> list[Step]:
         saver = Saver(self._road.workspace, self._request(), seen, self._shown)
@@ -135,6 +147,9 @@ class Coach:
 
     def _request(self) -> str:
         return "\n".join(self._conversation.newest_requests().values())[:_REQUEST_CHARS]
+
+    def _reminder(self) -> str:
+        return request if len(request := self._request()) <= _REPEATED_CHARS else ""
 
     def _seen(self, *, but_last: bool = False) -> str:
         return "\n".join(m.text for m in as_sent(self._conversation)[: -but_last or None])

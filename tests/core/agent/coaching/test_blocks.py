@@ -49,6 +49,7 @@ def test_a_block_may_hold_another():
         ("Run the tests.", True),
         ("Call edit_file on a.py.", True),
         ("Run the tests and fix what fails.", False),
+        ("Hi, the cache is broken.", False),
         ("hello.py crashes.", False),
         ("Why does it crash? Please fix it.", False),
         ("Can you fix the cache?", False),

@@ -178,7 +178,7 @@ async def test_words_without_a_change_are_nudged_once_a_turn(bob, model):
     for _ in range(2):
         model.script(says("I will change the sign."), says("I will change the sign."))
         assert (await bob.turn(text=REQUEST)).ending == "completed"
-        assert model.sent("user")[-1].startswith("[No file has changed")
+        assert model.sent("user")[-1].startswith(f"{REQUEST}\n\n[No file has changed")
     assert len(model.requests) == 4
 
 
@@ -207,6 +207,15 @@ async def test_a_function_that_was_not_shown_is_not_replaced(bob, model, workspa
     model.script(says(block("long.py", "def f7(x):\n    return 0\n")), says("Done."))
     await bob.turn(text="Make shrink subtract.")
     assert (workspace / "long.py").read_text() == whole
+
+
+async def test_an_answer_that_goes_in_circles_is_cut_and_its_blocks_count(bob, model, workspace):
+    rows = "0, 0, 0\n" * 400
+    answer = says(block("zeros.csv", rows), "That is all there is to it. " * 100, model.hold())
+    model.script(answer, says("Done."))
+    assert (await bob.turn("once", text="Add a table of zeros.")).ending == "completed"
+    assert (workspace / "zeros.csv").read_text() == rows
+    assert "The model repeated itself, so BOB cut it short." in await bob.notices()
 
 
 async def test_blocks_count_as_rounds(bob, model):
