@@ -6,7 +6,8 @@ import importlib
 import os
 import socket
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,8 +31,16 @@ if TYPE_CHECKING:
 
 def attach(options: SessionOptions, flags: list[str]) -> int | None:
     """The exit code, or None if the session to resume is in no instance."""
-    reached = reach(options, flags, lambda: importlib.import_module("bob_tui.cli.on_screen"))
-    return _show(*reached, options) if reached else None
+    with ExitStack() as cleanup:
+
+        @cache
+        def open_draft() -> EarlyDraft:
+            early = cleanup.enter_context(closing(EarlyDraft()))
+            importlib.import_module("bob_tui.cli.on_screen")
+            return early
+
+        reached = reach(options, flags, open_draft)
+        return _show(*reached, options, open_draft()) if reached else None
 
 
 def reach(
@@ -45,6 +54,7 @@ def reach(
             return None
         if stale := registry.read_card(name):
             notice = f"This is a new instance. {stale.obituary}"
+            console.say(notice)
         background.start(options, flags, meanwhile)
         if not (reached := calling.attach(name)):
             raise BobError(f'Instance "{name}" ended as soon as it had started; try again.')
@@ -58,7 +68,6 @@ def reach(
         )
     if Path(card.workspace) != options.workspace:
         notice = f'Instance "{name}" works in {home_relative(Path(card.workspace))}, not here.'
-    if notice:
         console.say(notice)
     return card, link, notice
 
@@ -77,12 +86,13 @@ def _holder(options: SessionOptions) -> str:
     return names.get(wanted, "")
 
 
-def _show(card: Card, link: socket.socket, notice: str, options: SessionOptions) -> int:
-    with closing(EarlyDraft()) as early:
-        from bob_tui.cli import on_screen
-        from bob_tui.screens.flows.setup import WantsEmbedded
+def _show(
+    card: Card, link: socket.socket, notice: str, options: SessionOptions, early: EarlyDraft
+) -> int:
+    from bob_tui.cli import on_screen
+    from bob_tui.screens.flows.setup import WantsEmbedded
 
-        app = asyncio.run(_follow(card, link, notice, "", options.model, options.mode, early))
+    app = asyncio.run(_follow(card, link, notice, "", options.model, options.mode, early))
     while isinstance(app.return_value, WantsEmbedded):
         profile = on_screen.embedded_profile()
         if not (reached := calling.attach(card.name)):

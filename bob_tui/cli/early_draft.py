@@ -11,12 +11,13 @@ import threading
 import unicodedata
 from contextlib import suppress
 
-from bob_tui.cli.terminal import is_in_foreground, terminal_encoding
+from bob_tui.cli.terminal import await_foreground, is_in_foreground, terminal_encoding
 
 PLACEHOLDER = "Starting. You can type already."
 SECOND_SCREEN = "\x1b[?1049h"
 
-_ENTER = SECOND_SCREEN + "\x1b[2J\x1b[?25;7l\x1b[?2004h\x1b[1;2H\x1b[1;7m BOB \x1b[m"
+_ENTER = SECOND_SCREEN + "\x1b[?25;7l\x1b[?2004h"
+_AFRESH = "\x1b[2J\x1b[1;2H\x1b[1;7m BOB \x1b[m"
 _LEAVE = "\x1b[?2004l\x1b[?7h\x1b[?1049l\x1b[?25h"
 _PIECES = re.compile(
     r"(?s)\x1b\[200~(.*?)(?:\x1b\[201~|\Z)"
@@ -24,16 +25,20 @@ _PIECES = re.compile(
     r"|([^\x00-\x1f\x7f]+)|(.)"
 )
 _KEPT_BYTES = 4096
+_PAUSE_SECONDS = 0.05
+_ESCAPE_ALONE = b"\x1b[27u"
 
 
 class EarlyDraft:
     """It starts a thread, so make it after any fork."""
 
     def __init__(self) -> None:
+        await_foreground()
         self.modes = termios.tcgetattr(0)
         """The terminal's, from before."""
         self.typed = b""
         self.has_text = False
+        self._size = (0, 0)
         self._encoding = terminal_encoding()
         self._has_terminal = is_in_foreground()
         if not self._has_terminal:
@@ -46,6 +51,7 @@ class EarlyDraft:
         # Ctrl+C still signals, as a start that hangs must end. The other two are the app's.
         raw[6][termios.VSUSP] = raw[6][termios.VQUIT] = os.fpathconf(0, "PC_VDISABLE")
         raw[6][termios.VMIN] = 1
+        raw[3] |= termios.NOFLSH  # or Ctrl+C would take away the keys that a read waits for
         try:
             termios.tcsetattr(0, termios.TCSANOW, raw)
             self._write(_ENTER + self.show(b""))
@@ -75,24 +81,36 @@ class EarlyDraft:
         """What draws the box with these keys added, where the app will draw it."""
         self.typed += keys
         width, height = os.get_terminal_size(0)
-        if width < len(PLACEHOLDER) + 8 or height < 6:
-            return ""
+        start, self._size = _AFRESH * ((width, height) != self._size), (width, height)
+        if not (keys or start) or width < len(PLACEHOLDER) + 8 or height < 6:
+            return start
         text = _as_typed(self.typed[-_KEPT_BYTES:].decode(self._encoding, "ignore"), width - 8)
         self.has_text = bool(text)
         line = f"{text}\x1b[7m \x1b[m" if text else f"\x1b[2m{PLACEHOLDER}\x1b[m"
         a, b, c, d, rule, side, sign = "╭╮╰╯─│›" if self._encoding == "utf-8" else "++++-|>"
         return (
-            f"\x1b[{height - 3}H{a}{rule * (width - 2)}{b}"
+            f"{start}\x1b[{height - 3}H{a}{rule * (width - 2)}{b}"
             f"\x1b[{height - 2}H{side} {sign} {line}\x1b[K\x1b[{width}G{side}"
             f"\x1b[{height - 1}H{c}{rule * (width - 2)}{d}"
         )
 
     def _echo(self) -> None:
+        waited = [0, self._stop]
         with suppress(OSError):  # the terminal has gone, which the app will find too
-            while self._stop not in select.select([0, self._stop], [], [])[0]:
-                if not (keys := os.read(0, 1 << 16)):
+            while self._stop not in (ready := select.select(waited, [], [], _PAUSE_SECONDS)[0]):
+                keys = os.read(0, 1 << 16) if ready else b""
+                if ready and not keys:
                     return
+                if not ready:
+                    self._end_escape()
                 self._write(self.show(keys))
+        self._end_escape()
+
+    def _end_escape(self) -> None:
+        """The replay has no pauses, so Escape and F would become Alt+F: auto-approve."""
+        is_pasting = self.typed.rfind(b"\x1b[200~") > self.typed.rfind(b"\x1b[201~")
+        if self.typed.endswith(b"\x1b") and not is_pasting:
+            self.typed = self.typed[:-1] + _ESCAPE_ALONE
 
     def _write(self, text: str) -> None:
         os.write(2, text.encode(self._encoding, "replace"))

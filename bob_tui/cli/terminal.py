@@ -4,6 +4,7 @@ import codecs
 import locale
 import os
 import sys
+from contextlib import suppress
 
 
 def has_terminal() -> bool:
@@ -12,6 +13,14 @@ def has_terminal() -> bool:
 
 def has_screen() -> bool:
     return has_terminal() and os.environ.get("TERM", "").lower() not in ("dumb", "unknown")
+
+
+def await_foreground() -> None:
+    """A job that was started with & stops here until fg, before it has touched anything."""
+    import termios  # which Windows lacks
+
+    with suppress(termios.error):
+        termios.tcdrain(0)
 
 
 def is_in_foreground() -> bool:

@@ -8,12 +8,14 @@ import threading
 from contextlib import suppress
 
 from bob_tui.cli import waiting
+from bob_tui.cli.terminal import await_foreground
 
 
 class Waiter:
     """Making one forks, so no thread may have started. Only the child returns."""
 
     def __init__(self) -> None:
+        await_foreground()
         self._pid = os.getpid()
         self._is_dismissed = False
         self._lifeline, held = os.pipe()

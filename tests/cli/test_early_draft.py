@@ -9,7 +9,7 @@ import pytest
 
 from bob_tui.cli.early_draft import PLACEHOLDER
 from tests.support.model import says
-from tests.support.terminal import BACKSPACE, ENTER, ctrl, is_cooked, left_changed, paste
+from tests.support.terminal import BACKSPACE, ENTER, ESCAPE, ctrl, is_cooked, left_changed, paste
 
 # Textual's import waits until the test opens a named pipe.
 SLOW_DISK = """
@@ -39,7 +39,9 @@ def loading(chat, monkeypatch, tmp_path):
     return loading
 
 
-@pytest.mark.parametrize("arguments", [(), ("chat", "--trust"), ("--mode", "ask")])
+@pytest.mark.parametrize(
+    "arguments", [(), ("chat", "--trust"), ("--mode", "ask"), ("--instance-id", "new")]
+)
 def test_keys_show_at_once_and_all_reach_the_app(loading, model, arguments):
     model.script(says("Fine."))
     terminal = loading(*arguments)
@@ -62,6 +64,20 @@ def test_keys_that_need_the_session_wait_for_it(loading, workspace, keys, shown)
     terminal.press(keys)
     terminal.go_on()
     terminal.see(shown)
+
+
+def test_escape_and_a_later_f_are_not_alt_f(loading):
+    terminal = loading()
+    terminal.press("x")
+    terminal.see("› x")
+    terminal.press(ctrl("u"), ESCAPE)
+    terminal.see(PLACEHOLDER)
+    terminal.resize(80, 24)  # it is noticed only in a pause
+    terminal.until(lambda: terminal.screen.display[20].endswith("╮"))
+    assert terminal.text.count("╭") == 1
+    terminal.press("fix")
+    terminal.go_on()
+    terminal.see("· Local", "› fix")
 
 
 def test_the_draft_never_leaves_its_place_as_the_app_takes_over(loading):
@@ -88,6 +104,7 @@ def test_the_draft_never_leaves_its_place_as_the_app_takes_over(loading):
 def test_any_end_gives_the_terminal_back(loading, how):
     terminal = loading()
     if how == "Ctrl+C":
+        terminal.press("abc")
         terminal.press(ctrl("c"))
     elif how == "SIGTERM":
         terminal.process.terminate()

@@ -90,6 +90,17 @@ def test_a_crash_gives_a_sentence_and_a_log(chat, monkeypatch, home, fault):
     assert not re.search("Traceback|sk-hidden", terminal.output.decode()) and "sk-hidden" not in log
 
 
+def test_a_start_in_the_background_waits_for_fg(shell):
+    shell.press("set -b; ", shlex.join(BOB), " &", ENTER)
+    shell.see("Stopped")
+    shell.press("fg", ENTER)
+    shell.see("· Local")
+    shell.press("mine")
+    shell.see("› mine")
+    shell.press(ctrl("q"))
+    shell.until(lambda: left_changed(shell) == [] and is_cooked(shell))
+
+
 def test_ctrl_z_suspends_and_fg_brings_the_draft_back_even_after_bg(shell):
     shell.press(shlex.join(["sh", "-c", f"{shlex.join(BOB)}; echo ended $?"]), ENTER)
     shell.see("· Local", "shop")
