@@ -33,6 +33,7 @@ else
 endif
 
 bench: .venv/.dev
+	$(BIN)/python -m benchmarks.start
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.large_review
 	$(BIN)/python -m benchmarks.many_findings
