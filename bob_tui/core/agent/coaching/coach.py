@@ -93,9 +93,11 @@ class Coach:
         best = self._shown[0]
         if best.path.endswith(".py") and (best.last or len(best.text) > _SHORT_FILE_CHARS):
             return _CLOSING.format("the file's path and only the changed functions, each one whole")
-        return _CLOSING.format(
-            "the path and the changed part" if best.last else "the whole changed file"
-        )
+        if best.last:
+            return _CLOSING.format("the path and the changed part")
+        if len(self._shown) > 1:  # asked for one file, it would merge them
+            return _CLOSING.format("each changed file whole, under its own path")
+        return _CLOSING.format("the whole changed file")
 
     async def save_blocks(self, runner: CallRunner) -> str:
         """Act on the blocks of the newest answer. Return what the model must be told."""
