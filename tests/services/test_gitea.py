@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import subprocess
 from contextlib import suppress
 
@@ -66,7 +67,8 @@ class Gitea:
 
     def new_token(self, user, scopes):
         named = f"--username {user} --token-name {scopes} --scopes {scopes}"
-        return self._run(f"admin user generate-access-token {named} --raw").split()[-1]
+        output = self._run(f"admin user generate-access-token {named} --raw")
+        return re.search(r"(?m)^[0-9a-f]{40}$", output)[0]  # lines of its log may follow
 
     def api(self, path, body=None, method="POST"):
         method = "GET" if body is None else method

@@ -57,11 +57,43 @@ def is_cooked(terminal):
     return local_modes & wanted == wanted and bool(input_modes & termios.ICRNL)
 
 
+class Screen(pyte.Screen):
+    """What pyte lacks for a scroll region as tmux passes it on: CSI S and T, and moves outside."""
+
+    def cursor_up(self, count=None):
+        top = self.margins.top if self.margins and self.cursor.y >= self.margins.top else 0
+        self.cursor.y = max(self.cursor.y - (count or 1), top)
+
+    def cursor_down(self, count=None):
+        is_held = self.margins and self.cursor.y <= self.margins.bottom
+        bottom = self.margins.bottom if is_held else self.lines - 1
+        self.cursor.y = min(self.cursor.y + (count or 1), bottom)
+
+    def pan_up(self, lines=1, **_):
+        self._at_top(self.delete_lines, lines)
+
+    def pan_down(self, lines=1, **_):
+        self._at_top(self.insert_lines, lines)
+
+    def _at_top(self, edit, lines):
+        place = self.cursor.x, self.cursor.y
+        self.cursor.y = self.margins.top if self.margins else 0
+        for y in range(self.lines):  # pyte moves only the rows that it has written to
+            self.buffer[y]
+        edit(lines)
+        self.cursor.x, self.cursor.y = place
+
+
+class Stream(pyte.ByteStream):
+    csi = {**pyte.ByteStream.csi, "S": "pan_up", "T": "pan_down"}
+    events = frozenset({*pyte.ByteStream.events, "pan_up", "pan_down"})
+
+
 class Terminal:
     def __init__(self, folder, *arguments, size=(80, 24), env=None, term="xterm-256color"):
-        self.screen = pyte.Screen(*size)
+        self.screen = Screen(*size)
         self.output = bytearray()
-        self._stream = pyte.ByteStream(self.screen)
+        self._stream = Stream(self.screen)
         self.fd, tty = os.openpty()
         self.resize(*size)
         self.process = subprocess.Popen(
