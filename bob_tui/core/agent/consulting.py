@@ -78,7 +78,7 @@ class Consulting:
         conversation = Conversation(SessionStore(None), lambda _: None, blank, sub_agent=1)
         rules = f"{reviewer.prompt}\n\n{question.rules}"
         context = WholeContext(
-            conversation, Frame(window, lambda: rules, str, partial(tool_specs, road.offered))
+            conversation, Frame(window, lambda: rules, str, partial(tool_specs, road))
         )
 
         def report(item: Waiting | Retry | Completion) -> None:

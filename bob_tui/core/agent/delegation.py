@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from bob_tui.core.agent.roster import Roster
 from bob_tui.core.agent.sub_agent import SubAgentRun
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import BobError, Stalled, ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import AssistantMessage
 from bob_tui.core.library.nested import Briefing
 from bob_tui.core.limits import tool_result_chars
@@ -37,7 +38,7 @@ Offer = Callable[[], Sequence[Tool[Any]]]
 _TASK_CHARS = 120
 
 
-@dataclass(frozen=True)
+@frozen
 class Parent:
     road: Road
     budget: Budget
@@ -48,12 +49,13 @@ class Parent:
     run: SubAgentRun | None = None
 
 
-def tool_specs(tools: Offer) -> list[ToolSpec]:
-    return [ToolSpec(tool.name, tool.description, tool.parameters) for tool in tools()]
+def tool_specs(road: Road, tools: Offer | None = None) -> list[ToolSpec]:
+    offered = (tools or road.offered)()
+    return [ToolSpec(tool.name, tool.description, tool.parameters) for tool in offered]
 
 
-def memory_for(road: Road, tools: Offer) -> str:
-    offered = {tool.name for tool in tools()}
+def memory_for(road: Road, tools: Offer | None = None) -> str:
+    offered = {tool.name for tool in (tools or road.offered)()}
     return road.memory.prompt(road.caller.window(), offered.__contains__)
 
 
@@ -180,8 +182,8 @@ class Delegation:
         frame = Frame(
             window,
             partial(sub_agent_prompt, road.workspace.root, can_write=can_write),
-            lambda: memory_for(road, road.offered) if can_write else "",
-            partial(tool_specs, road.offered),
+            lambda: memory_for(road) if can_write else "",
+            partial(tool_specs, road),
             partial(library_for, road),
         )
         context = ContextKeeper(run.conversation, frame, lambda: model.settings.context_window)

@@ -4,7 +4,6 @@ import asyncio
 import importlib
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import AsyncExitStack, aclosing
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -14,6 +13,7 @@ from bob_tui.core.agent.session import Session
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import STILL_WORKING, BobError, UsageError
 from bob_tui.core.events import Event
+from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.mcp.on_demand import PoolOnDemand
 from bob_tui.core.redaction import redact
 from bob_tui.core.search_queries import SearchChat
@@ -28,7 +28,7 @@ QUEUE_WOULD_GO = "Messages are still queued. Send them with Enter, or remove the
 COMMAND_WOULD_END = "A command still runs in the background. Stop it under /terminals first."
 
 
-@dataclass(frozen=True)
+@frozen
 class Opened:
     session: Session
     model: ModelLink

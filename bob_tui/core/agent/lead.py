@@ -61,7 +61,7 @@ class Lead:
             lambda: model.window,
             self._rules,
             partial(memory_for, road, self._tools),
-            partial(tool_specs, self._tools),
+            partial(tool_specs, road, self._tools),
             partial(library_for, road),
         )
         self.context = ContextKeeper(

@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import dataclass
 
 from bob_tui.core.errors import UsageError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.providers.base import Completion, Item, ModelRequest, Provider, Retry, Waiting
 from bob_tui.core.state import Usage
 from bob_tui.core.watchdog import Watchdog
@@ -42,7 +42,7 @@ class Budget:
         return f"Stopped at ${self._cost:.4f}, past --max-cost." * (self._cost >= self._most)
 
 
-@dataclass(frozen=True)
+@frozen
 class Line:
     connect: Callable[[], Awaitable[Provider]]
     """Asked at each request, because the user can pick another model at any time."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Protocol
 
 from bob_tui.core.agent.calls import CallRunner
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.line import Line
 from bob_tui.core.errors import ProviderError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import AssistantMessage, UserMessage
 from bob_tui.core.providers.base import Completion, Discard, ModelRequest, Piece
 from bob_tui.core.providers.faults import Fault
@@ -21,7 +22,7 @@ from bob_tui.core.wording import count
 OVERFLOWS_IN_A_ROW = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Limits:
     rounds: int
     rounds_setting: str = "maxToolRounds"
@@ -35,7 +36,7 @@ async def _nothing_saved(_: CallRunner) -> str:
     return ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Hooks:
     before_step: Callable[[], Awaitable[None]]
     reason_to_go_on: Callable[[], Awaitable[str]] = _no_reason

@@ -6,12 +6,13 @@ It is the user's own doing: no mode or rule applies, and /undo does not take its
 import asyncio
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf
 
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.delivery import fenced
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import UserMessage
 from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.permissions.approvals import APPROVAL_IDS
@@ -28,7 +29,7 @@ SHOWN_LINES, _SHOWN_CHARS = 20, 4000
 _FOR_INPUT = "If it needs a password or other input, start it with !! instead."
 
 
-@dataclass(frozen=True)
+@frozen
 class _Site:
     terminals: Terminals
     settings: Settings

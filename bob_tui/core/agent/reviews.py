@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from bob_tui.core.agent.status import StatusKeeper
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.findings.keeper import Findings
+from bob_tui.core.frozen import frozen
 from bob_tui.core.providers.prices import look_up, own_pricing
 from bob_tui.core.review.batches import Lane
 from bob_tui.core.review.rules import REVIEW_RULES
@@ -38,7 +39,7 @@ _LISTING_LASTS_SECONDS = 120
 _TOOLS_BYTES, _ANSWER_TOKENS = 1500, 300
 
 
-@dataclass(frozen=True)
+@frozen
 class _Sized:
     request: ReviewRequest
     listing: Listing

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import count as count_from
 from typing import Any
@@ -14,6 +14,7 @@ from bob_tui.core.changes.content import Content
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.versions import compare
 from bob_tui.core.errors import STILL_WORKING, BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.overviews import GAPS_IN_PREVIEW, EarlierPrompt, FileDiff, Preview, Scope
 from bob_tui.core.storage.records import Checkpoint, Reversal, Step
 from bob_tui.core.wording import abridged, count, listed
@@ -22,7 +23,7 @@ _PROMPT_CHARS = 200
 _SUBJECT_CHARS = 50
 
 
-@dataclass(frozen=True)
+@frozen
 class _Plan:
     preview: Preview
     writes: dict[str, reversal.Write]

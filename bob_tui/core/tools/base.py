@@ -3,7 +3,6 @@
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -11,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from bob_tui.core.bus import Publish
 from bob_tui.core.changes.tracker import Tracker
+from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.access import Access
 from bob_tui.core.integrations.plans import Plans
 from bob_tui.core.library.keeper import Library
@@ -44,7 +44,7 @@ class Arguments(BaseModel):
         return False
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     workspace: Workspace
     terminals: Terminals
@@ -69,7 +69,7 @@ class Context:
     checks_syntax: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     text: str
     """What the model is told."""
@@ -94,7 +94,7 @@ HandOver = Callable[[Sequence[str]], Awaitable[tuple[int, str]]]
 """Runs a program in the user's own terminal, and gives its exit code and output."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Proposal:
     apply: Callable[[], Awaitable[Outcome]]
     change: FileChange | None = None
@@ -112,7 +112,7 @@ A = TypeVar("A", bound=Arguments)
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@frozen
 class Tool(Generic[A]):
     name: str
     label: str

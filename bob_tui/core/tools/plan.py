@@ -2,13 +2,13 @@
 
 import re
 import threading
-from dataclasses import dataclass
 from itertools import count
 
 from pydantic import Field
 
 from bob_tui.core.atomic import write_bytes
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.memory.names import today
 from bob_tui.core.redaction import redact
 from bob_tui.core.tools.base import Arguments, Context, Outcome, Tool, acts
@@ -17,7 +17,7 @@ MOST_PLAN_CHARS = 100_000
 _SLUG_CHARS = 50
 
 
-@dataclass(frozen=True)
+@frozen
 class SubmittedPlan(Outcome):
     """It ends the turn."""
 

@@ -6,7 +6,7 @@ No tool decides its own permission, and no failure of a tool escapes as an excep
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from bob_tui.core.bus import Publish
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.errors import BobError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import NOTE
 from bob_tui.core.integrations.access import Access
 from bob_tui.core.integrations.plans import Plans
@@ -59,7 +60,7 @@ async def _no_gate() -> None:
     return None
 
 
-@dataclass(frozen=True)
+@frozen
 class Caller:
     """What differs from one agent to another."""
 
@@ -83,7 +84,7 @@ class Caller:
     is_coached: Callable[[], bool] = bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Road:
     workspace: Workspace
     terminals: Terminals

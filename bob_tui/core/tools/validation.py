@@ -2,24 +2,24 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import ToolCall, parse_arguments
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.tools.base import Arguments, Tool
 from bob_tui.core.tools.catalogue import TOOLS
 
 
-@dataclass(frozen=True)
+@frozen
 class ValidCall:
     tool: Tool[Any]
     arguments: Arguments
 
 
-@dataclass(frozen=True)
+@frozen
 class InvalidCall:
     label: str
     summary: str

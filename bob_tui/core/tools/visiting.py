@@ -1,7 +1,8 @@
 """Asks about web hosts while a call runs, as a redirect or a name lookup brings them up."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.permissions.approvals import APPROVAL_IDS, Approvals
 from bob_tui.core.permissions.policy import Visit, rule_on_visit
 from bob_tui.core.state import Approval
@@ -13,7 +14,7 @@ class VisitRejected(Exception):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Visits:
     """Those of one call."""
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.limits import EDITED_FILE_BYTES
 from bob_tui.core.workspace import loose
 from bob_tui.core.workspace.endings import flatten, keep_endings, splice, usual_ending
@@ -15,7 +16,7 @@ _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _COPY_EXACTLY = "Read the file and copy the text exactly, with its indentation."
 
 
-@dataclass(frozen=True)
+@frozen
 class Edited:
     text: str
     note: str = ""

@@ -1,9 +1,9 @@
 """Matches text whose spaces and tabs differ from the file's. All text here has LF endings."""
 
 import re
-from dataclasses import dataclass
 from itertools import islice, pairwise
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.lines import split_lines
 from bob_tui.core.workspace.diffs import align
 from bob_tui.core.workspace.nearest import occurrences
@@ -19,7 +19,7 @@ class UncertainIndentation(Exception):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Candidate:
     row: int
     before: int
@@ -27,7 +27,7 @@ class Candidate:
     after: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Fitted:
     start: int
     end: int

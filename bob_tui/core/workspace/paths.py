@@ -8,13 +8,13 @@ import errno
 import os
 import re
 import unicodedata
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from bob_tui.core.errors import ToolError
+from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.workspace.ignore import parse_patterns, read_lines
 
@@ -49,7 +49,7 @@ def is_secret(path: str) -> bool:
     return bool(_SECRET.search(path))
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     path: Path
     shown: str
@@ -85,7 +85,7 @@ class IgnoreRules:
         return is_secret(relative) or self.hides(relative)
 
 
-@dataclass(frozen=True)
+@frozen
 class Workspace:
     root: Path
     folders: Folders

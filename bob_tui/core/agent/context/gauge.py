@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from bob_tui.core.agent.context.shortening import byte_size, shortened, size_of
 from bob_tui.core.agent.conversation import Conversation
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import Message
 from bob_tui.core.limits import CHARS_PER_TOKEN
 from bob_tui.core.providers.base import ModelRequest, ToolSpec
@@ -18,7 +18,7 @@ _LEAST_RATE = 1 / 8
 _MOST_RATE = 1 / 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Frame:
     """What surrounds the history. The user can change each part at any time."""
 

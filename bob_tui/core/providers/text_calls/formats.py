@@ -1,13 +1,12 @@
 """The tagged formats, in the order in which they are tried."""
 
-from dataclasses import dataclass
-
+from bob_tui.core.frozen import frozen
 from bob_tui.core.providers.text_calls.parameters import DSML, GLM, QWEN, Style
 
 NAME = r"(?P<name>[\w.-]{1,64})"
 
 
-@dataclass(frozen=True)
+@frozen
 class Format:
     header: str
     """A pattern. If it names the tool, arguments follow; if not, whole calls as JSON."""

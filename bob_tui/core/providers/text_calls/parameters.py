@@ -1,14 +1,14 @@
 """Reads XML-style arguments. Their values are raw text, in which nothing is escaped."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.providers.text_calls.json_text import load
 from bob_tui.core.providers.text_calls.mending import load_mended
 
 
-@dataclass(frozen=True)
+@frozen
 class Style:
     opening: str
     """A pattern for all that comes before a value, with the parameter's name as its group."""

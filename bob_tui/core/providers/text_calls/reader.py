@@ -6,9 +6,9 @@ call that is quoted in another's arguments is never taken for one.
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import parse_arguments
 from bob_tui.core.providers.base import ToolSpec
 from bob_tui.core.providers.text_calls.formats import FORMATS, NAME, Format
@@ -34,7 +34,7 @@ class Reading(NamedTuple):
     calls: list[Written]
 
 
-@dataclass(frozen=True)
+@frozen
 class Reader:
     tools: Mapping[str, ToolSpec]
     lenient: bool

@@ -6,8 +6,8 @@ one pass at the end, when it is known how it ended and whether native calls came
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from bob_tui.core.frozen import frozen
 from bob_tui.core.history import ToolCall, new_call_id
 from bob_tui.core.providers.base import ToolSpec
 from bob_tui.core.providers.text_calls.finder import LOOKBEHIND, Finder
@@ -30,7 +30,7 @@ _INLINE = "function_call:"
 _SHORT_WAIT = 256
 
 
-@dataclass(frozen=True)
+@frozen
 class Scan:
     text: str
     """What `feed` has not returned and is no call."""
