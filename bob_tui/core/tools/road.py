@@ -7,7 +7,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from bob_tui.core import crash_log
@@ -26,6 +26,7 @@ from bob_tui.core.limits import tool_result_chars
 from bob_tui.core.memory.keeper import Memory
 from bob_tui.core.permissions.approvals import APPROVAL_IDS, Approvals, Decision
 from bob_tui.core.permissions.policy import Project, Reach, rule_on
+from bob_tui.core.reuse import Reuse
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import Approval, Status
@@ -105,7 +106,15 @@ class Road:
     caller: Caller
 
     def offered(self) -> list[Tool[Any]]:
-        return [tool for tool in self.caller.catalogue.values() if not self._unavailable(tool)]
+        tools = list(self.caller.catalogue.values())
+        facts = self.status().mode, self.settings(), self.library.has_skills
+        reasons = self._reasons.map(self._unavailable, tools, facts)
+        return [tool for tool, reason in zip(tools, reasons, strict=True) if not reason]
+
+    @cached_property
+    def _reasons(self) -> Reuse:
+        """Each round asks seven times what is offered."""
+        return Reuse()
 
     async def take(self, call: ValidCall, progress: Progress) -> Outcome:
         decision, number = Decision(), next(APPROVAL_IDS)
