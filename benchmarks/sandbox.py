@@ -19,6 +19,7 @@ def sandbox(
         (home / "bob/config.toml").write_text(
             f'[[models]]\nname = "Local"\nendpoint = "{endpoint}"\nmodel = "{model}"\n'
             f"contextWindow = {window}\nmaxToolRounds = {rounds}\nmaxOutputTokens = 400\n"
+            'coaching = "off"\n'  # the checks dictate their own steps
         )
         env = {"PATH": os.environ["PATH"], "HOME": str(home), "BOB_HOME": str(home / "bob")}
         yield home / "project", env | {"LANG": "C.UTF-8"}

@@ -22,6 +22,7 @@ name = "Embedded"
 endpoint = "bob:local"
 model = "none/yet"
 contextWindow = 8192
+coaching = "off"
 maxToolRounds = 3
 maxOutputTokens = 200
 
