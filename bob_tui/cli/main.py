@@ -10,7 +10,7 @@ from bob_tui.cli.terminal import has_screen
 
 # With these alone a chat is sure to open, so its box need not wait for the parser.
 _CHAT_SWITCHES = ("--trust", "--auto-approve")
-# A start makes 200,000 objects that all stay. Yet no scan may be long enough to hold a key up.
+# Nearly all that a start makes is there to stay. Yet no scan may hold a key up.
 _GC_THRESHOLDS = (10_000, 1, 50)
 _SWITCH_SECONDS = 0.001
 
