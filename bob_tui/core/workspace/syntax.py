@@ -22,9 +22,7 @@ def syntax_error(path: str, text: str) -> str:
                 json.loads(text)
             case ".toml":
                 tomllib.loads(text)
-    except SyntaxError as error:
-        return f"{error.msg} (line {error.lineno})"
-    except json.JSONDecodeError as error:
+    except (SyntaxError, json.JSONDecodeError) as error:
         return f"{error.msg} (line {error.lineno})"
     except tomllib.TOMLDecodeError as error:
         return str(error)
