@@ -29,4 +29,4 @@ async def test_a_subscriber_that_overflows_gets_a_fresh_snapshot_and_others_lose
 def test_every_command_and_event_is_a_frozen_record(kind):
     assert RECORD_TYPES[kind.__name__] is kind
     with pytest.raises(dataclasses.FrozenInstanceError):
-        object.__new__(kind).anything = 1
+        kind.__new__(kind).anything = 1
