@@ -94,7 +94,7 @@ async def test_unpacking_stops_at_the_limit(served):
 @pytest.mark.parametrize(
     ("body", "options", "cause"),
     [
-        (gzip.compress(b"text")[:-9], {"Content_Encoding": "gzip"}, "damaged"),
+        (gzip.compress(b"text", mtime=0)[:-9], {"Content_Encoding": "gzip"}, "damaged"),
         (b"x", {"Content_Encoding": "gzip, gzip"}, "packed its answer as gzip, gzip"),
         ([b"half"], {"Content_Length": 99}, "broke before the answer was complete"),
         (b"", {"status": 404}, "HTTP 404 Not Found. Check the URL"),
