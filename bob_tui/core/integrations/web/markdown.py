@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote, urljoin
 
-from bob_tui.core.wording import backticks
+from bob_tui.core.markdown_code import code_block, code_span
 
 Element = Any  # lxml's, which ships no types
 
@@ -100,8 +100,7 @@ class _Writer:
 
     def _code(self, element: Element) -> list[str]:
         text = _SPACE.sub(" ", code_in(element))
-        ticks, gap = backticks(text, 1), " " * ("`" in text)
-        pieces = _between(ticks + gap, [text], gap + ticks)
+        pieces = _in_place_of(text, code_span(text.strip())) if text else []
         link = element.find("a")
         return self._link(link, pieces) if link is not None and code_in(link) == text else pieces
 
@@ -153,8 +152,7 @@ def _fenced(element: Element) -> list[str]:
     code = code_in(element)
     near = [*element.findall("code")[:1], element, *list(element.iterancestors())[:2]]
     named = _LANGUAGE.search(" ".join(each.get("class", "") for each in near))
-    fence = backticks(code, 3)
-    return [_Block(code and f"{fence}{named[1] if named else ''}\n{code}\n{fence}")]
+    return [_Block(code and code_block(code, named[1] if named else ""))]
 
 
 def _may_indent(element: Element) -> bool:
@@ -183,7 +181,12 @@ def _between(opening: str, pieces: list[str], closing: str) -> list[str]:
     text = "".join(pieces)
     if not text.strip() or any(isinstance(piece, _Block) for piece in pieces):
         return pieces
-    return [" " * text[0].isspace(), opening + text.strip() + closing, " " * text[-1].isspace()]
+    return _in_place_of(text, opening + text.strip() + closing)
+
+
+def _in_place_of(text: str, marked: str) -> list[str]:
+    """The spaces around the text stay outside its marks."""
+    return [" " * text[0].isspace(), marked, " " * text[-1].isspace()]
 
 
 def _paragraphs(pieces: Iterable[str]) -> Iterator[str]:
