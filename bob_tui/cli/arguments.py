@@ -45,7 +45,11 @@ def build_parser() -> argparse.ArgumentParser:
     )
     run.add_argument("prompt", nargs="*", metavar="PROMPT", help="piped input is added to it")
     run.add_argument(
-        "--format", type=str.lower, choices=("pretty", "json", "stream-json"), default="pretty"
+        "--format",
+        type=str.lower,
+        choices=("pretty", "json", "stream-json"),
+        default="pretty",
+        help="json prints the result alone, stream-json each event",
     )
     run.add_argument(
         "--max-turns", type=_whole_number, metavar="N", help="stop after N tool rounds"
@@ -58,6 +62,8 @@ def build_parser() -> argparse.ArgumentParser:
     _add_review(review)
     about = "list and stop the chats that run in the background"
     _add_instances(commands.add_parser("instances", allow_abbrev=False, help=about))
+    about = "find, show and import settings"
+    _add_config(commands.add_parser("config", allow_abbrev=False, help=about))
     _add_secret(commands.add_parser("secret", allow_abbrev=False, help="store and remove keys"))
     about = "run a model on this machine, with no account and no server"
     _add_local(commands.add_parser("local", parents=[shared], allow_abbrev=False, help=about))
@@ -136,7 +142,7 @@ def _add_review(parser: argparse.ArgumentParser) -> None:
     add("--base", type=_ref, default=None, metavar="REF", help=about)
     about = "review this commit or branch, without a checkout"
     add("--head", type=_ref, default=None, metavar="REF", help=about)
-    add("--format", type=str.lower, choices=REVIEW_FORMATS, default="pretty")
+    add("--format", type=str.lower, choices=REVIEW_FORMATS, default="pretty", help="of the report")
     about = "exit with 3 if an open finding is this bad or worse"
     add("--fail-on", type=str.lower, choices=("error", "warning", "info"), default=None, help=about)
     add("--trust", action="store_true", help="trust this folder from now on")
@@ -157,15 +163,32 @@ def _add_chat_options(parser: argparse.ArgumentParser, default: str | None) -> N
 
 def _add_instances(parser: argparse.ArgumentParser) -> None:
     stop = parser.add_subparsers(dest="action").add_parser("stop", help="end one; its chat is kept")
-    stop.add_argument("name", type=_instance_name, metavar="ID")
+    stop.add_argument("name", type=_instance_name, metavar="ID", help="as bob instances lists it")
+
+
+def _add_config(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    actions.add_parser("path", help="print where your config.toml is, or would be")
+    about = "list each setting's value and where it came from, with secrets hidden"
+    show = actions.add_parser(
+        "show", argument_default=argparse.SUPPRESS, allow_abbrev=False, help=about
+    )
+    show.add_argument("--model", metavar="PROFILE", help="as with this flag on a chat")
+    show.add_argument("--trust", action="store_true", help="as if this folder were trusted")
+    about = "take over the bob.* settings and keys of VS Code; your own are kept"
+    actions.add_parser("import", help=about).add_argument(
+        "file", nargs="?", metavar="FILE", help="a settings.json; by default, VS Code's own"
+    )
 
 
 def _add_secret(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True)
     store = actions.add_parser("set", help="store a key, typed at a prompt or piped in")
-    store.add_argument("name", metavar="NAME", help="the name of the profile that uses it")
+    about = "the profile, backlog connection or search provider that uses it"
+    store.add_argument("name", metavar="NAME", help=about)
     actions.add_parser("list", help="list the stored keys' names and places")
-    actions.add_parser("rm", help="remove a key").add_argument("name", metavar="NAME")
+    remove = actions.add_parser("rm", help="remove a key")
+    remove.add_argument("name", metavar="NAME", help="as bob secret list shows it")
 
 
 def _add_mcp(parser: argparse.ArgumentParser) -> None:

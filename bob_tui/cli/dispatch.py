@@ -70,6 +70,12 @@ def dispatch(
         from bob_tui.cli.secret import secret
 
         return secret(arguments.action, getattr(arguments, "name", ""))
+    if arguments.command == "config":
+        from bob_tui.cli import config
+
+        if arguments.action == "show":
+            return config.show(_workspace(), arguments.model or "", as_trusted=arguments.trust)
+        return config.import_from(arguments.file) if arguments.action == "import" else config.path()
     from bob_tui.actions import ACTIONS
     from bob_tui.core.options import SessionOptions
 

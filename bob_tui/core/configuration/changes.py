@@ -31,9 +31,10 @@ from bob_tui.core.forms import (
     Path,
 )
 from bob_tui.core.frozen import frozen
+from bob_tui.core.settings.environment import variable_for
 from bob_tui.core.settings.key_names import CONNECTION, SEARCH, holder_of
-from bob_tui.core.settings.loader import Location, dotted, variable_for
 from bob_tui.core.settings.model import LEGACY_PROFILE, LegacyAzure, Profile, Settings
+from bob_tui.core.settings.spelling import Location, dotted
 from bob_tui.core.settings.writer import ConfigEdit, edit_config
 
 _LEGACY = "azure"

@@ -19,8 +19,8 @@ from bob_tui.core.providers.addresses import Address
 from bob_tui.core.providers.client import ModelClient
 from bob_tui.core.providers.discovery import list_models
 from bob_tui.core.settings.key_names import holder_of
-from bob_tui.core.settings.loader import explain
 from bob_tui.core.settings.model import Profile, Settings
+from bob_tui.core.settings.spelling import explain
 from bob_tui.core.settings.values import host_of, is_loopback, take_key
 from bob_tui.core.wording import count
 

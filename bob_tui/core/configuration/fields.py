@@ -24,10 +24,11 @@ from bob_tui.core.forms import (
 from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.backlog.addresses import describe
 from bob_tui.core.redaction import redact
-from bob_tui.core.settings.loader import as_choice, dotted, explain, variable_for
+from bob_tui.core.settings.environment import variable_for
 from bob_tui.core.settings.model import ReviewerProfile, Settings, SystemPrompt
 from bob_tui.core.settings.prompts import all_prompts, fold_name
 from bob_tui.core.settings.reviewers import MAX_REVIEWERS, NO_ROOM, all_reviewers, enabled_reviewers
+from bob_tui.core.settings.spelling import as_choice, as_model, dotted, explain
 from bob_tui.core.settings.values import (
     LONG_TEXT,
     NAMES_CONNECTION,
@@ -51,7 +52,7 @@ class Field:
     @property
     def entry_model(self) -> type[BaseModel] | None:
         kind = self.info.annotation
-        return _as_model(get_args(kind)[0]) if get_origin(kind) is list else None
+        return as_model(get_args(kind)[0]) if get_origin(kind) is list else None
 
     @property
     def is_required(self) -> bool:
@@ -107,7 +108,7 @@ def fields_of(model: type[BaseModel], at: Path = ()) -> Iterator[Field]:
     for name, info in model.model_fields.items():
         if NOT_SHOWN in info.metadata:
             continue
-        if section := _as_model(info.annotation):
+        if section := as_model(info.annotation):
             yield from fields_of(section, (*at, name))
         else:
             yield Field((*at, name), info)
@@ -257,7 +258,3 @@ def _as_text(value: Any) -> str:
         case dict():
             return "\n".join(f"{name}: {text}" for name, text in value.items())
     return "" if value is None else str(value)
-
-
-def _as_model(kind: Any) -> type[BaseModel] | None:
-    return kind if isinstance(kind, type) and issubclass(kind, BaseModel) else None

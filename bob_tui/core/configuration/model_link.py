@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bob_tui.core import redaction
-from bob_tui.core.credentials.store import PASSPHRASE_VARIABLE, SecretStore
+from bob_tui.core.configuration.known_keys import remember_keys
+from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.integrations.access import Access
 from bob_tui.core.limits import ASSUMED_CONTEXT_WINDOW
@@ -56,7 +56,7 @@ class ModelLink:
         self.access = Access(network, self.facilities.secrets, folders)
         self._clients: dict[str, ModelClient] = {}
         self._lock = asyncio.Lock()
-        _remember_keys(settings)
+        remember_keys(settings)
 
     @property
     def settings(self) -> Settings:
@@ -169,7 +169,7 @@ class ModelLink:
     def _adopt(self, layers: Layers, profile: Profile | None) -> None:
         self.layers, self.profile, self.is_stale = layers, profile, profile is None
         self.facilities.network.configure(layers.settings.proxy)
-        _remember_keys(layers.settings)
+        remember_keys(layers.settings)
 
     def _notify(self, level: Level, text: str) -> None:
         self.on_notice(level, text)
@@ -177,15 +177,3 @@ class ModelLink:
     def _route_changed(self, route: Route) -> None:
         self.route = route
         self._loop.call_soon_threadsafe(lambda: self.on_change())
-
-
-def _remember_keys(settings: Settings) -> None:
-    """Also those not in use: a command of the model's can print any of them."""
-    variables = (
-        PASSPHRASE_VARIABLE,
-        *(profile.api_key_env for profile in settings.models),
-        *(connection.token_env for connection in settings.planning.connections),
-    )
-    written = (settings.azure.api_key, settings.web_search.api_key)
-    for key in (*written, *(os.environ.get(name, "") for name in variables)):
-        redaction.remember(key.strip())

@@ -5,9 +5,10 @@ from contextlib import suppress
 from bob_tui.core.credentials.store import PLACE_NAMES, SecretStore
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.forms import SEARCH_KEY, Setting
+from bob_tui.core.settings.environment import variable_for
 from bob_tui.core.settings.key_names import KEYED_SEARCHES, SEARCH, holder_of
-from bob_tui.core.settings.loader import dotted, variable_for
 from bob_tui.core.settings.model import Settings
+from bob_tui.core.settings.spelling import dotted
 
 _PROVIDER = ("web_search", "provider")
 _HELP = "For Brave or Jina, each with its own. It is kept apart from the settings, and never shown"

@@ -8,6 +8,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import tomlkit
@@ -159,8 +160,13 @@ def _split(text: str) -> Iterator[str]:
 def _key_of(source: str) -> Address:
     written = _KEY.match(source)
     assert written
+    return _parse_key(written[1])
+
+
+@lru_cache(maxsize=512)  # each change reads all statements again
+def _parse_key(written: str) -> Address:
     key: Address = ()
-    table = tomllib.loads(f"{written[1]} = 0")
+    table = tomllib.loads(f"{written} = 0")
     while table:
         ((name, table),) = table.items()
         key = (*key, name)

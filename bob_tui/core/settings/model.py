@@ -23,7 +23,6 @@ from bob_tui.core.settings.values import (
     HeaderText,
     Keys,
     OptionalEndpoint,
-    Price,
     ProxyUrl,
     Text,
     VariableName,
@@ -41,7 +40,10 @@ SMALL_WINDOW = 16_384
 
 
 def setting(default: Any, description: str, **limits: Any) -> Any:
-    return Field(default=default, description=description, **limits)
+    field = Field(default=default, description=description, **limits)
+    if "le" in limits:  # pydantic's own message would name only one end of the range
+        field.metadata.insert(0, between(limits["ge"], limits["le"]))
+    return field
 
 
 class Section(BaseModel):
@@ -68,18 +70,22 @@ class Profile(Section):
     coaching: Literal["auto", "on", "off"] = setting(
         "auto", "For small models: few tools, files up front; auto is on up to a 16k window"
     )
-    max_tool_rounds: Annotated[int, between(1, 200)] = setting(
-        100, "Rounds of tool calls in one turn, 1 to 200"
-    )
+    max_tool_rounds: int = setting(100, "Rounds of tool calls in one turn, 1 to 200", ge=1, le=200)
     system_prompt: Annotated[str, LONG_TEXT, NAMES_PROMPT] = setting(
         "", "The name of a system prompt, or a prompt of this profile's own"
     )
-    context_window: int | None = setting(None, "In tokens; discovered when empty", ge=1024)
+    context_window: int | None = setting(
+        None, "The model's window in tokens; discovered when empty", ge=1024
+    )
     max_output_tokens: int | None = setting(None, "The longest answer, in tokens", ge=1)
-    reasoning_effort: str = setting("", "Such as low, medium or high")
+    reasoning_effort: str = setting("", "How hard the model thinks, such as low, medium or high")
     headers: dict[HeaderText, HeaderText] = setting({}, "Extra HTTP headers; not for keys")
-    input_price: Price | None = setting(None, "USD a million input tokens; looked up when empty")
-    output_price: Price | None = setting(None, "USD a million output tokens; looked up when empty")
+    input_price: float | None = setting(
+        None, "USD a million input tokens; looked up when empty", ge=0, allow_inf_nan=False
+    )
+    output_price: float | None = setting(
+        None, "USD a million output tokens; looked up when empty", ge=0, allow_inf_nan=False
+    )
     first_token_timeout_seconds: float = setting(
         900, "How long the server may stay silent; 0 waits for ever", ge=0, allow_inf_nan=False
     )
@@ -107,11 +113,11 @@ class SystemPrompt(Section):
 class LegacyAzure(Section):
     """The single endpoint of the VS Code extension's first versions."""
 
-    endpoint: OptionalEndpoint = ""
-    api_key: str = Field(default="", repr=False)
-    auth_method: AuthMethod = "apiKey"
-    model: str = ""
-    system_prompt: str = ""
+    endpoint: OptionalEndpoint = setting("", f'Outdated: read as the profile "{LEGACY_PROFILE}"')
+    api_key: str = setting("", "Outdated: that profile's key; a stored one comes first", repr=False)
+    auth_method: AuthMethod = setting("apiKey", "Outdated: how that profile signs in")
+    model: str = setting("", "Outdated: that profile's deployment; from the URL when empty")
+    system_prompt: str = setting("", "Outdated: that profile's system prompt")
 
 
 class TerminalSettings(Section):
@@ -128,25 +134,27 @@ class WorkspaceSettings(Section):
 
 class ToolSettings(Section):
     disabled_tools: list[Annotated[Text, AfterValidator(str.lower)]] = setting(
-        [], "Tools to withhold from the model"
+        [], "Tools to withhold from the model, by name"
     )
 
 
 class SessionSettings(Section):
     enabled: bool = setting(True, "Save chats; counts from the next chat on")
-    max_age_days: int = setting(30, "Delete chats unused for this long; 0 keeps them", ge=0)
+    max_age_days: int = setting(30, "Delete chats unused for this many days; 0 keeps them", ge=0)
     detach_on_hangup: Literal["ssh", "always", "never"] = setting(
         "ssh", "When work goes on in the background after the terminal is lost"
     )
 
 
 class ContextSettings(Section):
-    auto_summarize_threshold: Annotated[float, between(0, 1)] = setting(
-        0.7, "The share of the window at which older turns are summarised; 0 is off"
+    auto_summarize_threshold: float = setting(
+        0.7, "The share of the window at which older turns are summarised; 0 is off", ge=0, le=1
     )
     prune_tool_results: bool = setting(True, "Shorten old tool results as the window fills")
     prune_keep_recent_pairs: int = setting(3, "The most recent tool rounds to leave whole", ge=0)
-    prune_max_chars_per_result: int = setting(4000, "The most that stays of an old result", ge=0)
+    prune_max_chars_per_result: int = setting(
+        4000, "The most characters that stay of an old result", ge=0
+    )
 
 
 class AgentSettings(Section):
@@ -158,7 +166,7 @@ class AgentSettings(Section):
 
 class SubAgentSettings(Section):
     enabled: bool = setting(True, "Let the model hand tasks to sub-agents")
-    max_concurrent: Annotated[int, between(1, 5)] = setting(3, "How many work at once, 1 to 5")
+    max_concurrent: int = setting(3, "How many work at once, 1 to 5", ge=1, le=5)
     max_depth: int = setting(2, "How deep they nest; at 1 they start none themselves", ge=1)
     timeout_seconds: float = setting(
         120, "Stop one after this long without progress; 0 never does", ge=0, allow_inf_nan=False
@@ -173,10 +181,12 @@ class MemorySettings(Section):
     enabled: bool = setting(True, "Keep notes on the project in its memory folder")
     folder_name: FolderName = setting(".bob", "The folder for memory, tasks and plans")
     auto_inject: bool = setting(True, "Put the memory in the prompt when a chat starts")
-    max_chars_per_file: int = setting(8000, "The most of one file in the prompt", ge=0)
-    max_total_chars: int = setting(24000, "The most of all files in the prompt", ge=0)
+    max_chars_per_file: int = setting(8000, "The most characters of one file in the prompt", ge=0)
+    max_total_chars: int = setting(24000, "The most characters of all files in the prompt", ge=0)
     daily_logs: bool = setting(True, "Keep a log for each day")
-    daily_log_retention_days: int = setting(30, "Delete older logs; 0 keeps them", ge=0)
+    daily_log_retention_days: int = setting(
+        30, "Delete logs older than this many days; 0 keeps them", ge=0
+    )
     gitignore: bool = setting(True, "Add the memory to .gitignore at the first write")
     confirm_writes: bool = setting(False, "Ask before the model writes to the memory")
 
@@ -190,26 +200,30 @@ class ReviewerProfile(Section):
         "", "Its model profile; the chat's when empty"
     )
     enabled: bool = setting(True, "Take part in the gate and in reviews")
-    is_built_in: Annotated[bool, NOT_SHOWN] = False
-    """The VS Code extension writes it. The name alone decides."""
+    is_built_in: Annotated[bool, NOT_SHOWN] = setting(
+        False, "Has no effect, as the name alone decides; the VS Code extension writes it"
+    )
 
 
 class ReviewSettings(Section):
     enabled: bool = setting(False, "The gate: reviewers check each change before it lands")
-    max_retries: Annotated[int, between(0, 10)] = setting(
-        3, "How often the agent may try a rejected file again, 0 to 10"
+    max_retries: int = setting(
+        3, "How often the agent may try a rejected file again, 0 to 10", ge=0, le=10
     )
     auto_fix: bool = setting(True, "Send a rejection back to the agent without asking")
-    profiles: list[ReviewerProfile] = setting([], "Edit, reset and add reviewers; six can be on")
+    profiles: list[ReviewerProfile] = setting(
+        [], "Your own reviewers, and changes to the built-in ones; six can be on"
+    )
 
 
 class WebSettings(Section):
     enabled: bool = setting(False, "Let the model search the web and fetch pages")
     provider: SearchProvider = setting("duckduckgo", "Who answers searches")
-    api_key: Annotated[str, NOT_SHOWN] = Field(default="", repr=False)
-    """When empty, the secret named after the provider."""
+    api_key: Annotated[str, NOT_SHOWN] = setting(
+        "", "Brave's or Jina's key; when empty, the stored key named after the provider", repr=False
+    )
     searxng_url: OptionalEndpoint = setting("", "The address of your SearXNG")
-    fetch_max_chars: int = setting(16000, "The most of one page that the model gets", ge=1)
+    fetch_max_chars: int = setting(16000, "The most characters of a page that the model gets", ge=1)
 
 
 class BacklogConnection(Section):
@@ -225,7 +239,9 @@ class BacklogConnection(Section):
 
 
 class PlanningSettings(Section):
-    connections: list[BacklogConnection] = setting([], "Add, edit, test and remove backlogs")
+    connections: list[BacklogConnection] = setting(
+        [], "Backlogs on GitHub, GitLab, Azure DevOps or Gitea"
+    )
     active_connection: Annotated[str, NAMES_CONNECTION] = setting(
         "", "The backlog in use; needed only with several"
     )
@@ -235,8 +251,10 @@ class McpSettings(Section):
     allowed_commands: list[Text] = setting(
         [], "Leading words of further commands that clients of bob mcp serve may run"
     )
-    allow_all_paths: bool = setting(False, "Let those clients reach beyond the workspace")
-    allow_all_commands: bool = setting(False, "Let those clients run any command")
+    allow_all_paths: bool = setting(
+        False, "Let clients of bob mcp serve reach beyond the workspace"
+    )
+    allow_all_commands: bool = setting(False, "Let clients of bob mcp serve run any command")
 
 
 class ProxySettings(Section):
@@ -245,7 +263,7 @@ class ProxySettings(Section):
     recheck_interval_minutes: float = setting(
         5, "How often a bypassed proxy is tried again", gt=0, allow_inf_nan=False
     )
-    check_timeout_ms: int = setting(3000, "How long that check waits for the proxy", ge=1)
+    check_timeout_ms: int = setting(3000, "How long the check of the proxy waits for it", ge=1)
 
 
 class SetupSettings(Section):
@@ -279,9 +297,9 @@ class Settings(BaseSettings):
     active_system_prompt: Annotated[str, NAMES_PROMPT] = setting(
         DEFAULT_PROMPT, "The system prompt that new chats use"
     )
-    models: list[Profile] = setting([], "Add, edit, test and remove model profiles")
+    models: list[Profile] = setting([], "Model profiles: where each model is, and how BOB signs in")
     system_prompts: list[SystemPrompt] = setting(
-        [], "Edit and reset the built-in prompts, or add your own"
+        [], "Your own system prompts, and changes to the built-in ones"
     )
     azure: Annotated[LegacyAzure, NOT_SHOWN] = Field(default_factory=LegacyAzure)
     terminal: TerminalSettings = Field(default_factory=TerminalSettings)

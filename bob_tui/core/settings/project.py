@@ -1,7 +1,7 @@
 """A trusted project's settings. Its file can change with any pull, so it may set only a few."""
 
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,12 @@ from pydantic import ValidationError
 from bob_tui.core.errors import UsageError
 from bob_tui.core.forms import REVIEWERS
 from bob_tui.core.frozen import frozen
-from bob_tui.core.settings.loader import (
-    Location,
-    Spelling,
-    dotted,
-    explain,
-    read_values,
-    require_unique,
-    validate,
-    variable_for,
-)
+from bob_tui.core.settings.environment import variable_for
+from bob_tui.core.settings.loader import read_values, require_unique, validate
 from bob_tui.core.settings.model import Profile, ReviewerProfile, ReviewSettings, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name, fold_name
 from bob_tui.core.settings.reviewers import NO_ROOM, all_reviewers, crowded_out, free_places
+from bob_tui.core.settings.spelling import Location, Spelling, dotted, explain
 
 PROJECT_FILE = ".bob/config.toml"
 MAX_BYTES = 1_000_000
@@ -69,7 +62,7 @@ class ProjectSettings:
 def load_project_settings(user: Settings, user_file: Path, workspace: Path) -> ProjectSettings:
     """The user's settings, then the project's, then the environment's."""
     spelling = Spelling(PROJECT_FILE)
-    written, warnings = _read(workspace / PROJECT_FILE, user_file), spelling.warnings
+    written, warnings = read_project(workspace, user_file), spelling.warnings
     values = _keep_open(spelling.even_out(written), _OPEN, (), warnings)
     profiles = _changed_profiles(values.pop("models", []), user, warnings)
     review = _review_settings(values.pop("control_agents", {}), user, warnings)
@@ -93,7 +86,16 @@ def load_project_settings(user: Settings, user_file: Path, workspace: Path) -> P
     return ProjectSettings(settings.model_copy(update=sections), allow, tuple(warnings))
 
 
-def _read(path: Path, user_file: Path) -> dict[str, Any]:
+def may_set(location: Sequence[str]) -> bool:
+    """Whether a project's file may set the setting at these field names."""
+    is_open: Any = _OPEN | {"models": _OPEN_IN_PROFILE}
+    for name in location:
+        is_open = is_open is True or is_open.get(name, {})
+    return bool(is_open)
+
+
+def read_project(workspace: Path, user_file: Path) -> dict[str, Any]:
+    path = workspace / PROJECT_FILE
     try:
         found = path.stat()
     except (FileNotFoundError, NotADirectoryError):

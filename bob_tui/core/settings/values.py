@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 EMBEDDED_ENDPOINT = "bob:local"
 BUILT_IN_REVIEWERS = ("Code Quality", "Security", "Architecture")
 _KEY_IN_QUERY = re.compile(r"(?<=[?&])(?:api[-_]?)?key=([^&#]+)&?", re.IGNORECASE)
+_NAMES_KEY = re.compile(r"key|token|secret|password|^(code|sig)$", re.IGNORECASE)
 
 
 def is_loopback(url: str) -> bool:
@@ -33,6 +34,16 @@ def take_key(url: str) -> tuple[str, str]:
     if not (found := _KEY_IN_QUERY.search(url)):
         return url, ""
     return _KEY_IN_QUERY.sub("", url).rstrip("?&"), unquote(found[1])
+
+
+def hide_keys(url: str, mask: str) -> str:
+    """With the mask in place of a password, and of each key in the query."""
+    url = re.sub(r"(?<=://)([^/:@\s]*:)?[^/\s]*@", lambda found: f"{found[1] or ''}{mask}@", url)
+    return re.sub(
+        r"(?<=[?&])([^=&?\s]*)=[^&\s]+",
+        lambda found: f"{found[1]}={mask}" if _NAMES_KEY.search(found[1]) else found[0],
+        url,
+    )
 
 
 def _is_http_url(text: str) -> bool:
@@ -114,7 +125,6 @@ ProxyUrl = Annotated[str, AfterValidator(_proxy_url)]
 VariableName = Annotated[str, AfterValidator(_variable_name)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]
 Keys = Annotated[str, BeforeValidator(_keys)]
-Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 # Marks that tell the settings screen how to treat a field.
 LONG_TEXT = "long text"

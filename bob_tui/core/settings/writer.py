@@ -21,7 +21,8 @@ from bob_tui.core.atomic import write_bytes
 from bob_tui.core.errors import ToolError, UsageError
 from bob_tui.core.settings.document import Address, Document
 from bob_tui.core.settings.folders import make_private
-from bob_tui.core.settings.loader import Location, check_values, read_values
+from bob_tui.core.settings.loader import check_values, read_values
+from bob_tui.core.settings.spelling import Location
 from bob_tui.core.settings.ui import fold
 from bob_tui.core.wording import home_relative
 

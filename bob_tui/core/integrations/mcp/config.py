@@ -14,7 +14,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from bob_tui.core.errors import UsageError
 from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.mcp.files import PROJECT_FILES
-from bob_tui.core.settings.loader import explain
+from bob_tui.core.settings.jsonc import parse_jsonc
+from bob_tui.core.settings.spelling import explain
 from bob_tui.core.settings.ui import fold
 from bob_tui.core.wording import cause_of, home_relative
 
@@ -118,7 +119,7 @@ def _read(path: Path) -> bytes:
 @lru_cache(maxsize=6)  # the files are looked at before each turn, and json5 is slow
 def _configs_in(data: bytes, source: str, is_projects: bool) -> tuple[ServerConfig, ...]:
     configs: dict[str, ServerConfig] = {}
-    for written, values in _entries(_parse(data)):
+    for written, values in _entries(parse_jsonc(data)):
         name = "-".join(written.split())
         if not (name and name.isprintable()):
             raise UsageError("a server has no usable name; give it one")
@@ -128,22 +129,6 @@ def _configs_in(data: bytes, source: str, is_projects: bool) -> tuple[ServerConf
         problem = problem and f"In {source}, {problem}"
         configs[name.casefold()] = ServerConfig(name, source, is_projects, entry, problem)
     return tuple(configs.values())
-
-
-def _parse(data: bytes) -> Any:
-    try:
-        if not (text := data.decode("utf-8-sig")).strip():
-            return {}
-        import json5
-
-        return json5.loads(text, allow_duplicate_keys=False)
-    except UnicodeDecodeError:
-        raise UsageError("it is not UTF-8; save it again as UTF-8") from None
-    except RecursionError:
-        raise UsageError("it is nested too deeply; correct it") from None
-    except ValueError as error:
-        place = str(error).replace("<string>:", "line ").rstrip(".")
-        raise UsageError(f"it is not valid JSON ({place}); correct that place") from None
 
 
 def _entries(document: Any) -> Iterator[tuple[str, Any]]:
