@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EVAL_CACHE ?= $(HOME)/.cache/bob-tui-eval
 
-.PHONY: run test test-services snapshots eval bench constraints
+.PHONY: run test test-services test-install docs snapshots eval bench constraints
 
 run: .venv/.run
 	@$(BIN)/bob $(ARGS)
@@ -12,10 +12,16 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 test-services: .venv/.dev
 	tests/services/run.sh $(BIN)/pytest -q tests/services
+
+test-install: .venv/.dev
+	tests/install/run.sh $(PYTHON) $(BIN)/pytest -q tests/install
+
+docs: .venv/.dev
+	$(BIN)/python -m docs.generate
 
 snapshots: .venv/.dev
 	$(BIN)/pytest -q $$(grep -rl --include='*.py' snap_compare tests) --snapshot-update
