@@ -7,6 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from bob_tui.core.history import ToolCall, new_call_id, parse_arguments
+from bob_tui.core.limits import MB
+from bob_tui.core.nesting import MOST_LEVELS, is_too_deep
 from bob_tui.core.providers.base import Completion, Discard, Piece, ToolSpec
 from bob_tui.core.providers.protocols.base import Reader
 from bob_tui.core.providers.text_calls.mending import mend_arguments
@@ -14,6 +16,7 @@ from bob_tui.core.providers.text_calls.scanner import CallScanner, Scan
 from bob_tui.core.providers.think_tags import CLOSE, OPEN, ThinkTags, is_first_closer_in_code
 from bob_tui.core.settings.model import Profile
 
+MOST_CHARS = 32 * MB
 _WRONG_SHAPE = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 _PART_OF_A_CALL = re.compile(r"arguments|partial_json|tool_call")
 _BEFORE_A_MENTION = (" ", '"', "'", "(", "[", "“", "„")
@@ -21,6 +24,10 @@ _BEFORE_A_MENTION = (" ", '"', "'", "(", "[", "“", "„")
 
 class Unreadable(Exception):
     """An event that is not of this protocol."""
+
+
+class Endless(Exception):
+    """An answer that is longer than any model's, and still goes on."""
 
 
 class Reported(Exception):
@@ -48,9 +55,16 @@ class Answer:
         self._is_torn = False
         """The last event stops halfway."""
 
+    @property
+    def received(self) -> int:
+        """The characters of its text, reasoning and calls so far."""
+        return self.size + self.reader.kept_chars
+
     def take(self, event: bytes) -> list[Piece | Discard]:
         if self._is_torn and not self._profile.is_lenient:
             raise Unreadable  # more follows, so it was not a cut that tore it
+        if self.received > MOST_CHARS:
+            raise Endless
         self._is_torn = False
         if event.strip() == b"[DONE]":
             self.reader.is_over = self.reader.is_complete = True
@@ -163,7 +177,7 @@ def _with_safe_calls(end: Completion, silent_limit: int | None) -> Completion:
         end = replace(end, stop="length", replay="")
     calls: dict[str, ToolCall] = {}
     for call in end.calls if end.stop != "filtered" else ():
-        unique = new_call_id() if call.id in calls else call.id
+        unique = call.id if call.id.isprintable() and call.id not in calls else new_call_id()
         calls[unique] = replace(call, id=unique)
     if calls and end.stop == "length":
         # Some servers close the JSON of a call that they cut, so its being valid proves nothing.
@@ -173,8 +187,11 @@ def _with_safe_calls(end: Completion, silent_limit: int | None) -> Completion:
 
 def _parse(text: str, *, mend: bool) -> Any:
     try:
-        return json.loads(text)
+        event = json.loads(text)
     except ValueError:
         if not mend:
             raise
-        return json.loads(mend_arguments(text))
+        event = json.loads(mend_arguments(text))
+    if len(text) > 2 * MOST_LEVELS and is_too_deep(event):
+        raise RecursionError
+    return event

@@ -12,7 +12,7 @@ from bob_tui.core.errors import ProviderError
 from bob_tui.core.limits import CHARS_PER_TOKEN
 from bob_tui.core.logs import TRACE, log
 from bob_tui.core.providers.addresses import Address
-from bob_tui.core.providers.answer import Answer, Reported, Unreadable
+from bob_tui.core.providers.answer import Answer, Endless, Reported, Unreadable
 from bob_tui.core.providers.base import (
     Completion,
     Discard,
@@ -134,8 +134,9 @@ class ModelClient:
         silent_limit = self.quirks.output_tokens if api == "responses" else None
         answer = Answer(_PROTOCOLS[api][1](), self.profile, request.tools, native_tools=native)
         has_begun, noted_at = False, time.monotonic()
-        async with aclosing(connection.events(api, body)) as events:
-            while batch := await _next_events(events, answer.reader):
+        vigil = _Vigil(answer, self.profile.first_token_timeout_seconds, connection.host)
+        async with aclosing(connection.events(api, await connection.headers(api), body)) as events:
+            while batch := await vigil.next_of(events):
                 items, fault = self._take(answer, batch)
                 if not has_begun and (items or answer.reader.has_calls):
                     has_begun = True
@@ -175,6 +176,12 @@ class ModelClient:
                 items += answer.take(event)
                 if answer.reader.is_over:
                     break
+        except Endless:
+            fault = Fault(
+                "lasting",
+                f"The answer from {self.connection.host} has passed the limit of 32 MB; set "
+                "maxOutputTokens, or pick another model.",
+            )
         except Reported as error:
             fault = self.connection.complain(200, error.args[0])
         except Unreadable:
@@ -246,14 +253,30 @@ def _joined(items: list[Piece | Discard]) -> list[Piece | Discard]:
     return joined
 
 
-async def _next_events(events: AsyncGenerator[list[bytes], None], reader: Reader) -> list[bytes]:
-    """Empty at the end, which a break or a silence after the whole answer is too."""
-    if not reader.is_complete:
-        return await anext(events, [])
-    with suppress(Fault, TimeoutError):
-        async with asyncio.timeout(TRAILER_SECONDS):
-            return await anext(events, [])
-    return []
+class _Vigil:
+    """Waits for an answer to grow. Comments and pings keep a connection open, but do not count."""
+
+    def __init__(self, answer: Answer, seconds: float, host: str) -> None:
+        self._answer, self._seconds, self._host = answer, seconds, host
+        self._seen: tuple[int, bool] | None = None
+        self._deadline: float | None = None
+
+    async def next_of(self, events: AsyncGenerator[list[bytes], None]) -> list[bytes]:
+        """Empty at the end, which a break or a silence after the whole answer is too."""
+        is_complete = self._answer.reader.is_complete
+        if (state := (self._answer.received, is_complete)) != self._seen:
+            seconds, self._seen = TRAILER_SECONDS if is_complete else self._seconds, state
+            self._deadline = asyncio.get_running_loop().time() + seconds if seconds else None
+        with suppress(TimeoutError, *[Fault] * is_complete):
+            async with asyncio.timeout_at(self._deadline):
+                return await anext(events, [])
+        if is_complete:
+            return []
+        raise Fault(
+            "lasting",
+            f"{self._host} sent nothing of an answer for {self._seconds:g} seconds; try again, or "
+            "raise firstTokenTimeoutSeconds.",
+        )
 
 
 async def _finish_quietly(events: AsyncGenerator[list[bytes], None]) -> None:

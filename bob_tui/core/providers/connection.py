@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -14,9 +14,9 @@ from bob_tui.core.errors import UsageError
 from bob_tui.core.limits import STREAM_EVENT_BYTES
 from bob_tui.core.logs import log
 from bob_tui.core.network.faults import explain_network, is_lasting
-from bob_tui.core.network.gathering import gathered
-from bob_tui.core.providers.addresses import Address, Target
+from bob_tui.core.providers.addresses import Address
 from bob_tui.core.providers.auth import Credentials
+from bob_tui.core.providers.bodies import ACCEPTED_PACKING, parts_of, read_start
 from bob_tui.core.providers.facilities import Facilities
 from bob_tui.core.providers.faults import Complaint, Fault
 from bob_tui.core.providers.protocols.messages import VERSION_HEADER
@@ -25,7 +25,7 @@ from bob_tui.core.redaction import MASK, redact, remember
 from bob_tui.core.settings.model import ApiType, Profile
 from bob_tui.core.settings.values import host_of
 
-CONNECT_SECONDS = 15
+ERROR_BODY_SECONDS = 5
 _ERROR_BODY_BYTES = 64 * 1024
 _KEY_PARAMETER = re.compile(r"key|token|secret|^(code|sig)$", re.IGNORECASE)
 
@@ -43,12 +43,27 @@ class Connection:
             if _KEY_PARAMETER.search(name):
                 remember(value)
 
-    async def events(self, api: ApiType, body: bytes) -> AsyncGenerator[list[bytes], None]:
-        """Those that came together are yielded together."""
-        parser, target = EventParser(), self.address.target(api)
+    async def headers(self, api: ApiType) -> httpx.Headers:
+        """It may wait for the user to sign in."""
+        headers = httpx.Headers({"Content-Type": "application/json", **ACCEPTED_PACKING})
+        headers.update(await self.credentials.headers(self.address.target(api)))
+        if api == "anthropic":
+            headers.update(VERSION_HEADER)
+        headers.update(self._profile.headers)
+        if self._team_id:
+            headers["X-Team-Id"] = self._team_id
+            if self.address.is_openai:
+                headers["OpenAI-Organization"] = self._team_id
+        return headers
+
+    async def events(
+        self, api: ApiType, headers: httpx.Headers, body: bytes
+    ) -> AsyncGenerator[list[bytes], None]:
+        """Those that came together are yielded together. The caller limits the wait."""
+        parser = EventParser()
         async with (
-            self._exchange(api, target, target.url, body) as response,
-            aclosing(gathered(response)) as chunks,
+            self._exchange(self.address.target(api).url, headers, body) as response,
+            aclosing(parts_of(response, self.host)) as chunks,
         ):
             async for chunk in chunks:
                 if events := parser.feed(chunk):
@@ -57,11 +72,11 @@ class Connection:
             yield events
 
     async def fetch(self, api: ApiType, url: str) -> Any:
-        """The JSON at a URL of the same server."""
-        async with self._exchange(api, self.address.target(api), url) as response:
-            body = await _start_of(response, STREAM_EVENT_BYTES)
+        """The JSON at a URL of the same server. The caller limits the wait."""
+        async with self._exchange(url, await self.headers(api)) as response:
+            await read_start(response, self.host, STREAM_EVENT_BYTES, body := bytearray())
         try:
-            return await asyncio.to_thread(json.loads, body)
+            return await asyncio.to_thread(json.loads, body.decode("utf-8-sig", "replace"))
         except (ValueError, RecursionError):
             raise self.complain(404, "") from None
 
@@ -78,47 +93,35 @@ class Connection:
 
     @asynccontextmanager
     async def _exchange(
-        self, api: ApiType, target: Target, url: str, body: bytes | None = None
+        self, url: str, headers: httpx.Headers, body: bytes | None = None
     ) -> AsyncIterator[httpx.Response]:
-        headers = await self._headers(api, target)
-        method, silence = "POST" if body else "GET", self._profile.first_token_timeout_seconds
-        timeout = httpx.Timeout(silence or None, connect=CONNECT_SECONDS)
-        request = self._client.stream(method, url, content=body, headers=headers, timeout=timeout)
+        method = "POST" if body else "GET"
+        # The transport limits connecting. Any byte would start a limit on reading anew.
+        request = self._client.stream(method, url, content=body, headers=headers, timeout=None)
         response = None
         try:
             async with request as response:
                 self.was_reached = True
                 log.info("%s %s%s: %s", method, self.host, response.url.path, response.status_code)
                 if not response.is_success:
-                    said = await _start_of(response, _ERROR_BODY_BYTES)
-                    raise self.complain(response.status_code, said, response.headers)
+                    raise await self._refusal(response)
                 yield response
         except httpx.InvalidURL as error:
             name = self._profile.name
             raise UsageError(f'Correct the endpoint of profile "{name}": {error}') from None
-        except httpx.ReadTimeout:
-            raise Fault(
-                "lasting",
-                f"{self.host} sent nothing for {silence:g} seconds; try again, or raise "
-                "firstTokenTimeoutSeconds.",
-            ) from None
         except httpx.HTTPError as error:
             raise self._network_fault(error, url) from None
         finally:
             if response:  # it and its stream hold each other, and with them the whole request
                 response.stream = httpx.ByteStream(b"")
 
-    async def _headers(self, api: ApiType, target: Target) -> httpx.Headers:
-        headers = httpx.Headers({"Content-Type": "application/json"})
-        headers.update(await self.credentials.headers(target))
-        if api == "anthropic":
-            headers.update(VERSION_HEADER)
-        headers.update(self._profile.headers)
-        if self._team_id:
-            headers["X-Team-Id"] = self._team_id
-            if self.address.is_openai:
-                headers["OpenAI-Organization"] = self._team_id
-        return headers
+    async def _refusal(self, response: httpx.Response) -> Fault:
+        """The status counts, even where the words behind it hang or break off."""
+        said = bytearray()
+        with suppress(TimeoutError, httpx.HTTPError, Fault):
+            async with asyncio.timeout(ERROR_BODY_SECONDS):
+                await read_start(response, self.host, _ERROR_BODY_BYTES, said)
+        return self.complain(response.status_code, said.decode(errors="replace"), response.headers)
 
     def _network_fault(self, error: httpx.HTTPError, url: str) -> Fault:
         message = explain_network(error, url)
@@ -127,12 +130,3 @@ class Connection:
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
             return Fault("unreachable", message, message.partition(";")[0])
         return Fault("passing", message, f"The connection to {self.host} broke")
-
-
-async def _start_of(response: httpx.Response, size: int) -> str:
-    body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > size:
-            break
-    return body[:size].decode(errors="replace")

@@ -13,6 +13,7 @@ from bob_tui.core.providers.faults import Fault
 from bob_tui.core.settings.model import ApiType
 
 WINDOW_SECONDS = 3
+_LARGEST_WINDOW = 10**9
 _NOT_FOR_CHAT = re.compile(r"embed|whisper|tts|dall-e|moderation|transcribe|gpt-image|realtime")
 _LISTED_WINDOWS = (
     "max_input_tokens",
@@ -39,7 +40,9 @@ async def list_models(connection: Connection, api: ApiType) -> list[str]:
         _entries(listing, "data"), key=lambda m: str(m.get("created")), reverse=True
     )
     names = (str(model.get("id") or "") for model in newest_first)
-    return [name for name in names if name and not _NOT_FOR_CHAT.search(name)]
+    return [
+        name for name in names if name and name.isprintable() and not _NOT_FOR_CHAT.search(name)
+    ]
 
 
 async def find_window(
@@ -60,7 +63,7 @@ async def find_window(
             for url, read, server in places:
                 with suppress(Fault, LookupError, TypeError, AttributeError):
                     for window in read(await connection.fetch(api, url), model):
-                        if isinstance(window, int) and window > 0:
+                        if type(window) is int and 0 < window < _LARGEST_WINDOW:
                             return Found(window, server)
     return None
 

@@ -35,9 +35,10 @@ _OVERFLOW = re.compile(
     r"|too large for model with|exceeds the maximum number of tokens allowed|code=1261\b"
     r"|prompt exceeds max length|exceeded model token limit"
 )
+_COUNT = r"(?<!\d)(\d{1,9})(?!\d)"
 _WINDOW = re.compile(
-    r"n_ctx=(\d+)|(\d+) maximum|\d+ \+ \d+ > (\d+)"
-    r"|(?:context length (?:is|of only|of)|configured limit of|tokens allowed|token limit)\W+(\d+)"
+    rf"n_ctx={_COUNT}|{_COUNT} maximum|\d \+ \d+ > {_COUNT}|(?:context length (?:is|of only|of)"
+    rf"|configured limit of|tokens allowed|token limit)\W+{_COUNT}"
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|code=1113\b|credit balance is too low")
 _FILTERED = re.compile(

@@ -125,7 +125,7 @@ class Quirks:
     def _lower_output_limit(self, text: str) -> bool:
         if not (sent := self.output_tokens):
             return False
-        named = re.search(r"(?:\d > |at most |equal to `?|\[1, )(\d+)", text)
+        named = re.search(r"(?:\d > |at most |equal to `?|\[1, )(\d{1,9})", text)
         lower = int(named[1]) if named and int(named[1]) < sent else sent // 2
         if lower >= _LEAST_OUTPUT_TOKENS:
             self.output_limit = lower

@@ -16,18 +16,21 @@ class ThinkTags:
     def __init__(self) -> None:
         self._state: Literal["undecided", "reasoning", "answer"] = "undecided"
         self._held = ""
+        self._blanks: list[str] = []
+        """Apart from what is held, as a model may write nothing else for a long time."""
 
     def feed(self, text: str) -> list[Piece]:
         text, self._held = self._held + text, ""
         if self._state == "undecided":
             start = text.lstrip()
+            self._blanks.append(text[: len(text) - len(start)])
             if start.startswith(OPEN):
                 self._state, text = "reasoning", start.removeprefix(OPEN)
             elif OPEN.startswith(start):
-                self._held = text
+                self._held = start
                 return []
             else:
-                self._state = "answer"
+                self._state, text = "answer", "".join(self._blanks) + start
         if self._state == "answer":
             return [Piece("answer", text)]
         reasoning, closed, answer = text.partition(CLOSE)
@@ -40,7 +43,9 @@ class ThinkTags:
         return [Piece("reasoning", text)]
 
     def finish(self) -> Piece:
-        return Piece("reasoning" if self._state == "reasoning" else "answer", self._held)
+        if self._state == "undecided":
+            return Piece("answer", "".join(self._blanks) + self._held)
+        return Piece(self._state, self._held)
 
 
 def is_first_closer_in_code(text: str, *, is_whole: bool) -> bool:

@@ -67,6 +67,8 @@ class Reader:
     is_complete = False
     """The server has said why the answer ends."""
     has_calls = False
+    kept_chars = 0
+    """Grows with all that it keeps of the answer and does not return as a piece."""
 
     def failure(self, event: Json) -> Any:
         """The error that this event reports, if it does."""

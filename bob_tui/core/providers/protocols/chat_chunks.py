@@ -94,7 +94,9 @@ class ChunkReader(Reader):
             pieces.append(Piece("reasoning", _flatten(reasoning)))
             if delta.get("reasoning_content"):
                 self._reasoning_content.append(pieces[0].text)
-        self._reasoning_details += map(dict, delta.get("reasoning_details") or ())
+        for detail in map(dict, delta.get("reasoning_details") or ()):
+            self._reasoning_details.append(detail)
+            self.kept_chars += sum(len(as_text(value)) for value in detail.values())
         content = delta.get("content") or delta.get("refusal") or []
         for part in content if isinstance(content, list) else [content]:
             if isinstance(part, dict) and "thinking" in part:
@@ -106,6 +108,7 @@ class ChunkReader(Reader):
     def _read_call(self, delta: Json, index: int | None) -> None:
         function = delta.get("function") or {}
         name, text = str(function.get("name") or ""), as_text(function.get("arguments"))
+        self.kept_chars += len(name) + len(text)
         call = self._find_call(str(delta.get("id") or ""), index, name)
         if name and not (text or call.sent_id) and call.is_whole:
             call.next_name = name

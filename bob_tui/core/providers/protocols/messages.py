@@ -129,10 +129,11 @@ class BlockReader(Reader):
     def read(self, event: Json) -> list[Piece]:
         match event.get("type"):
             case "content_block_delta":
-                block = self._by_index.get(event.get("index"))
-                if not block and event["delta"].get("partial_json"):
+                block, delta = self._by_index.get(event.get("index")), event["delta"]
+                if not block and delta.get("partial_json"):
                     block = self._by_index[None]
-                return (block or _Block({})).add(event["delta"])
+                self.kept_chars += len(as_text(delta.get("partial_json") or delta.get("signature")))
+                return (block or _Block({})).add(delta)
             case "content_block_start":
                 return self._open(event.get("index"), event["content_block"])
             case "message_start":
@@ -173,6 +174,7 @@ class BlockReader(Reader):
         kind = str(start.get("type") or ("tool_use" if "name" in start else "text"))
         block = self._by_index[index] = self._by_index[None] = _Block(start | {"type": kind})
         self._blocks.append(block)
+        self.kept_chars += len(as_text(start))
         if kind == "tool_use":
             block.start["name"], self.has_calls = str(start.get("name") or ""), True
         return block.add(start)

@@ -113,7 +113,8 @@ class EventReader(Reader):
             case "reasoning_summary_part.added" if "reasoning" in self._kinds_streamed:
                 return [Piece("reasoning", "\n\n")]
             case "function_call_arguments.delta":
-                self._latest[place, "function_call"].call.arguments.append(as_text(event["delta"]))
+                self.kept_chars += len(text := as_text(event["delta"]))
+                self._latest[place, "function_call"].call.arguments.append(text)
             case "function_call_arguments.done" if (place, "function_call") in self._latest:
                 call = self._latest[place, "function_call"].call
                 call.arguments = [as_text(event.get("arguments")) or "".join(call.arguments)]
@@ -156,6 +157,7 @@ class EventReader(Reader):
         if not output or (call_id and output.item.get("call_id") not in (None, "", call_id)):
             output = self._latest[place, kind] = _Output({})
             self._outputs.append(output)
+        self.kept_chars += len(as_text(item))
         output.item, call = item | {"type": kind}, output.call
         if kind == "function_call":
             call.id, call.name = str(call_id or call.id), str(item.get("name") or call.name)
