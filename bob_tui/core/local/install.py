@@ -15,6 +15,9 @@ from bob_tui.core.settings.folders import Folders, make_private
 
 BUILD_BYTES = 1_000_000_000
 _CMAKE_ARGS = "-DLLAVA_BUILD=OFF -DLLAMA_OPENSSL=OFF"  # images and downloads, which BOB never uses
+# GCC 12 drops the set-up of the AMX tiles as unused, and the first use of them crashes. llama.cpp
+# passes over its GGML_AMX options when it builds for this processor, but goes by this macro.
+_WITHOUT_AMX = "-U__AMX_INT8__"
 _OTHER_WAY = "llama.cpp's llama-server on your PATH"
 
 
@@ -39,13 +42,19 @@ def build_minutes() -> int:
     return 2 + 12 // (os.cpu_count() or 1)
 
 
+def with_build_options(environment: Mapping[str, str]) -> dict[str, str]:
+    """The user's own come last, and so win."""
+    options = {"CMAKE_ARGS": _CMAKE_ARGS, "CFLAGS": _WITHOUT_AMX, "CXXFLAGS": _WITHOUT_AMX}
+    merged = {name: f"{own} {environment.get(name, '')}".strip() for name, own in options.items()}
+    return {**environment, **merged}
+
+
 def install(folders: Folders, environment: Mapping[str, str], tick: Callable[[], None]) -> None:
     """The mark is written last, so a build that was cut short never counts."""
     venv, python = venv_of(folders), str(python_of(folders))
     shutil.rmtree(venv, ignore_errors=True)
     scratch = make_private(venv / "scratch")
-    cmake_args = f"{_CMAKE_ARGS} {environment.get('CMAKE_ARGS', '')}"
-    environment = {**environment, "CMAKE_ARGS": cmake_args, "TMPDIR": str(scratch)}
+    environment = {**with_build_options(environment), "TMPDIR": str(scratch)}
     # A cached wheel may have been built with other options, or for another processor.
     pip = [python, "-I", "-m", "pip", "install", "--no-cache-dir", "--no-input", "--no-user"]
     steps = (

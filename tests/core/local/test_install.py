@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from bob_tui.core.local.install import BuildError, install
+from bob_tui.core.local.install import BuildError, install, with_build_options
 from bob_tui.core.local.runtimes import (
     PYTHON_VERSION,
     find_runtime,
@@ -61,3 +61,10 @@ def test_an_interrupt_leaves_nothing(folders):
     with pytest.raises(KeyboardInterrupt):
         install(folders, os.environ, interrupt)
     assert not venv_of(folders).exists()
+
+
+def test_amx_is_left_out_and_the_users_own_options_come_last():
+    options = with_build_options({"CXXFLAGS": "-D__AMX_INT8__", "CMAKE_ARGS": "-DGGML_CUDA=ON"})
+    assert options["CFLAGS"] == "-U__AMX_INT8__"
+    assert options["CXXFLAGS"] == "-U__AMX_INT8__ -D__AMX_INT8__"
+    assert options["CMAKE_ARGS"].endswith("=OFF -DGGML_CUDA=ON")
