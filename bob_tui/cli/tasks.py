@@ -19,7 +19,7 @@ def list_tasks(workspace: Path, limit: float) -> int:
     if not sys.stdout.isatty():
         for info, status in sessions:
             row = {"id": info.id, "title": info.title, "status": status}
-            print(json.dumps(row | {"workspace": info.workspace, "updatedAt": info.updated_ms}))
+            print(json.dumps(row | {"workspace": workspace.as_uri(), "updatedAt": info.updated_ms}))
     elif not sessions:
         console.say("This folder has no saved sessions.")
     else:

@@ -10,10 +10,11 @@ from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
+from bob_tui.core.disk_faults import NO_ROOM, WriteFailed, explained
 from bob_tui.core.errors import ToolError
 
 # After one of these, writing in place would only put the old content at risk.
-_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+_DISK_FAULTS = (*NO_ROOM, errno.EIO)
 
 
 def write_bytes(path: Path, data: bytes, *, private: bool = False) -> None:
@@ -36,6 +37,22 @@ def write_bytes(path: Path, data: bytes, *, private: bool = False) -> None:
             if error.errno in _DISK_FAULTS:
                 raise
     _write_in_place(path, data, stat.S_IMODE(original.st_mode))
+
+
+def replace_link(path: Path, data: bytes) -> None:
+    """Put a private file in the link's place."""
+    _write_by_rename(path, data, None)
+
+
+def write_link(path: Path, target: str) -> None:
+    """It replaces the file or link that is there."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    spare = _spare_in(path.parent)
+    spare.symlink_to(target)
+    try:
+        spare.replace(path)
+    finally:
+        spare.unlink(missing_ok=True)
 
 
 def _write_by_rename(
@@ -62,13 +79,13 @@ def _write_in_place(path: Path, data: bytes, mode: int) -> None:
         try:
             _overwrite(file, data, mode)
         except OSError as error:
-            failure = f"Writing {path} failed ({error.strerror})."
+            failure = f"Writing {path} failed {explained(error)}."
             try:
                 _overwrite(file, old, mode)
             except OSError:
-                raise ToolError(f"{failure} Its old content is in {backup}.") from None
+                raise WriteFailed(f"{failure} Its old content is in {backup}.") from None
             backup.unlink()
-            raise ToolError(f"{failure} It has its old content again.") from None
+            raise WriteFailed(f"{failure} It has its old content again.") from None
     backup.unlink()
 
 
@@ -83,8 +100,12 @@ def _overwrite(file: FileIO, data: bytes, mode: int) -> None:
             os.fchmod(file.fileno(), mode)
 
 
+def _spare_in(folder: Path) -> Path:
+    return folder / f".bob-{secrets.token_hex(6)}.tmp"
+
+
 def _create_spare(folder: Path, data: bytes, mode: int) -> Path:
-    path = folder / f".bob-{secrets.token_hex(6)}.tmp"
+    path = _spare_in(folder)
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
         with FileIO(descriptor, "w") as file:

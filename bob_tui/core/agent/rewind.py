@@ -240,7 +240,9 @@ class Rewinder:
             conversation.notify("warning", "\n".join(f"Not covered: {gap}" for gap in preview.gaps))
         if done.failures:
             failed = listed([f"{path} ({reason})" for path, reason in done.failures.items()])
-            conversation.notify("error", f"Could not write {failed}. Fix that, and try again.")
+            conversation.notify(
+                "error", f"Could not write {failed}. {done.way_out}, and try again."
+            )
         if paths and not moved_chat:
             did = "restored" if preview.is_redo else "took back"
             conversation.tell_model(f"The user {did} your changes to {listed(paths, 20)}.")

@@ -6,7 +6,7 @@ import tempfile
 import threading
 import uuid
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -31,8 +31,9 @@ from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.settings.prompts import all_prompts, find_name
 from bob_tui.core.settings.reviewers import NO_REVIEWERS, enabled_reviewers, reviewer_warnings
 from bob_tui.core.storage.catalogue import find_session, saved_info
+from bob_tui.core.storage.damage import UNREADABLE
 from bob_tui.core.storage.removal import expire_sessions
-from bob_tui.core.storage.schema import OUTPUT_NAME, UNREADABLE, SessionInfo
+from bob_tui.core.storage.schema import OUTPUT_NAME, SessionInfo
 from bob_tui.core.storage.store import SavedSession, SessionStore
 from bob_tui.core.tools.catalogue import TOOLS
 from bob_tui.core.workspace.paths import Workspace
@@ -94,7 +95,8 @@ async def _open(
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bob-")))
         workspace = Workspace(root, folders, folder.resolve() / OUTPUT_NAME)
         if trust and not recorded:
-            await asyncio.to_thread(record_trust, folders, root, trusted=True)
+            with _as_warning(warnings):  # the flag still holds for this chat
+                await asyncio.to_thread(record_trust, folders, root, trusted=True)
         if profile and saved.info.profile and not name:
             warnings.append(
                 f'This chat\'s profile "{saved.info.profile}" is no longer in the settings, so it '
@@ -116,18 +118,29 @@ async def _open(
         servers = before.servers if before else PoolOnDemand(model.access, root)
         session = Session(options, workspace, model, store, saved, servers, trust=trust)
         cleanup.push_async_callback(session.close)
+        store.on_recovery = partial(session.conversation.notify, "info")
         if options.resume:
             await session.recover()
         if trust and not recorded:  # scripts pass --trust each time; it covers what it first finds
-            await session.mcp.confirm_unanswered()
-            if layers.project_commands:
-                await asyncio.to_thread(session.rights.confirm_unanswered)
+            with _as_warning(warnings):
+                await session.mcp.confirm_unanswered()
+                if layers.project_commands:
+                    await asyncio.to_thread(session.rights.confirm_unanswered)
         for warning in (*warnings, *unknown_names(settings)):
             session.conversation.notify("warning", warning)
+        store.tell_of_rescues()
         was_postponed = bool(before and before.session.status.question)
         await session.look_around(will_ask=options.can_ask and not was_postponed)
         session.send(SetAutoApprove(options.auto_approve))
         return Opened(session, model, store, servers, cleanup.pop_all())
+
+
+@contextmanager
+def _as_warning(warnings: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        warnings.append(str(error))
 
 
 def _blank(task_id: str, root: Path, before: Opened | None) -> SavedSession:

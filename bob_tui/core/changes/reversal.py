@@ -9,7 +9,14 @@ from pathlib import Path
 
 from bob_tui.core.changes.content import Content, Unreadable
 from bob_tui.core.changes.tracker import Tracker
-from bob_tui.core.changes.versions import compare, merge_contents, read_in_place, write_content
+from bob_tui.core.changes.versions import (
+    compare,
+    merge_contents,
+    read_in_place,
+    remove_new_folders,
+    write_content,
+)
+from bob_tui.core.disk_faults import require_workspace, way_out
 from bob_tui.core.errors import BobError
 from bob_tui.core.frozen import frozen
 from bob_tui.core.overviews import ChangedFile
@@ -31,6 +38,7 @@ class Write:
 class Done:
     steps: list[Step] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
+    way_out: str = "Fix that"
 
 
 Note = Callable[[Step, Content | None, Content | None], None]
@@ -66,16 +74,17 @@ def carry_out(tracker: Tracker, writes: Collection[Write], note: Note) -> Done:
     # Removals come first, as a file may stand where a folder must be.
     for write in sorted(writes, key=lambda write: write.wanted is not None):
         try:
+            require_workspace(root)
             now, wanted = _write(root / write.summary.path, write)
         except (OSError, BobError, Unreadable) as error:
             done.failures[write.summary.path] = cause_of(error)
+            if isinstance(error, OSError):
+                done.way_out = way_out(error)
             continue
         done.steps.append(_step(tracker, write, now, wanted))
         note(done.steps[-1], now, wanted)
     for write in writes:
-        for folder in (root / write.summary.path).parents[: write.new_folders]:
-            with suppress(OSError):  # it holds something else by now
-                folder.rmdir()
+        remove_new_folders(root / write.summary.path, write.new_folders)
     return done
 
 
@@ -141,6 +150,8 @@ def _plan(
     by_path: dict[str, list[Step]] = {}
     for step in steps:
         by_path.setdefault(step.path, []).append(step)
+    if by_path:
+        require_workspace(tracker.workspace.root)
 
     def plan_file(path: str, removed: Container[str]) -> Write:
         return _plan_file(tracker, by_path[path], removed, may_use_base=may_use_base(path))

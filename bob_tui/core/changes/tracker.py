@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import filterfalse, takewhile
 from pathlib import Path
 
+from bob_tui.core.changes.comparison import Changed, Seen
 from bob_tui.core.changes.content import Content, Unreadable, read_content
 from bob_tui.core.changes.journal import Journal, version_of
 from bob_tui.core.changes.versions import (
@@ -18,9 +19,10 @@ from bob_tui.core.changes.versions import (
     has_hunks,
     merge_contents,
     read_in_place,
+    remove_new_folders,
     write_content,
 )
-from bob_tui.core.changes.watch import Changed, Seen
+from bob_tui.core.disk_faults import WriteFailed, explained, require_workspace
 from bob_tui.core.errors import BobError
 from bob_tui.core.hunks import without_hunks
 from bob_tui.core.overviews import ONLY_COPY, ChangedFile, FileDiff
@@ -57,6 +59,7 @@ class Tracker:
     @contextmanager
     def editing(self, path: Path, before: Content | None, data: bytes | None) -> Iterator[None]:
         """Goes round a tool's write. The original is stored first."""
+        require_workspace(self.workspace.root)
         with self.working():
             journal, shown = self.journal, self.workspace.show(path)
             new_folders = len(list(takewhile(lambda folder: not folder.exists(), path.parents)))
@@ -64,7 +67,11 @@ class Tracker:
             step = Step(len(journal.steps), 0, shown, *versions, new_folders=new_folders)
             journal.put(Intent(step))
             journal.commit()
-            yield
+            try:
+                yield
+            except OSError as error:
+                remove_new_folders(path, new_folders)
+                raise _not_written(shown, error) from None
             after = None if data is None else Content(data, path.stat().st_mode & 0o7777)
             self.record(shown, before, after, new_folders=new_folders)
 
@@ -117,6 +124,8 @@ class Tracker:
                 self._track(tracked, base, head)
 
     def refresh(self) -> tuple[ChangedFile, ...]:
+        if not self.workspace.root.is_dir():  # it may come back with its files as they were
+            return self.files
         with self.working():
             for path in list(self.journal.tracked):
                 with suppress(Unreadable):  # told when the file is looked at
@@ -246,6 +255,7 @@ class Tracker:
     def _current(
         self, path: str, stamp: str = ""
     ) -> tuple[TrackedFile, Content | None, Content | None]:
+        require_workspace(self.workspace.root)
         head = read_in_place(self.workspace.root / path)
         self.follow(path, head)
         tracked = self.journal.tracked.get(path)
@@ -263,10 +273,14 @@ class Tracker:
             except Unreadable as problem:
                 raise BobError(f"{path} {problem}, so it can only be accepted.") from None
             except OSError as error:
-                raise BobError(f"Cannot write {path} ({error.strerror}).") from None
+                raise _not_written(path, error) from None
 
     def _summaries(self) -> tuple[ChangedFile, ...]:
         return tuple(tracked.summary for _, tracked in sorted(self.journal.tracked.items()))
+
+
+def _not_written(path: str, error: OSError) -> WriteFailed:
+    return WriteFailed(f"Cannot write {path} {explained(error)}, and try again.")
 
 
 def _stamp(tracked: TrackedFile) -> str:

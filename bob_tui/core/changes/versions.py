@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bob_tui.core.atomic import write_bytes
+from bob_tui.core.atomic import replace_link, write_bytes, write_link
 from bob_tui.core.changes.content import Content, Unreadable, read_content
 from bob_tui.core.state import ChangeKind, FileChange
 from bob_tui.core.wording import count
@@ -28,20 +28,28 @@ def read_in_place(path: Path) -> Content | None:
 
 
 def write_content(path: Path, now: Content | None, wanted: Content | None) -> None:
-    if now and (wanted is None or wanted.is_link or now.is_link):
-        path.unlink()
-        now = None
-    if wanted and wanted.is_link:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.symlink_to(os.fsdecode(wanted.data))
-    elif wanted:
-        if not has_same_data(now, wanted):
+    if wanted is None:
+        if now:
+            path.unlink()
+    elif wanted.is_link:
+        write_link(path, os.fsdecode(wanted.data))
+    else:
+        if now and now.is_link:
+            replace_link(path, wanted.data)
+            now = None
+        elif not has_same_data(now, wanted):
             write_bytes(path, wanted.data, private=True)
         if now is None and wanted.owner:
             with suppress(PermissionError):  # only root may give a file away
                 os.chown(path, *wanted.owner)
         if now is None or now.mode != wanted.mode:
             path.chmod(wanted.mode)
+
+
+def remove_new_folders(path: Path, number: int) -> None:
+    for folder in path.parents[:number]:
+        with suppress(OSError):  # it holds something else by now
+            folder.rmdir()
 
 
 def merge_contents(

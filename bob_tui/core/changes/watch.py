@@ -14,7 +14,6 @@ from functools import partial
 from bob_tui.core.changes.comparison import (
     MOST_FILES,
     TOO_MANY_CHANGES,
-    Changed,
     Comparison,
     Full,
     Seen,
@@ -24,8 +23,6 @@ from bob_tui.core.changes.listing import Listing, Scope, lineage, signature, wal
 from bob_tui.core.changes.repository import PassedOver, Repository
 from bob_tui.core.errors import ToolError
 from bob_tui.core.workspace.paths import Workspace
-
-__all__ = ["Changed", "CommandWatch", "Seen", "Survey"]
 
 # Each costs a few runs of git for every command. Further ones are walked.
 _MOST_REPOSITORIES = 50

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bob_tui.core.atomic import write_bytes
+from bob_tui.core.disk_faults import explained
 from bob_tui.core.errors import BobError
 from bob_tui.core.limits import MB
 from bob_tui.core.redaction import redact
@@ -25,6 +26,7 @@ _DAY_SECONDS = 24 * 60 * 60
 class PromptLog:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._unsaved: list[str] = []
 
     def read(self, max_age_days: float) -> tuple[str, ...]:
         try:
@@ -35,17 +37,20 @@ class PromptLog:
     def add(self, text: str, max_age_days: float) -> None:
         if len(text) > LONGEST_PROMPT_CHARS:
             return
+        self._unsaved.append(text)
         try:
             make_private(self._path.parent)
             lock_path = self._path.with_suffix(".lock")
             with os.fdopen(os.open(lock_path, os.O_WRONLY | os.O_CREAT, 0o600), "w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
-                prompts, text = self._load(max_age_days), redact(text)
-                prompts.pop(text, None)
-                prompts[text] = int(time.time())
+                prompts = self._load(max_age_days)
+                for prompt in map(redact, self._unsaved):
+                    prompts.pop(prompt, None)
+                    prompts[prompt] = int(time.time())
                 write_bytes(self._path, _newest_lines(prompts), private=True)
         except OSError as error:
             raise self._failure("written", error) from None
+        self._unsaved.clear()
 
     def _load(self, max_age_days: float) -> dict[str, int]:
         """Each prompt with the time when it was last sent. A damaged line is skipped."""
@@ -59,7 +64,7 @@ class PromptLog:
         return prompts
 
     def _failure(self, verb: str, error: OSError) -> BobError:
-        return BobError(f"The prompt history cannot be {verb} ({error.strerror}): {self._path}")
+        return BobError(f"The prompt history cannot be {verb}: {self._path} {explained(error)}.")
 
 
 def _newest_lines(prompts: dict[str, int]) -> bytes:

@@ -1,17 +1,17 @@
 """The file that holds a workspace's findings. It keeps the rollback journal: WAL fails on NFS."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bob_tui.core.disk_faults import explained, sqlite_code
 from bob_tui.core.errors import BobError
 from bob_tui.core.settings.folders import make_private
-from bob_tui.core.storage.schema import UNREADABLE
-from bob_tui.core.wire import decode
-from bob_tui.core.wording import cause_of
+from bob_tui.core.storage.damage import UNREADABLE, Damaged, is_damage, revive, set_aside
 
 T = TypeVar("T")
 
@@ -42,7 +42,11 @@ class Database:
         self._path = path
         self._turn = threading.RLock()
         self._connection: sqlite3.Connection | None = None
+        self._file: os.stat_result | None = None
+        """The one that the connection is to. Another BOB may have set it aside."""
+        self._is_read_only = False
         self._openings = 0
+        self._is_in_use = False
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -64,13 +68,8 @@ class Database:
             return self._opened().execute(statement, values).fetchall()
 
     def records(self, kind: type[T], statement: str, *values: object) -> list[T]:
-        try:
-            found = [decode(body) for (body,) in self.run(statement, *values)]
-        except UNREADABLE:
-            raise self.damaged("a row cannot be read") from None
-        if not all(isinstance(item, kind) for item in found):
-            raise self.damaged("a row is of the wrong kind")
-        return found
+        with self._explained():
+            return [revive(body, kind) for (body,) in self.run(statement, *values)]
 
     def state(self) -> object:
         """Differs after any change, by this BOB or another."""
@@ -84,40 +83,48 @@ class Database:
                 self._connection.close()
             self._connection = None
 
-    def damaged(self, cause: str) -> BobError:
-        return BobError(
-            f"{self._path} is damaged ({cause}). Move that file away to start the findings anew."
-        )
-
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """Only the outermost use deals with a failure, once its transaction is rolled back."""
         with self._turn:
+            is_inner, self._is_in_use = self._is_in_use, True
             try:
                 yield
-            except sqlite3.Error as error:
+            except UNREADABLE as error:
+                if is_inner:
+                    raise
                 self.close()
-                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-                if code == sqlite3.SQLITE_BUSY:
-                    raise BobError(f"Another BOB keeps {self._path} busy. Try again.") from None
-                if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
-                    raise self.damaged(str(error)) from None
-                raise self._unusable(error) from None
+                raise BobError(self._deal_with(error)) from None
+            finally:
+                self._is_in_use = is_inner
 
-    def _unusable(self, error: Exception) -> BobError:
-        return BobError(
-            f"BOB cannot keep findings in {self._path} ({cause_of(error)}). "
-            "Check that file, its folder and the room on the disk."
-        )
+    def _deal_with(self, error: Exception) -> str:
+        if sqlite_code(error) == sqlite3.SQLITE_BUSY:
+            return f"Another BOB keeps {self._path} busy. Try again."
+        if not is_damage(error):
+            return f"BOB cannot keep findings in {self._path} {explained(error)}, and try again."
+        damaged = f"{self._path} was damaged ({error})"
+        try:
+            place = f" as {set_aside(self._path).name}" if self._is_same_file() else ""
+        except OSError as failure:
+            return f"{damaged}, and cannot be set aside {explained(failure)}."
+        return f"{damaged}, and is set aside{place}. The findings start anew with the next review."
+
+    def _is_same_file(self) -> bool:
+        with suppress(FileNotFoundError):
+            return self._file is not None and os.path.samestat(self._file, self._path.stat())
+        return False
 
     def _opened(self) -> sqlite3.Connection:
-        try:
+        # SQLite decides once, as it opens the file, whether it can write.
+        if not self._is_same_file() or self._is_read_only == os.access(self._path, os.W_OK):
+            self.close()
+        if self._connection is None:
             if not self._path.exists():
-                self.close()
                 make_private(self._path.parent)
                 self._path.touch(0o600)
-        except OSError as error:
-            raise self._unusable(error) from None
-        if self._connection is None:
+            self._file = self._path.stat()
+            self._is_read_only = not os.access(self._path, os.W_OK)
             self._openings += 1
             self._connection = sqlite3.connect(
                 self._path, WAIT_SECONDS, isolation_level=None, check_same_thread=False
@@ -134,6 +141,8 @@ class Database:
 
     def _version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version < 0:
+            raise Damaged("it has no valid version")
         if version > len(MIGRATIONS):
             raise BobError(f"{self._path} was saved by a newer BOB; upgrade BOB to use findings.")
         return version

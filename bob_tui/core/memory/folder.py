@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bob_tui.core.atomic import write_bytes
+from bob_tui.core.disk_faults import WriteFailed, explained, require_workspace
 from bob_tui.core.errors import ToolError
 from bob_tui.core.memory import names
 from bob_tui.core.memory.gitignore import GitIgnore, OnOwnWrite
@@ -96,6 +97,7 @@ class MemoryFolder:
     def prepare(self, name: str) -> Path:
         """Call before each write. Creates what the file needs, and keeps it out of git."""
         path, settings = self.locate(name), self.settings().memory
+        require_workspace(self.workspace.root)
         is_new = not self.path.exists()
         path.parent.mkdir(parents=True, exist_ok=True)
         if settings.gitignore:
@@ -111,10 +113,14 @@ class MemoryFolder:
     @contextmanager
     def writing(self, name: str) -> Iterator[None]:
         """Goes round reading a file and replacing it, so that no other BOB writes in between."""
-        require_writable(self.locate(name), f"{self.name}/{name}")
-        self.prepare(name)
-        with self._locked():
-            yield
+        shown = f"{self.name}/{name}"
+        try:
+            require_writable(self.locate(name), shown)
+            self.prepare(name)
+            with self._locked():
+                yield
+        except OSError as error:
+            raise WriteFailed(f"Cannot write {shown} {explained(error)}.") from None
 
     def add_to_log(self, name: str, text: str) -> None:
         with self.writing(name):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bob_tui.core.atomic import write_bytes
+from bob_tui.core.disk_faults import NO_ROOM
 from bob_tui.core.errors import ToolError
 from bob_tui.core.memory.names import LOGS, PURPOSES, TASKS, is_memory
 from bob_tui.core.memory.text import appended, read_if_there, require_writable
@@ -55,6 +56,8 @@ class GitIgnore:
         try:
             now = self._tell_of_team_files() if was else self._add()
         except (ToolError, OSError) as error:
+            if isinstance(error, OSError) and error.errno in NO_ROOM:
+                raise  # it passes, so the next write tries again
             now = _SETTLED
             why = f"{NAME}: {error.strerror}." if isinstance(error, OSError) else error
             lines = " and ".join(self._memory_only)

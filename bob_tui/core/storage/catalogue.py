@@ -13,21 +13,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from bob_tui.core.disk_faults import explained
 from bob_tui.core.errors import UsageError
 from bob_tui.core.frozen import frozen
+from bob_tui.core.history import Message
 from bob_tui.core.overviews import SessionRow
 from bob_tui.core.redaction import redact
 from bob_tui.core.storage import lock
+from bob_tui.core.storage.damage import UNREADABLE, is_damage, revive
 from bob_tui.core.storage.schema import (
     DATABASE_NAME,
-    UNREADABLE,
     NothingSaved,
     SessionInfo,
     connect,
     read_info,
 )
 from bob_tui.core.storage.transcript import what_was_said
-from bob_tui.core.wire import decode
 from bob_tui.core.wording import abridged, listed
 
 SessionStatus = Literal["active", "completed", "paused"]
@@ -102,7 +103,9 @@ def rename_session(folder: Path, title: str) -> None:
                 "UPDATE info SET body = ?", (redact(json.dumps(fields | {"title": title})),)
             )
     except UNREADABLE as error:
-        raise UsageError(f"Cannot rename the session in {folder} ({error}).") from None
+        raise UsageError(
+            f"Cannot rename the session in {folder}: {_problem(folder, error)}"
+        ) from None
 
 
 def _peek(folder: Path) -> sqlite3.Connection:
@@ -111,7 +114,7 @@ def _peek(folder: Path) -> sqlite3.Connection:
 
 def _first_words(connection: sqlite3.Connection) -> str:
     row = connection.execute("SELECT body FROM messages ORDER BY id LIMIT 1").fetchone()
-    return abridged(decode(row[0]).text, TITLE_CHARS) if row else ""
+    return abridged(revive(row[0], Message).text, TITLE_CHARS) if row else ""
 
 
 def _mentions(found: _Found, words: Sequence[str]) -> bool:
@@ -141,8 +144,17 @@ def _read(folder: Path, written_ms: int) -> _Found | None:
     except NothingSaved:
         return None
     except (UsageError, *UNREADABLE) as error:
+        is_there = os.path.lexists(folder / DATABASE_NAME)
         info = SessionInfo(folder.name, "", f"Cannot be read: {folder.name}", updated_ms=written_ms)
-        return _Found(folder, info, str(error)) if os.path.lexists(folder / DATABASE_NAME) else None
+        return _Found(folder, info, _problem(folder, error)) if is_there else None
+
+
+def _problem(folder: Path, error: Exception) -> str:
+    if isinstance(error, UsageError):
+        return str(error)
+    if is_damage(error):
+        return f"it is damaged ({error}). bob --resume {folder.name} rescues what is left of it."
+    return f"its file cannot be used {explained(error)}."
 
 
 def _by_last_write(sessions: Path) -> list[tuple[int, Path]]:

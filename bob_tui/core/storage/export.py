@@ -1,4 +1,4 @@
-"""Writes a transcript to a new file, entry by entry. docs/sessions.md promises the JSON's shape."""
+"""Writes a transcript to a new file, entry by entry. docs/scripting.md has the JSON's shape."""
 
 import json
 import re

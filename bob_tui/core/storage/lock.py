@@ -48,7 +48,7 @@ def sign_as(instance: str) -> None:
     with _signing:
         _instance = instance
         for file in _held:
-            with suppress(OSError, ValueError):  # it may have been closed since
+            with suppress(ValueError):  # it may have been closed since
                 _sign(file)
 
 
@@ -82,9 +82,11 @@ def _try(file: TextIO, kind: int) -> bool:
 
 def _sign(file: TextIO) -> None:
     process = f"process {os.getpid()} on {os.uname().nodename}"
-    file.truncate(0)
-    file.write(f'{_INSTANCE} "{_instance}" ({process})' if _instance else process)
-    file.flush()
+    signature = f'{_INSTANCE} "{_instance}" ({process})' if _instance else process
+    # On a full disk a chat must still open, or be deleted. A buffer would fail again at the close.
+    with suppress(OSError):
+        os.ftruncate(file.fileno(), 0)
+        os.write(file.fileno(), os.fsencode(signature))
 
 
 def _signature_in(folder: Path) -> str:

@@ -1,7 +1,6 @@
 """Deleting sessions, on request or by age. It holds the lock, so none is taken from its user."""
 
 import shutil
-import sqlite3
 import threading
 import time
 from contextlib import closing, suppress
@@ -10,7 +9,8 @@ from pathlib import Path
 from bob_tui.core.errors import UsageError
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.storage import lock
-from bob_tui.core.storage.schema import DATABASE_NAME, OUTPUT_NAME, connect
+from bob_tui.core.storage.damage import UNREADABLE, was_set_aside
+from bob_tui.core.storage.schema import DATABASE_NAME, OUTPUT_NAME, connect, version_of
 
 _FIRST_EXPIRING_FORMAT = 3
 _DAY_SECONDS = 24 * 60 * 60
@@ -31,11 +31,11 @@ def expire_sessions(folders: Folders, days: int, stop: threading.Event) -> None:
         for folder in (folders.data / "sessions").glob("*/*"):
             if stop.is_set():
                 return
-            with suppress(UsageError, OSError, sqlite3.Error):
-                _expire(folder, days)
+            with suppress(UsageError, *UNREADABLE):
+                _expire(folder, days, stop)
 
 
-def _expire(folder: Path, days: int) -> None:
+def _expire(folder: Path, days: int, stop: threading.Event) -> None:
     database = folder / DATABASE_NAME
     if database.exists():
         dated = database
@@ -44,19 +44,23 @@ def _expire(folder: Path, days: int) -> None:
     else:
         return
     # Taking the lock writes to its file, so that one is not looked at again.
-    if _is_older(dated, days) and not folder.is_symlink():
+    if _is_older(dated, days) and not (folder.is_symlink() or was_set_aside(database)):
         with lock.acquire(folder):
-            if database.exists() and not (_is_older(database, days) and _may_expire(database)):
+            if database.exists() and not _may_expire(database, days, stop):
                 return
             _empty(folder)
         _remove_rest(folder)
 
 
-def _may_expire(database: Path) -> bool:
-    """The releases of earlier formats said that chats stay until they are deleted."""
+def _may_expire(database: Path, days: int, stop: threading.Event) -> bool:
+    """A damaged one stays. So does one of an earlier format, whose release promised that."""
+    from bob_tui.core.storage.rescue import is_whole
+
+    if not _is_older(database, days):
+        return False
     with closing(connect(database, migrate=False)) as connection:
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-    return bool(version >= _FIRST_EXPIRING_FORMAT)
+        is_covered = version_of(connection, database) >= _FIRST_EXPIRING_FORMAT
+        return is_covered and is_whole(connection, stop)
 
 
 def _is_older(path: Path, days: int) -> bool:

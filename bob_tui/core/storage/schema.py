@@ -5,12 +5,11 @@ from pathlib import Path
 
 from bob_tui.core.errors import UsageError
 from bob_tui.core.state import Mode
-from bob_tui.core.wire import decode, record
+from bob_tui.core.storage.damage import Damaged, revive
+from bob_tui.core.wire import record
 
 DATABASE_NAME = "session.db"
 OUTPUT_NAME = "output"
-UNREADABLE = (sqlite3.Error, OSError, ValueError, LookupError, TypeError)
-"""What reading a damaged database raises. The last three come from a row that is no record."""
 
 # A database at version N has had the first N of these applied. Append; never edit.
 MIGRATIONS = (
@@ -63,9 +62,7 @@ def connect(path: Path | None, *, create: bool = True, migrate: bool = True) -> 
     address = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}" if path else ":memory:"
     connection = sqlite3.connect(address, uri=True)
     try:
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-        if version > len(MIGRATIONS):
-            raise UsageError(f"{path} was saved by a newer BOB; upgrade BOB to open it.")
+        version = version_of(connection, path)
         if migrate and version < len(MIGRATIONS):
             script, number = "".join(MIGRATIONS[version:]), len(MIGRATIONS)
             connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
@@ -75,10 +72,21 @@ def connect(path: Path | None, *, create: bool = True, migrate: bool = True) -> 
     return connection
 
 
+def version_of(connection: sqlite3.Connection, path: Path | None) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(MIGRATIONS):
+        raise UsageError(f"{path} was saved by a newer BOB; upgrade BOB to open it.")
+    if version < 0:
+        raise Damaged("it has no valid version")
+    return version
+
+
 def read_info(connection: sqlite3.Connection) -> SessionInfo:
     has_tables = connection.execute("SELECT 1 FROM sqlite_master").fetchone()
     row = has_tables and connection.execute("SELECT body FROM info").fetchone()
+    if has_tables and not row and connection.execute("SELECT 1 FROM messages").fetchone():
+        raise Damaged("a row is missing")
     if not row:
         raise NothingSaved("nothing was saved in it")
-    info: SessionInfo = decode(row[0])
+    info: SessionInfo = revive(row[0], SessionInfo)
     return info

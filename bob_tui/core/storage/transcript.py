@@ -1,12 +1,12 @@
 """Reads a whole transcript as it is shown, one row at a time."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bob_tui.core.state import Entry, EntryRange, ToolDetail
-from bob_tui.core.wire import decode
+from bob_tui.core.storage.damage import revive
+from bob_tui.core.storage.records import Cut
 
 Row = tuple[Any, ...]
 """It starts with an entry's id."""
@@ -15,7 +15,11 @@ Shown = tuple[Entry, ToolDetail | None]
 
 def shown_entries(rows: Iterable[Row], taken_back: Sequence[EntryRange]) -> Iterator[Shown]:
     for _, body, detail in _outside(rows, taken_back):
-        yield decode(body), decode(detail) if detail else None
+        yield read_entry(body, detail)
+
+
+def read_entry(body: str, detail: str | None) -> Shown:
+    return revive(body, Entry), revive(detail, ToolDetail) if detail else None
 
 
 def what_was_said(connection: sqlite3.Connection) -> Iterator[str]:
@@ -25,14 +29,15 @@ def what_was_said(connection: sqlite3.Connection) -> Iterator[str]:
         "SELECT id, body FROM entries "
         """WHERE instr(body, '"type": "UserEntry"') OR instr(body, '"kind": "answer"')"""
     )
-    return (json.loads(body)["text"] for _, body in _outside(rows, _taken_back(connection)))
+    return (revive(body, Entry).text for _, body in _outside(rows, _taken_back(connection)))
 
 
 def _taken_back(connection: sqlite3.Connection) -> list[EntryRange]:
     if connection.execute("PRAGMA user_version").fetchone() == (1,):
         return []
     rows = connection.execute("SELECT body FROM records WHERE key GLOB 'Cut *'")
-    return [EntryRange(cut.first_entry, cut.end_entry) for cut in (decode(b) for (b,) in rows)]
+    cuts = (revive(body, Cut) for (body,) in rows)
+    return [EntryRange(cut.first_entry, cut.end_entry) for cut in cuts]
 
 
 def _outside(rows: Iterable[Row], ranges: Sequence[EntryRange]) -> Iterator[Row]:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 
 from bob_tui.core.atomic import write_bytes
+from bob_tui.core.disk_faults import explained
 from bob_tui.core.errors import ToolError
 from bob_tui.core.limits import MB
 from bob_tui.core.memory.folder import MemoryFolder
@@ -20,7 +21,7 @@ _OWN_GITIGNORE = f"# Made by BOB. To share {TASKS}, remove its line.\n/.gitignor
 class TasksFile:
     def __init__(self, folder: MemoryFolder) -> None:
         self._folder = folder
-        self._has_warned = False
+        self.is_failing = False
         self.parse = lru_cache(1)(Board)
         """The file is read several times a turn, and seldom differs."""
 
@@ -68,7 +69,7 @@ class TasksFile:
         with self._warning():
             self._require_size(len(data := text.encode()))
             write_bytes(self._folder.locate(TASKS), data)
-            self._has_warned = False
+            self.is_failing = False
             return True
         return False
 
@@ -98,11 +99,11 @@ class TasksFile:
         except UnicodeError:
             self._warn(f"{self.shown} is not UTF-8 text. Save it as that.")
         except OSError as error:
-            self._warn(f"BOB cannot use {self.shown} ({error.strerror}). Check it and its folder.")
+            self._warn(f"BOB cannot use {self.shown} {explained(error)}.")
         except ToolError as error:
             self._warn(str(error))
 
     def _warn(self, problem: str) -> None:
-        if not self._has_warned:
+        if not self.is_failing:
             self._folder.notify("warning", f"{problem} Meanwhile, todos are kept in this chat.")
-        self._has_warned = True
+        self.is_failing = True

@@ -61,6 +61,7 @@ class TodoList:
         self._waiting: list[Todo] = []
         self._earlier_chats: list[str] = []
         self._cleared_after: Cuts | None = None
+        self._file_is_behind = False
         self._saved_as_open = saved.info.has_open_todos
         self.on_change: Callable[[], None] = lambda: None
         self.now = Todos(self._ledger.own(taken_back()))
@@ -80,8 +81,8 @@ class TodoList:
         return next(fuller, with_ids(replace(todo, note="") for todo in todos)) if todos else ""
 
     async def refresh(self) -> Todos:
-        """Read TASKS.md again. It writes nothing."""
-        await self._work(lambda _: self._look())
+        """Read TASKS.md again. It writes only what an earlier write could not."""
+        await self._work(self._catch_up)
         return self.now
 
     async def replace(self, todos: Sequence[Todo]) -> list[tuple[Todo, Box]]:
@@ -138,6 +139,11 @@ class TodoList:
             self.on_change()
 
     # The rest runs in a thread, one piece of work at a time.
+
+    def _catch_up(self, cuts: Cuts) -> None:
+        if self._file_is_behind:
+            self._follow(cuts)
+        self._look()
 
     def _look(self) -> Board | None:
         """Gives the file if its lines may be offered."""
@@ -238,13 +244,15 @@ class TodoList:
         self, board: Board | None, own: Sequence[Todo], cuts: Cuts, emptied: Sequence[str] = ()
     ) -> bool:
         if board is None:
+            self._file_is_behind = self._file.is_failing
             return False
         section, ticks = self._ledger.section(own), self._ledger.ticks(cuts)
         finished = [session for session, todos in self._left(board).items() if not todos]
         lists = {**dict.fromkeys([*finished, *emptied], ()), self._session: section}
         title = self._status().title if self._status().is_saved else ""
         text = board.rewritten(self._session, title, lists, ticks)
-        if text != board.text and not self._file.write(text):
+        self._file_is_behind = text != board.text and not self._file.write(text)
+        if self._file_is_behind:
             return False
         self._ledger.note_written(section, ticks)
         self._notice(self._file.parse(text))

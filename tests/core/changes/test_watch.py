@@ -12,6 +12,9 @@ from bob_tui.core.changes.content import Content, read_content
 from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.workspace.paths import Workspace
+from tests.support.disk import plain_user
+
+__all__ = ["plain_user"]
 
 COMMIT = "git add -A; git commit -qm files --allow-empty"
 REPOSITORY = f"git init -qb main; echo one >a; mkdir d; echo two >d/b; {COMMIT}"
@@ -338,9 +341,10 @@ def test_gaps_are_few(shell):
 
 
 @everywhere
-@pytest.mark.skipif(os.getuid() == 0, reason="root reads everything")
 @pytest.mark.parametrize("mode", ["000", "444"])
-def test_a_folder_that_becomes_readable_holds_no_new_file(shell, start, mode):
+def test_a_folder_that_becomes_readable_holds_no_new_file(plain_user, shell, start, mode):
+    if not plain_user:
+        pytest.skip("root's git reads everything")
     shell.run(f"{start}; echo mine >d/u; echo own >d/b; chmod {mode} d")
     assert shell.changes("true") == {}
     seen = shell.see("chmod 755 d")

@@ -183,10 +183,7 @@ async def test_a_damaged_file_gives_one_warning_and_the_chat_goes_on(bob, databa
     bob.model.script(says("One."), says("Two."))
     assert [(await bob.turn()).ending for _ in range(2)] == ["completed"] * 2
     [warning] = [text for text in await bob.notices() if str(database) in text]
-    assert "damaged" in warning
-    with pytest.raises(BobError, match="damaged"):
-        await inbox(bob)
-    database.unlink()
+    assert "set aside" in warning
     await review(bob)
     assert await states(bob) == BOTH_OPEN
 

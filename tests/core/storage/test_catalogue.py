@@ -105,9 +105,8 @@ async def test_a_damaged_session_is_named_and_can_be_deleted(bob, workspace, bod
     await bob.start()
     assert await titles(bob) == [f"Cannot be read: {folder.name}"]
     assert await titles(bob, "absent") == []
-    for request in (OpenSession(folder.name), RenameSession("new", folder.name)):
-        with pytest.raises(UsageError, match="Cannot"):
-            await bob.ask(request)
+    with pytest.raises(UsageError, match=r"Cannot rename.*damaged"):
+        await bob.ask(RenameSession("new", folder.name))
     await bob.ask(DeleteSession(folder.name))
     assert not folder.exists()
 

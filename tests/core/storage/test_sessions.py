@@ -85,22 +85,6 @@ async def test_a_chat_that_cannot_be_saved_says_so_once_and_catches_up(bob, home
     assert (await bob.start(resume="latest")).entries[0] == UserEntry(0, "go")
 
 
-@pytest.mark.parametrize("fault", ["newer", "damaged"])
-async def test_a_database_that_cannot_be_read_is_refused_and_untouched(bob, home, fault):
-    await bob.use("list_directory")
-    await bob.close()
-    if fault == "newer":
-        with closing(sqlite3.connect(database(home))) as connection:
-            connection.execute("PRAGMA user_version = 99")
-    else:
-        database(home).write_bytes(b"not a database" * 100)
-    content = database(home).read_bytes()
-
-    with pytest.raises(UsageError, match="newer BOB" if fault == "newer" else "Cannot open"):
-        await bob.start(resume="latest")
-    assert database(home).read_bytes() == content
-
-
 async def test_a_later_migration_runs_once_and_keeps_the_chat(bob, monkeypatch):
     await bob.use("list_directory")
     await bob.close()
