@@ -38,6 +38,10 @@ def show(workspace: Path, model: str, *, as_trusted: bool) -> int:
     for text, source in rows:
         print(f"{text:<{width}}  # {one_line(source)}")
     warnings = [*layers.warnings, *layers.project_warnings, *unknown_names(layers.settings)]
+    try:
+        layers.settings.profile(model)
+    except UsageError as error:  # it stops a start, and the list is what helps to mend it
+        warnings.append(str(error))
     if not project and (workspace / PROJECT_FILE).is_file():
         warnings.append(f"{PROJECT_FILE} is left out, as this folder is not trusted; see --trust.")
     for warning in warnings:

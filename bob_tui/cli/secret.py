@@ -9,7 +9,7 @@ from bob_tui.cli import console
 from bob_tui.cli.console import say
 from bob_tui.core.credentials.keys import KEY_CHARS, KEY_TOO_LONG, accept_key, accept_name, fold
 from bob_tui.core.credentials.store import PASSPHRASE_VARIABLE, PLACE_NAMES, Place, SecretStore
-from bob_tui.core.errors import BobError, KeyNeeded, PassphraseNeeded, UsageError
+from bob_tui.core.errors import KeyNeeded, PassphraseNeeded, UsageError
 from bob_tui.core.options import SessionOptions
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.settings.folders import Folders
@@ -23,17 +23,13 @@ _CHOICES: dict[str, Place] = {"e": "encrypted", "p": "plain"}
 
 def secret(action: str, name: str) -> int:
     store = SecretStore(Folders.locate())
-    try:
-        if action == "list":
-            _list(store)
-        elif action == "set":
-            _set(store, accept_name(name))
-            _warn_if_unused(name)
-        else:
-            _remove(store, accept_name(name))
-    except BobError as error:
-        say(str(error))
-        return console.USAGE if isinstance(error, UsageError) else console.FAILED
+    if action == "list":
+        _list(store)
+    elif action == "set":
+        _set(store, accept_name(name))
+        _warn_if_unused(name)
+    else:
+        _remove(store, accept_name(name))
     return console.DONE
 
 

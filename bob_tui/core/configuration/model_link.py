@@ -1,13 +1,12 @@
 """A session's settings, what the user has picked from them, and a client for each profile."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bob_tui.core.configuration.known_keys import remember_keys
+from bob_tui.core.configuration.known_keys import has_encrypted_key, remember_keys
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.integrations.access import Access
@@ -91,12 +90,10 @@ class ModelLink:
     def is_locked(self) -> bool:
         """Whether the key of the profile in use waits for the passphrase. Blocks."""
         profile, secrets = self.profile, self.facilities.secrets
-        if not profile or profile.auth_method != "apiKey" or profile.api_key_command:
-            return False
-        if os.environ.get(profile.api_key_env, "").strip():
-            return False
         with suppress(BobError):  # the first request reports a damaged file
-            return secrets.place_of(profile.name) == "encrypted" and not secrets.is_unlocked()
+            return (
+                bool(profile and has_encrypted_key(profile, secrets)) and not secrets.is_unlocked()
+            )
         return False
 
     def pick_profile(self, name: str) -> None:

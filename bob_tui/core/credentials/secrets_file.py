@@ -3,11 +3,9 @@
 Writers take turns. Readers need no lock, since the file is replaced whole.
 """
 
-import fcntl
 import json
 import os
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -19,6 +17,7 @@ from bob_tui.core.credentials.keys import fold
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.folders import make_private
+from bob_tui.core.settings.turns import take_turn
 
 Place = Literal["keyring", "encrypted", "plain", "memory"]
 
@@ -77,7 +76,7 @@ class SecretsFile:
         try:
             lock = make_private(self.path.parent) / "secrets.lock"
             with _writing, os.fdopen(os.open(lock, os.O_RDWR | os.O_CREAT, 0o600)) as file:
-                self._take_turn(file.fileno())
+                take_turn(file.fileno(), self.path, LOCK_SECONDS)
                 yield self.read()
         except OSError as error:
             raise BobError(
@@ -96,14 +95,6 @@ class SecretsFile:
             self.path.chmod(0o600)  # a restored copy may be open to others
         data = f"{json.dumps(document, indent=2)}\n".encode()
         atomic.write_bytes(self.path.resolve(), data, private=True)
-
-    def _take_turn(self, lock: int) -> None:
-        deadline = time.monotonic() + LOCK_SECONDS
-        while time.monotonic() < deadline:
-            with suppress(BlockingIOError):
-                return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            time.sleep(0.01)
-        raise BobError(f"Another BOB is changing {self.path}; resume or quit it, and try again.")
 
     def _parse(self, document: object) -> Contents:
         match document:

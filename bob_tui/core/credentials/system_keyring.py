@@ -1,12 +1,12 @@
 """The system's keyring, held at arm's length: any call to it may hang for ever."""
 
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bob_tui.core.errors import BobError
+from bob_tui.core.network.detached import detach
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -56,9 +56,7 @@ class SystemKeyring:
     def _within(self, seconds: float, call: Callable[[], T]) -> T:
         if self._overdue and not self._overdue.done():
             raise KeyringUnavailable(_SILENT)
-        outcome: Future[T] = Future()
-        # A pool's thread would be waited for at exit.
-        threading.Thread(target=_settle, args=(outcome, call), daemon=True).start()
+        outcome = detach(lambda: _guarded(call))
         try:
             return outcome.result(seconds)
         except TimeoutError:
@@ -66,16 +64,16 @@ class SystemKeyring:
             raise KeyringUnavailable(_SILENT) from None
 
 
-def _settle(outcome: Future[T], call: Callable[[], T]) -> None:
+def _guarded(call: Callable[[], T]) -> T:
     try:
-        outcome.set_result(call())
-    except KeyringUnavailable as error:
-        outcome.set_exception(error)
+        return call()
+    except KeyringUnavailable:
+        raise
     except Exception as error:
         # Backends raise what they like, and their text may quote the key.
         kind = type(error).__name__
         problem = "is locked" if kind == "KeyringLocked" else f"failed with {kind}"
-        outcome.set_exception(KeyringUnavailable(f"the system keyring {problem}"))
+        raise KeyringUnavailable(f"the system keyring {problem}") from None
 
 
 def _open() -> "KeyringBackend":

@@ -8,13 +8,18 @@ from dataclasses import field
 
 from bob_tui.core.errors import BobError
 from bob_tui.core.frozen import frozen
+from bob_tui.core.settings.ui import fold
 
 FRONT_MATTER_CHARS = 16_000
+FIELDS = ("name", "description", "argument-hint", "disable-model-invocation")
+"""Those that BOB reads. Other programs have more."""
 
 _START = re.compile(r"\s*---[ \t]*\n(?=(?P<field>\s*[\w-]+[ \t]*:)?)")
 _END = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+) *: *+(.*(?:\n+ .*)*)", re.MULTILINE)
-_STRAY_SPACE = re.compile(r"(?<![:|>]\n)^ (?=(?:name|description|argument-hint) *:)", re.MULTILINE)
+_STRAY_SPACE = re.compile(
+    r"(?<![:|>]\n)^ (?=(?i:name|description|argument[-_]?hint) *:)", re.MULTILINE
+)
 _QUOTED = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')\s*(?:#.*)?""", re.DOTALL)
 _LONG_TEXT = re.compile(r"[|>][\d+-]* *(?:#.*)?$", re.MULTILINE)
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
@@ -68,10 +73,14 @@ def _fields(source: str) -> dict[str, str]:
     if not isinstance(values or {}, dict):
         raise Unusable("its front matter must be lines such as description: …")
     return {
-        key.lower().replace("_", "-"): " ".join(value.encode(errors="replace").decode().split())
+        _spelled(key): " ".join(value.encode(errors="replace").decode().split())
         for key, value in (values or {}).items()
         if isinstance(value, str)
     }
+
+
+def _spelled(key: str) -> str:
+    return next((name for name in FIELDS if fold(name) == fold(key)), key.lower().replace("_", "-"))
 
 
 def _as_meant(match: re.Match[str]) -> str:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bob_tui.core.frozen import frozen
-from bob_tui.core.library.documents import Unusable
+from bob_tui.core.library.documents import FIELDS, Document, Unusable
 from bob_tui.core.library.reader import Reader, entries, named
 from bob_tui.core.library_queries import Offered
+from bob_tui.core.settings.spelling import nearest
 from bob_tui.core.wording import abridged
 from bob_tui.core.workspace.paths import folded
 
@@ -20,6 +21,8 @@ OWN_PREFIX = "my:"
 
 _HELP_CHARS = 200
 _COMMAND_FOLDERS_DEEP = 3
+_SLIP_LIKENESS = 0.86  # other programs' fields, such as arguments, stay below it
+_ON = ("true", "yes", "on", "1")
 _NAME = re.compile(r"\w(?:[\w.:-]{0,62}\w)?")
 
 
@@ -87,8 +90,8 @@ class Search:
                 continue
             if folder.name != ".agents":
                 is_claudes = folder.name == ".claude"
-                self._commands(folder / "commands", (), is_projects, is_claudes)
-            self._each(folder / "skills", is_projects, self._skill)
+                self._commands(_below(folder, "commands"), (), is_projects, is_claudes)
+            self._each(_below(folder, "skills"), is_projects, self._skill)
         shelf = self._shelf
         commands, skills = sorted(shelf.commands.items()), sorted(shelf.skills.items())
         return replace(shelf, is_trusted=trusted, commands=dict(commands), skills=dict(skills))
@@ -138,7 +141,7 @@ class Search:
         name = OWN_PREFIX * (plain_name in self._built_in) + plain_name
         if name in self._shelf.commands:
             return
-        document = self._reader.read(path, is_projects=is_projects)
+        document = self._read(path, is_projects)
         if not document.body:
             raise Unusable("it has no prompt")
         fields, first_line = document.fields, document.body.partition("\n")[0].lstrip("# ")
@@ -159,14 +162,29 @@ class Search:
             return
         with self._skipping(path):
             real = self._reader.resolve(folder, is_projects=is_projects)
-            document = self._reader.read(path, is_projects=is_projects)
+            document = self._read(path, is_projects)
             fields = document.fields
             if not (description := abridged(fields.get("description", ""), DESCRIPTION_CHARS)):
                 raise Unusable("it needs a description in its front matter")
             name = _checked(fields.get("name") or folder.name)
             offered = Offered(name, description, self._reader.show(path))
-            is_for_model = fields.get("disable-model-invocation", "").lower() not in ("true", "yes")
+            is_for_model = fields.get("disable-model-invocation", "").lower() not in _ON
             self._shelf.skills.setdefault(name, Skill(offered, document.body, real, is_for_model))
+
+    def _read(self, path: Path, is_projects: bool) -> Document:
+        document = self._reader.read(path, is_projects=is_projects)
+        for written in document.fields:
+            meant = written not in FIELDS and nearest(written, FIELDS, _SLIP_LIKENESS)
+            if meant and meant not in document.fields:
+                self._shelf.problems.append(
+                    f"Ignored {written} in {self._reader.show(path)}: unknown field. "
+                    f"Did you mean {meant}?"
+                )
+        return document
+
+
+def _below(folder: Path, name: str) -> Path:
+    return named(folder, name) or folder / name
 
 
 def _checked(written: str) -> str:

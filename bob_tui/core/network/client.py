@@ -5,6 +5,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import IO, TYPE_CHECKING
 
 from bob_tui.core.network.detached import detach
@@ -90,7 +91,8 @@ class Network:
         environment = {k: v for k, v in os.environ.items() if k.lower() not in _PROXY_VARIABLES}
         environment |= ways | {name.upper(): value for name, value in ways.items()}
         if not any(environment.get(name) for name in _BUNDLE_VARIABLES):
-            environment["REQUESTS_CA_BUNDLE"] = self._bundle_path()
+            with suppress(OSError):  # on a full disk, the program makes do with its own
+                environment["REQUESTS_CA_BUNDLE"] = self._bundle_path()
         return environment
 
     async def aclose(self) -> None:
@@ -105,7 +107,12 @@ class Network:
 
         with self._lock:
             if not self._bundle:
-                self._bundle = tempfile.NamedTemporaryFile(prefix="bob-", suffix=".pem")  # noqa: SIM115
-                self._bundle.write(bundle())
-                self._bundle.flush()
+                with ExitStack() as unless_written:
+                    file = unless_written.enter_context(
+                        tempfile.NamedTemporaryFile(prefix="bob-", suffix=".pem")
+                    )
+                    file.write(bundle())
+                    file.flush()
+                    unless_written.pop_all()
+                self._bundle = file
             return self._bundle.name

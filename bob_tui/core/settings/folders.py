@@ -19,6 +19,18 @@ class Folders:
 
     @classmethod
     def locate(cls) -> "Folders":
+        try:
+            return cls._locate()
+        except (OSError, RuntimeError) as error:  # no home, a loop of links, a deleted folder
+            from bob_tui.core.errors import UsageError
+
+            raise UsageError(
+                f"Cannot find BOB's folder ({str(error).rstrip('.')}); set BOB_HOME to the full "
+                "path of a folder of yours."
+            ) from None
+
+    @classmethod
+    def _locate(cls) -> "Folders":
         if named := os.environ.get("BOB_HOME", "").strip():
             home = Path(named).expanduser().resolve()
             return cls(config=home, data=home, logs=home / "logs")

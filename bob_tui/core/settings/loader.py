@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -18,7 +18,7 @@ from bob_tui.core.settings.key_names import clash_in
 from bob_tui.core.settings.model import LEGACY_PROFILE, Profile, Settings
 from bob_tui.core.settings.prompts import fold_name
 from bob_tui.core.settings.reviewers import fault_in
-from bob_tui.core.settings.spelling import Spelling, dotted, explain
+from bob_tui.core.settings.spelling import Location, Spelling, dotted, explain
 from bob_tui.core.wording import home_relative
 
 
@@ -28,7 +28,7 @@ def load_settings(path: Path) -> tuple[Settings, list[str]]:
     values, warnings = file.even_out(read_values(path)), file.warnings
     for given in read_environment(warnings).values():
         values = merge(values, given)
-    settings = validate(values, file.source)
+    settings = validate(values, file.source, slips=file.slips)
     if legacy := legacy_profile(settings, file.source):
         settings = settings.model_copy(update={"models": [*settings.models, legacy]})
         warnings.append(
@@ -57,12 +57,21 @@ def merge(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def validate(values: dict[str, Any], source: str, *, from_environment: bool = True) -> Settings:
+def validate(
+    values: dict[str, Any],
+    source: str,
+    *,
+    from_environment: bool = True,
+    slips: Mapping[Location, str] | None = None,
+) -> Settings:
     try:
         settings = Settings(**values)
     except ValidationError as error:
-        variable = variable_for(error.errors()[0]["loc"]) if from_environment else ""
-        raise UsageError(f"In {variable or source}, {explain(error)}") from None
+        location = error.errors()[0]["loc"]
+        variable = variable_for(location) if from_environment else ""
+        slip = (slips or {}).get(location)
+        guess = f" Is {slip} a slip for it?" if slip else ""
+        raise UsageError(f"In {variable or source}, {explain(error)}{guess}") from None
     require_unique((profile.name.casefold() for profile in settings.models), "profiles", source)
     require_unique((fold_name(p.name) for p in settings.system_prompts), "prompts", source)
     connections = settings.planning.connections

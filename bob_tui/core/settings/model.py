@@ -201,7 +201,7 @@ class ReviewerProfile(Section):
     )
     enabled: bool = setting(True, "Take part in the gate and in reviews")
     is_built_in: Annotated[bool, NOT_SHOWN] = setting(
-        False, "Has no effect, as the name alone decides; the VS Code extension writes it"
+        False, "Warn if the name is not a built-in reviewer's; the VS Code extension writes it"
     )
 
 

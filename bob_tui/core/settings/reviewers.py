@@ -112,6 +112,11 @@ def reviewer_warnings(settings: Settings) -> Iterator[str]:
         )
     profiles = ", ".join(profile.name for profile in settings.models) or "none so far"
     for entry in entries:
+        if entry.is_built_in and not is_built_in_reviewer(entry.name):
+            yield (
+                f'The reviewer "{entry.name}" has isBuiltIn = true, but the built-in ones are: '
+                f"{', '.join(BUILT_IN)}. It counts as your own."
+            )
         if entry.model_profile_name and not settings.find_profile(entry.model_profile_name):
             yield (
                 f'The modelProfileName of the reviewer "{entry.name}" names '

@@ -33,10 +33,14 @@ class Spelling:
     def __init__(self, source: str) -> None:
         self.source = source
         self.warnings: list[str] = []
+        self.slips: dict[Location, str] = {}
+        """Unknown names, by the setting that each may have been meant for."""
 
     def even_out(self, value: Any, kind: Any = Settings, at: Location = ()) -> Any:
         if isinstance(value, str):
             return as_choice(value, kind) if get_origin(kind) is Literal else value.strip()
+        if value is True and kind in (int, float, int | None, float | None):
+            return "true"  # refused as text; as 1, it would have chats deleted after a day
         if get_origin(kind) is list and isinstance(value, list):
             return [self.even_out(v, get_args(kind)[0], (*at, i)) for i, v in enumerate(value)]
         if (model := as_model(kind)) and isinstance(value, dict):
@@ -48,7 +52,7 @@ class Spelling:
         for written, value in table.items():
             name = field_named(model, written)
             if name is None:
-                self._ignore(written, table, model, at)
+                self._ignore(written, model, at)
             elif name in result:
                 raise UsageError(f"{self.source} sets {dotted((*at, name))} twice; remove one.")
             else:
@@ -56,9 +60,7 @@ class Spelling:
                 result[name] = self.even_out(value, kind, (*at, name))
         return result
 
-    def _ignore(
-        self, written: str, table: dict[str, Any], model: type[BaseModel], at: Location
-    ) -> None:
+    def _ignore(self, written: str, model: type[BaseModel], at: Location) -> None:
         name = f"{dotted(at)}.{written}" if at else written
         if fold(written) in _MISPLACED_KEYS.get(model, ()):
             self.warnings.append(
@@ -66,14 +68,8 @@ class Spelling:
                 f"it with {'/key' if model is Profile else '/settings'} or bob secret set."
             )
             return
-        meant = nearest(written, model.model_fields)
-        is_lacking = meant and fold(meant) not in map(fold, table)
-        if is_lacking and model.model_fields[meant].is_required():  # no warning would get shown
-            raise UsageError(
-                f"In {self.source}, {dotted((*at, meant))} is missing; add it, or correct the "
-                f"unknown name {written}."
-            )
-        self.warnings.append(f"Ignored {name} in {self.source}: {why_unknown(written, model)}")
+        self.slips[(*at, nearest(written, model.model_fields))] = written
+        self.warnings.append(f"Ignored {name} in {self.source}: {_why_unknown(written, model)}")
 
 
 def as_model(kind: Any) -> type[BaseModel] | None:
@@ -105,7 +101,7 @@ def nearest(written: str, names: Iterable[str], likeness: float = 0.7) -> str:
     return known[near[0]] if near else ""
 
 
-def why_unknown(written: str, model: type[BaseModel]) -> str:
+def _why_unknown(written: str, model: type[BaseModel]) -> str:
     """A right name in the wrong table is a likelier slip than a wrong name."""
     last = fold(written.rpartition(".")[2])
     match [path for path in all_settings() if fold(path[-1]) == last and path[0] != "azure"]:

@@ -20,6 +20,10 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).casefold()
 
 
+def is_off(value: object) -> bool:
+    return str(value).strip().lower() in _OFF
+
+
 def find_theme(name: str) -> ThemeName | None:
     return next((theme for theme in THEMES if fold(theme) == fold(name)), None)
 
@@ -37,7 +41,7 @@ def peek_ui(path: Path) -> Ui:
         if value and variable.upper().startswith("BOB_UI__"):
             values[fold(variable.partition("__")[2])] = value
     theme = find_theme(str(values.get("theme"))) or "auto"
-    return Ui(theme, mouse=fold(str(values.get("mouse"))) not in _OFF)
+    return Ui(theme, mouse=not is_off(values.get("mouse")))
 
 
 def _folded(table: object) -> dict[str, Any]:

@@ -7,7 +7,6 @@ import codecs
 import errno
 import os
 import stat
-import threading
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,10 +22,11 @@ from bob_tui.core.settings.document import Address, Document
 from bob_tui.core.settings.folders import make_private
 from bob_tui.core.settings.loader import check_values, read_values
 from bob_tui.core.settings.spelling import Location
+from bob_tui.core.settings.turns import take_turn
 from bob_tui.core.settings.ui import fold
 from bob_tui.core.wording import home_relative
 
-_editing = threading.Lock()
+LOCK_SECONDS = 30.0
 
 
 class ConfigEdit:
@@ -84,7 +84,7 @@ def edit_config(path: Path) -> Iterator[ConfigEdit]:
     """Raises `UsageError`, and writes nothing, when the result would not load."""
     shown = home_relative(path)
     try:
-        with _editing:
+        with _sole_editor(path):
             check_values(read_values(path), path)
             before = _read_writable(path)
             document = Document(
@@ -94,17 +94,27 @@ def edit_config(path: Path) -> Iterator[ConfigEdit]:
             yield ConfigEdit(document)
             check_values(document.values, path)
             if document.text != unchanged:
-                make_private(path.parent)
                 write_bytes(path.resolve(), _encode_like(before, document.text), private=True)
     except OSError as error:
-        raise UsageError(
-            f"Cannot write {shown} ({error.strerror}); make it writable, or set BOB_HOME to a "
-            "folder that you can write."
-        ) from None
+        fix = "make it writable, or set BOB_HOME to a folder that you can write"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            fix = "it is as it was, so free some space and try again"
+        raise UsageError(f"Cannot write {shown} ({error.strerror}); {fix}.") from None
     except (TOMLKitError, tomllib.TOMLDecodeError):
         raise UsageError(f"BOB cannot make this change in {shown}; make it by hand.") from None
     except ToolError as error:
         raise UsageError(str(error)) from None
+
+
+@contextmanager
+def _sole_editor(path: Path) -> Iterator[None]:
+    """The lock is on the folder: the file gets replaced, and people keep that folder in git."""
+    folder = os.open(make_private(path.parent), os.O_RDONLY)
+    try:
+        take_turn(folder, home_relative(path), LOCK_SECONDS)
+        yield
+    finally:
+        os.close(folder)
 
 
 def _read_writable(path: Path) -> bytes:

@@ -193,3 +193,14 @@ print("yaml" in sys.modules)
 """
     output = subprocess.check_output([sys.executable, "-c", program], cwd=workspace, text=True)
     assert output == "info Loaded AGENTS.md, 1 command. See /skills.\nFalse\n"
+
+
+async def test_folders_and_fields_count_in_any_spelling_and_a_slip_is_told(shelves, put, skill):
+    put(".bob/Commands/fix.md", "---\nargumentHint: N\ndescripton: x\narguments: y\n---\nFix it")
+    skill(".bob/Skills/pdf", more="disableModelInvocation: On\n")
+    loaded = await shelves.library.answer(ListLibrary())
+    assert loaded.commands == (Offered("fix", "Fix it", ".bob/Commands/fix.md", "N"),)
+    assert (len(loaded.skills), shelves.loaded().has_skills) == (1, False)
+    assert shelves.warnings == [
+        "Ignored descripton in .bob/Commands/fix.md: unknown field. Did you mean description?"
+    ]

@@ -148,3 +148,39 @@ def test_a_variable_is_read_in_any_spelling_and_named_when_wrong(home, monkeypat
     monkeypatch.setenv("BOB_SUBAGENT__MAXCONCURRENT", "9")
     with pytest.raises(UsageError, match="In BOB_SUBAGENT__MAXCONCURRENT"):
         load_settings(home / "none.toml")
+
+
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        (
+            CLEAN + 'activeSystemPrompt = "Python"',
+            "Move activeSystemPrompt above the first [table]",
+        ),
+        ("max_age_days = 3\n" + CLEAN, "Did you mean maxAgeDays in [sessions]?"),
+        ('"bob.terminal.shell" = "sh"\n' + CLEAN, "Did you mean shell in [terminal]?"),
+    ],
+    ids=["below", "above", "quoted"],
+)
+def test_a_name_in_the_wrong_table_is_shown_its_own(load, typed, advice):
+    settings, [warning] = load(typed)
+    assert (settings, advice in warning) == (load(CLEAN)[0], True)
+
+
+def test_a_slip_in_a_required_name_is_pointed_out(load):
+    with pytest.raises(UsageError, match=r"models\[0\].endpoint is missing.* Is endpiont a slip"):
+        load(CLEAN.replace("endpoint", "endpiont"))
+
+
+def test_only_a_variable_that_comes_close_to_a_setting_is_warned_of(load, monkeypatch):
+    for name in ("BOB_TERMINAL_SHELL", "BOB_PASSPHRASE", "BOB_API_KEY"):
+        monkeypatch.setenv(name, "x")
+    [warning] = load(CLEAN)[1]
+    assert warning.startswith("Ignored BOB_TERMINAL_SHELL:")
+    assert warning.endswith("set BOB_TERMINAL__SHELL.")
+
+
+def test_a_home_that_cannot_be_found_is_a_matter_of_settings(monkeypatch):
+    monkeypatch.setenv("BOB_HOME", "~no-such-user/bob")
+    with pytest.raises(UsageError, match="set BOB_HOME to the full path"):
+        Folders.locate()

@@ -175,3 +175,13 @@ async def test_a_gate_without_reviewers_says_so(bob, configure):
     configure("[controlAgents]\nenabled = true\n" + "".join(map(off.format, names)))
     await bob.start()
     assert "controlAgents.enabled has no effect" in " ".join(await bob.notices())
+
+
+def test_a_reviewer_wrongly_marked_as_built_in_is_a_warning(load):
+    def warnings(name, mark):
+        text = entry(name, systemPrompt="Look.", isBuiltIn=mark)
+        return list(reviewer_warnings(load(text).settings))
+
+    assert warnings("Securty", False) == warnings("security", True) == []
+    [warning] = warnings("Securty", True)
+    assert '"Securty" has isBuiltIn = true, but the built-in ones are: Code Quality' in warning

@@ -15,18 +15,24 @@ from bob_tui.core.errors import UsageError
 from bob_tui.core.frozen import frozen
 from bob_tui.core.integrations.mcp.files import PROJECT_FILES
 from bob_tui.core.settings.jsonc import parse_jsonc
-from bob_tui.core.settings.spelling import explain
-from bob_tui.core.settings.ui import fold
+from bob_tui.core.settings.spelling import dotted, explain, nearest
+from bob_tui.core.settings.ui import fold, is_off
 from bob_tui.core.wording import cause_of, home_relative
 
 FILE_BYTES = 100_000
 _LISTS = ("mcpservers", "servers")
 _SYNONYMS = {"serverurl": "url", "httpurl": "url", "transport": "type"}
+_OTHER_WORDS = {"arguments": "args", "environment": "env", "uri": "url"}
+_SLIP_LIKENESS = 0.8  # other programs' fields, such as disabledTools, stay below it
 
 
 def _kind(value: object) -> str:
     kind = fold(str(value))
     return "http" if kind == "streamablehttp" else kind
+
+
+def _trimmed(value: object) -> object:
+    return value.strip() if isinstance(value, str) else value
 
 
 def _as_typed(value: object) -> object:
@@ -49,7 +55,7 @@ class Entry(BaseModel):
     cwd: str = ""
     url: str = ""
     headers: dict[str, Word] = {}
-    disabled: bool = False
+    disabled: Annotated[bool, BeforeValidator(_trimmed)] = False
 
     @property
     def is_remote(self) -> bool:
@@ -66,6 +72,9 @@ class Entry(BaseModel):
         )
 
 
+_FIELDS = {fold(name): name for name in Entry.model_fields} | _SYNONYMS
+
+
 @frozen
 class ServerConfig:
     name: str
@@ -73,6 +82,8 @@ class ServerConfig:
     is_projects: bool
     entry: Entry
     problem: str = ""
+    slips: tuple[str, ...] = ()
+    """Warnings about fields that are passed over, and look like one of BOB's."""
 
     @property
     def key(self) -> str:
@@ -84,17 +95,18 @@ class ServerConfig:
 def read_configs(
     own: Path, project: Path | None, before: Sequence[ServerConfig] = ()
 ) -> tuple[list[ServerConfig], list[str]]:
-    """The servers, those with the better right to a name first, and the unreadable files.
+    """The servers, those with the better right to a name first, and warnings about the files.
 
     A file that has become unreadable keeps those that it had `before`.
     """
     files = {project / name: name for name in PROJECT_FILES} if project else {}
     files[own] = home_relative(own)
     configs: list[ServerConfig] = []
-    problems = []
+    problems: list[str] = []
     for path, source in files.items():
         try:
-            configs += _configs_in(_read(path), source, path != own)
+            configs += (found := _configs_in(_read(path), source, path != own))
+            problems += (slip for config in found for slip in config.slips)
         except UsageError as why:
             configs += (kept := [config for config in before if config.source == source])
             stay = " Its servers stay as they were." * bool(kept)
@@ -127,7 +139,11 @@ def _configs_in(data: bytes, source: str, is_projects: bool) -> tuple[ServerConf
             raise UsageError(f'two servers are named "{name}"; rename one')
         entry, problem = _entry(values)
         problem = problem and f"In {source}, {problem}"
-        configs[name.casefold()] = ServerConfig(name, source, is_projects, entry, problem)
+        slips = tuple(
+            f'Ignored {field} of "{name}" in {source}: unknown field. Did you mean {meant}?'
+            for field, meant in _slips(values)
+        )
+        configs[name.casefold()] = ServerConfig(name, source, is_projects, entry, problem, slips)
     return tuple(configs.values())
 
 
@@ -140,12 +156,18 @@ def _entries(document: Any) -> Iterator[tuple[str, Any]]:
         yield from servers.items()
 
 
+def _slips(values: Any) -> Iterator[tuple[str, str]]:
+    known = _FIELDS | _OTHER_WORDS
+    for written in values if isinstance(values, dict) else ():
+        if fold(written) not in _FIELDS and (near := nearest(written, known, _SLIP_LIKENESS)):
+            yield written, dotted((known[near],))
+
+
 def _entry(values: Any) -> tuple[Entry, str]:
     if not isinstance(values, dict):
         return Entry(), "its entry should be an object with a command or a url."
-    fields = {fold(name): name for name in Entry.model_fields} | _SYNONYMS
-    given = {fields.get(fold(k), k): v for k, v in values.items() if v is not None}
-    if any(fold(key) == "enabled" and value is False for key, value in values.items()):
+    given = {_FIELDS.get(fold(k), k): v for k, v in values.items() if v is not None}
+    if any(fold(key) == "enabled" and is_off(value) for key, value in values.items()):
         given["disabled"] = True
     try:
         entry = Entry.model_validate(given)

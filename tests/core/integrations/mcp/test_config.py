@@ -79,3 +79,18 @@ JSON = st.recursive(
 def test_any_entry_is_usable_or_has_a_problem(read, entry):
     [config], _ = read(json.dumps({"mcpServers": {"one": entry}}))
     assert config.problem or config.entry.command or config.entry.url
+
+
+@pytest.mark.parametrize("off", [{"enabled": " False "}, {"Disabled": " yes "}])
+def test_a_server_is_switched_off_however_that_is_typed(read, off):
+    [config], told = read(json.dumps({"servers": {"shop": {"command": "x", **off}}}))
+    assert (config.entry.disabled, told) == (True, [])
+
+
+def test_a_slip_in_a_field_warns_and_other_programs_fields_do_not(read):
+    others = dict.fromkeys(("disabledTools", "headersHelper", "timeout", "dev", "description"), 1)
+    entry = {"command": "x", "arg": [], "environment": {}, **others}
+    assert read(json.dumps({"servers": {"shop": entry}}))[1] == [
+        'Ignored arg of "shop" in ~/mcp.json: unknown field. Did you mean args?',
+        'Ignored environment of "shop" in ~/mcp.json: unknown field. Did you mean env?',
+    ]
