@@ -1,4 +1,4 @@
-"""Sizes past which BOB refuses or cuts. docs/tools.md lists them for users."""
+"""Sizes past which BOB refuses or cuts."""
 
 MB = 1024 * 1024
 

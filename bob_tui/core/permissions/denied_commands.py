@@ -16,7 +16,10 @@ _BEFORE_COMMAND = {
     "find": ("-exec", "-execdir", "-ok", "-okdir"),
     "fd": ("-x", "-X", "--exec", "--exec-batch"),
 }
-_RUNS_NEXT_WORD = {*table.WRAPPERS, *table.OPAQUE_WRAPPERS, *table.RUNNERS, "coproc", "!"}
+_RUNS_NEXT_WORD = {
+    *(*table.WRAPPERS, *table.OPAQUE_WRAPPERS, *table.RUNNERS, "coproc", "!"),
+    *("noglob", "nocorrect", "repeat", "-"),  # zsh's
+}
 
 
 @dataclass
@@ -81,14 +84,14 @@ def _inner_scripts(words: Part) -> list[str] | None:
     if name != "sh" or "--version" in arguments:
         return []
     for position, text in enumerate(arguments):
-        if re.fullmatch(r"-\w*c\w*", text):
+        if "c" in text and re.fullmatch(r"-\w+", text):
             return [text for text in arguments[position:] if not text.startswith("-")][:2]
     return [] if operands and "-s" not in arguments else None
 
 
 def _compare(words: Part, rule: list[str], found: Findings) -> None:
     program = words[0]
-    name = program.text.rpartition("/")[2]
+    name = program.text.rpartition("/")[2].removeprefix("=")  # zsh looks =rm up in PATH
     if program.expands and not re.fullmatch(r"[\w.-]+", name):
         found.unreadable = True
     if rule[0] != program.text and rule[0].lower() != name.lower():

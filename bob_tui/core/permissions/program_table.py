@@ -144,7 +144,7 @@ WRAPPERS = {
 # Programs that run a command which BOB cannot pick out. A rule must spell out all of it.
 OPAQUE_WRAPPERS = {
     *("eval", "trap", "alias", "watch", "su", "script", "flock", "parallel", "chroot", "strace"),
-    *("ionice", "taskset", "unshare", "caffeinate", "hash", "enable"),
+    *("ionice", "taskset", "unshare", "caffeinate", "arch", "xcrun", "hash", "enable"),
 }
 # These run a tool of the project. A rule that names one stands for any such tool.
 RUNNERS = {

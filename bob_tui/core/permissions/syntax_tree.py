@@ -14,8 +14,11 @@ from bob_tui.core.permissions.shell_words import Part, any_word, plain_parts
 _MAX_PIPES = 2000
 _PARSE_SECONDS = 1
 _CHUNK_BYTES = 256
+# A word is read once for each substitution that it lies in. This limits their average depth.
+_MAX_DEPTH = 8
 # The parser ends a word at these, where a shell does not.
 _MISREAD = re.compile(r"\S\\\n\S|[\0\r\v\f]|\\[ \t]#")
+_CHAINS = ("list", "pipeline", "negated_command")
 _SUBSTITUTION = re.compile(rb"`|\$\(")
 
 
@@ -26,12 +29,19 @@ def read_script(script: str) -> tuple[list[Part], bool]:
     if root is None or plain is not None:
         return plain or [], root is not None and not root.has_error
     nodes = list(_walk(root))
+    commands = [_words(node, redirects) for node, redirects in nodes if node.type == "command"]
+    size = sum(word.end_byte - word.start_byte for words in commands for word in words)
+    if size > _MAX_DEPTH * len(source):
+        return [], False
     parts = [
         tuple(any_word(_text(source, word).decode(errors="replace")) for word in words)
-        for node, redirects in nodes
-        if node.type == "command" and (words := _words(node, redirects))
+        for words in commands
+        if words
     ]
-    is_misread = _MISREAD.search(script) or any(_hides_command(source, node) for node, _ in nodes)
+    is_misread = _MISREAD.search(script) or any(
+        _hides_command(source, node) or _starts_command_in(source, node, redirects)
+        for node, redirects in nodes
+    )
     return parts, not (root.has_error or is_misread)
 
 
@@ -57,16 +67,29 @@ def _walk(root: Node) -> Iterator[tuple[Node, list[Node]]]:
         if node.type == "redirected_statement":
             heir, redirects = children[0], node.children_by_field_name("redirect") + redirects
         else:
-            heir = children[-1] if node.type in ("list", "pipeline", "negated_command") else node
+            heir = children[-1] if node.type in _CHAINS else node
         pending += ((child, redirects if child == heir else []) for child in children)
 
 
 def _words(command: Node, redirects: list[Node]) -> list[Node]:
     words = command.children_by_field_name("name") + command.children_by_field_name("argument")
-    for redirect in redirects:  # the parser files later words under the redirection
+    return words + _words_among(redirects)
+
+
+def _words_among(redirects: list[Node]) -> list[Node]:
+    """The parser files the words that follow a redirection under it."""
+    words = list[Node]()
+    for redirect in redirects:
         words += redirect.children_by_field_name("destination")[1:]
         words += redirect.children_by_field_name("argument")
     return words
+
+
+def _starts_command_in(source: bytes, node: Node, redirects: list[Node]) -> bool:
+    """As in `>a >b rm`, where no command came before, or in `ls &>a rm`, which dash splits."""
+    if node.type in ("redirected_statement", *_CHAINS) or not _words_among(redirects):
+        return False
+    return node.type != "command" or any(source.startswith(b"&>", r.start_byte) for r in redirects)
 
 
 def _hides_command(source: bytes, node: Node) -> bool:

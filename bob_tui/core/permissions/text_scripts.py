@@ -64,7 +64,7 @@ class ScriptLanguage:
 LANGUAGES = {
     "sed": ScriptLanguage(
         flag=r"-[nErsuz]*|--(?:quiet|silent|regexp-extended|null-data|version)",
-        before_value=r"-l",
+        before_value=r"(?!)",  # GNU's -l takes a value, but on macOS the script would follow it
         before_script=r"-[nErsuz]*e|--expression",
         only_prints=_sed_only_prints,
     ),

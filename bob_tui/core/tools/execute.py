@@ -24,7 +24,7 @@ from bob_tui.core.tools.base import (
 from bob_tui.core.tools.command_results import outcome_of
 from bob_tui.core.tools.command_run import CommandRun, Handed, user_environment
 from bob_tui.core.wording import count
-from bob_tui.core.workspace.output import OutputCapture
+from bob_tui.core.workspace.output import both_ends
 from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.terminals import Terminals
 
@@ -122,9 +122,7 @@ def read_terminal(arguments: NamedTerminal, context: Context, stop: threading.Ev
         texts = [f"$ {_brief(r.command)}\n{text}" for r, text in zip(reports, texts, strict=True)]
     text = "\n\n".join(texts)
     if len(text) > context.result_chars:
-        output = OutputCapture(context.result_chars, context.workspace.output_folder)
-        output.add(text.encode())
-        text = output.finish()
+        text = both_ends(text, context.result_chars, context.workspace.output_folder)
     return Outcome(text, "running" if any(report.running for report in reports) else "ended")
 
 

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ConfigDict
 
 from bob_tui.core.sanitise import well_formed
-from bob_tui.core.tools.base import Arguments, Context, Outcome, Proposal, Tool
+from bob_tui.core.tools.base import Arguments, Context, Outcome, Proposal, Tool, to_the_end
 from bob_tui.core.wording import abridged, count
+from bob_tui.core.workspace.output import both_ends
 
 if TYPE_CHECKING:
     from bob_tui.core.integrations.mcp.offer import RemoteTool
@@ -104,9 +105,7 @@ def _propose(server: "Server", remote: "RemoteTool", given: Passed, context: Con
             )
         except asyncio.CancelledError:
             return _INTERRUPTED
-        outcome = Outcome(
-            _within(text, context.result_chars), count(len(text.splitlines()), "line")
-        )
+        outcome = await to_the_end(lambda _: _outcome(text, context))
         return replace(outcome, summary="failed", status="error") if is_error else outcome
 
     sent = "\n".join(_argument_lines(arguments)) or "No arguments."
@@ -127,7 +126,9 @@ def _shown(value: Any, indent: int | None = None) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
 
 
-def _within(text: str, chars: int) -> str:
+def _outcome(text: str, context: Context) -> Outcome:
+    chars, lines = context.result_chars, count(len(text.splitlines()), "line")
     if len(text) <= chars:
-        return text or "[The tool returned nothing.]"
-    return f"{text[:chars]}\n[Cut at {chars:,} of {len(text):,} characters. Ask for less.]"
+        return Outcome(text or "[The tool returned nothing.]", lines)
+    ends = both_ends(text, chars, context.workspace.output_folder)
+    return Outcome(f"{ends}\n[Cut to {chars:,} of {len(text):,} characters. Ask for less.]", lines)

@@ -21,6 +21,7 @@ from bob_tui.core.workspace.search import TIMEOUT_SECONDS, SearchResult, search
 
 _ROOM_FOR_NOTE = 200
 _BLOCK_BYTES = 1 << 20
+_FEW_LINES = 10_000
 _CUT_NOTE = re.compile(r"at the size limit\. Go on with start_line=\d+\.]\Z")
 
 
@@ -74,7 +75,10 @@ def excerpt(
     if len(data) > room:
         data = data[: data.rfind(b"\n", 0, room) + 1 or room]
         following = first + max(data.count(b"\n"), 1)
-        cut = "[Cut" if data.endswith(b"\n") else f"\n[Line {first} was cut"
+        cut = "[Cut"
+        if not data.endswith(b"\n"):
+            cut = f"\n[Only a command can show more than {room:,} bytes of a line.]"
+            cut += f"\n[Line {first} was cut"
         note = f"{cut} at the size limit. Go on with start_line={following}.]"
     text = flatten(data.decode(errors="replace").removeprefix(BOM if first == 1 else ""))
     lines = text.count("\n") + (not text.endswith("\n"))
@@ -91,9 +95,13 @@ def is_cut(read: Outcome) -> bool:
 def _skip_lines(file: BinaryIO, wanted: int, stop: threading.Event) -> int:
     """Move past that many lines in constant memory, and return how many there were."""
     skipped, inside_line = 0, False
-    while skipped < wanted and not stop.is_set() and (part := file.readline(_BLOCK_BYTES)):
+    while skipped < wanted and not stop.is_set():
+        # A block has no more lines than bytes, so it cannot reach past the wanted one.
+        left = min(wanted - skipped, _BLOCK_BYTES)
+        if not (part := file.read(left) if left > _FEW_LINES else file.readline(_BLOCK_BYTES)):
+            break
         inside_line = not part.endswith(b"\n")
-        skipped += not inside_line
+        skipped += part.count(b"\n")
     return skipped + inside_line
 
 

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import field, replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 from bob_tui.core import crash_log
@@ -41,11 +42,12 @@ from bob_tui.core.tools.validation import ValidCall
 from bob_tui.core.tools.visiting import VisitRejected, Visits
 from bob_tui.core.tools.watched import is_harmless, watched
 from bob_tui.core.watchdog import Watchdog
-from bob_tui.core.wording import abridged, listed
+from bob_tui.core.wording import abridged, cause_of, listed
 from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.terminals import Terminals
 
 _OUTSIDE = ("web", "backlog", "mcp")
+_ALSO_IN_WORKSPACE = ("run_command", "open_terminal", "plan_submit", "use_skill")
 _CAUSE_CHARS = 400
 
 
@@ -146,12 +148,18 @@ class Road:
             outcome = Outcome(f"Refused: {refusal}", "refused", "rejected")
         except (BobError, OSError, ValueError) as error:
             # A key, a setting or a service is the user's to put right, not the model's.
-            shown = abridged(str(error), _CAUSE_CHARS) * (call.tool.group in _OUTSIDE)
-            outcome = Outcome(f"Error: {error}", "failed", "error", shown=well_formed(shown))
+            cause = self._cause(error)
+            shown = abridged(cause, _CAUSE_CHARS) * (call.tool.group in _OUTSIDE)
+            outcome = Outcome(f"Error: {cause}", "failed", "error", shown=well_formed(shown))
         except Exception as error:
             outcome = Outcome(await asyncio.to_thread(crash_log.report, error), "failed", "error")
         notes = "".join(NOTE + note for note in (decision.note, *visits.notes) if note)
         return replace(outcome, text=well_formed(outcome.text + notes))
+
+    def _cause(self, error: Exception) -> str:
+        if isinstance(error, OSError) and isinstance(error.filename, str):
+            return f"{self.workspace.show(Path(error.filename))}: {cause_of(error)}."
+        return cause_of(error)
 
     def _unavailable(self, tool: Tool[Any]) -> str:
         if self.caller.catalogue.get(tool.name) is not tool:
@@ -167,6 +175,12 @@ class Road:
             raise _Refused("The turn has been stopped.")
         if reason := self._unavailable(call.tool):
             raise _Refused(reason)
+
+    def _require_workspace(self, call: ValidCall) -> None:
+        """Blocks. What does not touch files goes on, so that commands can be read and ended."""
+        tool = call.tool
+        if tool.group in ("read", "edit", "memory") or tool.name in _ALSO_IN_WORKSPACE:
+            self.workspace.require_root()
 
     def _reach(self, call: ValidCall) -> Reach:
         if isinstance(call.arguments, InMemory):
@@ -187,6 +201,7 @@ class Road:
         visits: Visits,
     ) -> tuple[Reach, Proposal, Approval, bool]:
         """The last says whether the rules want the approval to be asked."""
+        self._require_workspace(call)
         reach, settings = self._reach(call), self.settings()
         project = (
             self.project() if reach.command else Project(self.workspace, self.status().trusted)
@@ -275,6 +290,8 @@ class Road:
             if writes:
                 with watchdog.paused():
                     await held.enter_async_context(self.writing)
+            if call.tool.has_effects:
+                await asyncio.to_thread(self._require_workspace, call)
             self._require_available(call)  # the mode may have changed meanwhile
             if is_attended or call.arguments.times_itself(watchdog.seconds):
                 held.enter_context(watchdog.paused())

@@ -1,15 +1,11 @@
 """Files of gitignore patterns."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
-
-
-def read_patterns(path: Path, tidy: Callable[[str], str] = str) -> GitIgnoreSpec:
-    return parse_patterns(map(tidy, read_lines(path)))
 
 
 def read_lines(path: Path) -> list[str]:

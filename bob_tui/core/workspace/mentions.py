@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from bob_tui.core.frozen import frozen
 
 _LONGEST = 400
 _MOST_ENDINGS = 24
+_SIGNS_AT_EACH_END = 2000
 # Code goes first, so that an @ inside it is passed over.
 _CODE_OR_SIGN = re.compile(
     r"""^[ \t]*(?P<fence>```|~~~)(?s:.*?)(?:^[ \t]*(?P=fence)|\Z) | `[^`\n]*`
@@ -57,8 +59,8 @@ def mentions_in(
 ) -> Iterator[Mention | Missing | Resource]:
     """It blocks. Of the paths that the words after an @ can be, the longest that exists counts."""
     end = 0
-    for found in _CODE_OR_SIGN.finditer(text):
-        if not found["sign"] or found.start() < end:
+    for found in _signs(text):
+        if found.start() < end:
             continue
         rest = text[found.end() : found.end() + _LONGEST].partition("\n")[0]
         readings = _readings(rest)
@@ -73,6 +75,12 @@ def mentions_in(
             yield Mention(path, *_line_range(_LINES.match(text, end)))
         elif readings and _SURELY_A_PATH.search(readings[-1][0]):
             yield Missing(readings[-1][0])
+
+
+def _signs(text: str) -> list[re.Match[str]]:
+    """Each costs many look-ups. Around a huge paste, the user's own words are at either end."""
+    signs = (found for found in _CODE_OR_SIGN.finditer(text) if found["sign"])
+    return [*islice(signs, _SIGNS_AT_EACH_END), *deque(signs, _SIGNS_AT_EACH_END)]
 
 
 def _line_range(lines: re.Match[str] | None) -> list[int]:
@@ -100,4 +108,7 @@ def _readings(rest: str) -> list[tuple[str, int]]:
 
 
 def _exists(root: Path, path: str) -> bool:
-    return os.path.lexists(root / os.path.expanduser(path)) if "\0" not in path else False  # noqa: PTH111  pathlib's raises on ~typo
+    try:
+        return os.path.lexists(root / os.path.expanduser(path))  # noqa: PTH111  pathlib's raises on ~typo
+    except ValueError:  # no user's name can hold such a character
+        return False

@@ -8,6 +8,7 @@ import errno
 import os
 import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -94,6 +95,14 @@ class Workspace:
     def ignore_rules(self) -> IgnoreRules:
         return IgnoreRules(self.root)
 
+    def require_root(self) -> None:
+        """Call before a write, which would create the folder again along with its file."""
+        if not self.root.is_dir():
+            raise ToolError(
+                f"The workspace {self.root} has been deleted or moved, so nothing was done. "
+                "The user must put it back, or start BOB in another folder."
+            )
+
     def show(self, path: Path) -> str:
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
 
@@ -106,9 +115,10 @@ class Workspace:
         path = _resolve(written.parent) / written.name
         if follow_last_link or not os.path.islink(path):  # noqa: PTH114  never raises
             path = _resolve(path)
-        spellings = {self.show(path), self.show(Path(os.path.normpath(written)))}
+        path, as_named = self._respelled(path), self._respelled(Path(os.path.normpath(written)))
+        spellings = {self.show(path), self.show(as_named)}
         rules, is_folder = self.ignore_rules(), path.is_dir()
-        own_folders = (self.folders.config, self.folders.data)
+        own_folders = (folded(str(own)) for own in (self.folders.config, self.folders.data))
         return Place(
             path=path,
             shown=self.show(path),
@@ -116,10 +126,19 @@ class Workspace:
             hidden=any(rules.hides(s, is_folder) for s in spellings),
             secret=not is_folder and any(map(is_secret, spellings)),
             protected=any(map(_PROTECTED.search, spellings))
-            or any(map(path.is_relative_to, own_folders)),
+            or any(map(Path(folded(str(path))).is_relative_to, own_folders)),
             saved_output=path.is_relative_to(self.output_folder),
             secret_folder=is_folder and any(is_secret(f"{s}/") for s in spellings),
         )
+
+    def _respelled(self, path: Path) -> Path:
+        """A path in the workspace may name the root in another letter case, or through a mount."""
+        if not path.is_relative_to(self.root):
+            for above in (path, *path.parents):
+                with suppress(OSError):
+                    if os.path.samestat(above.lstat(), self.root.stat()):
+                        return self.root / path.relative_to(above)
+        return path
 
 
 def _resolve(written: Path) -> Path:

@@ -84,22 +84,33 @@ class Script:
 
 
 def script_for(
-    shell: str, command: str, definitions: bytes, *, source: str, target: str, skip: Iterable[str]
+    shell: str,
+    command: str,
+    definitions: bytes,
+    *,
+    source: str,
+    target: str,
+    skip: Iterable[str],
+    gate: str = "",
 ) -> Script:
-    """The set-up must be readable at `source`. Variables in `skip` stay out of the definitions."""
+    """The set-up must be readable at `source`. Variables in `skip` stay out of the definitions.
+
+    With a `gate`, the shell waits for a line from that pipe, and exits if it closes without one.
+    """
     name = PurePath(shell).name
     ends = {"environment": _PRINT_ENVIRONMENT, "target": shlex.quote(target)}
     source = shlex.quote(source)
+    wait = f"read {OWN_PREFIX}gate <{gate} || exit; " if gate else ""
     if name == "fish":
         set_up = _FISH_SET_UP.format(command=re.sub(r"['\\]", r"\\\g<0>", command), **ends)
-        return Script(f"source {source}; eval $__bob_command", os.fsencode(set_up))
+        return Script(f"{wait}source {source}; eval $__bob_command", os.fsencode(set_up))
     if not _BOURNE_SHELL.fullmatch(name):
         return Script(command)  # a language that BOB does not know keeps no state
     if name.startswith("bash"):
         save = _BASH_SAVE.format(names=_BASH_NAMES, skipped="|".join([_BASH_OWN, *skip]), **ends)
         restore = _SET_UP.format(save=save, call=_SAVE) + _BASH_RESTORE
         values = (os.fsencode(restore), definitions, os.fsencode(command), b"")
-        return Script(_BASH_RUN.format(source=source, call=_SAVE), b"\0".join(values))
+        return Script(wait + _BASH_RUN.format(source=source, call=_SAVE), b"\0".join(values))
     set_up = _SET_UP.format(save=_BOURNE_SAVE.format(**ends), call=_SAVE)
     set_up += f"__bob_command={shlex.quote(command)}"
-    return Script(f'. {source}; eval "$__bob_command"; {_SAVE}', os.fsencode(set_up))
+    return Script(f'{wait}. {source}; eval "$__bob_command"; {_SAVE}', os.fsencode(set_up))

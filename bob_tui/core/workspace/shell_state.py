@@ -9,8 +9,9 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import field, replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -50,6 +51,14 @@ class Saved:
 
 
 @frozen
+class Started:
+    process: subprocess.Popen[bytes]
+    release: Callable[[], object]
+    """Lets the command begin. If BOB dies before that, the shell exits."""
+    saved: Callable[[], Saved | None]
+
+
+@frozen
 class Launch:
     shell: str
     command: str
@@ -57,10 +66,11 @@ class Launch:
     state: ShellState
 
     @contextmanager
-    def unattended(self) -> Iterator[tuple[subprocess.Popen[bytes], Callable[[], Saved | None]]]:
-        """Start it with no terminal and an empty stdin. The function reads what it has saved."""
-        with _nameless_file() as source, _nameless_file() as target:
-            script = self._script(f"/dev/fd/{source.fileno()}", f"/dev/fd/{target.fileno()}")
+    def unattended(self) -> Iterator[Started]:
+        """Start the shell with no terminal and an empty stdin."""
+        with _nameless_file() as source, _nameless_file() as target, _pipe() as (gate, opener):
+            passed = (source.fileno(), target.fileno(), gate)
+            script = self._script(*(f"/dev/fd/{descriptor}" for descriptor in passed))
             source.write(script.set_up)
             source.seek(0)
             process = subprocess.Popen(
@@ -70,10 +80,12 @@ class Launch:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                pass_fds=(source.fileno(), target.fileno()),
+                pass_fds=passed,
                 start_new_session=True,
             )
-            yield process, lambda: self._read(target, _NOT_CARRIED)
+            yield Started(
+                process, partial(os.write, opener, b"\n"), lambda: self._read(target, _NOT_CARRIED)
+            )
 
     @contextmanager
     def attended(self) -> Iterator[tuple[Sequence[str], Callable[[], Saved | None]]]:
@@ -100,10 +112,16 @@ class Launch:
                 argv = ["/usr/bin/env", "-i", "/bin/sh", str(start)]
                 yield argv, lambda: self._read(saved, [*_NOT_CARRIED, *usual])
 
-    def _script(self, source: str, target: str) -> Script:
+    def _script(self, source: str, target: str, gate: str = "") -> Script:
         definitions, skip = self.state.definitions, [*UNATTENDED, AGENT_SOCKET]
         return script_for(
-            self.shell, self.command, definitions, source=source, target=target, skip=skip
+            self.shell,
+            self.command,
+            definitions,
+            source=source,
+            target=target,
+            skip=skip,
+            gate=gate,
         )
 
     def _environment(self) -> dict[str, str]:
@@ -125,6 +143,18 @@ class Launch:
             if name not in unchanged and not name.startswith(OWN_PREFIX)
         } | {name: value for name, value in state.environment.items() if name in unchanged}
         return Saved(ShellState(state.folder, environment, parts[0]))
+
+
+@contextmanager
+def _pipe() -> Iterator[tuple[int, int]]:
+    """The end to read, and the end to write."""
+    with ExitStack() as opened:
+        low, writing = os.pipe()
+        opened.callback(os.close, writing)
+        opened.callback(os.close, low)
+        reading = fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, _FIRST_DESCRIPTOR)
+        opened.callback(os.close, reading)
+        yield reading, writing
 
 
 def _nameless_file() -> BinaryIO:

@@ -141,13 +141,18 @@ class Terminals:
             with self._lock:  # or closing could miss the new process
                 if self._open.get(_key(terminal.name)) is not terminal:
                     raise ToolError(f'The user closed the terminal "{terminal.name}".')
-                process, saved = files.enter_context(launch.unattended())
+                started = files.enter_context(launch.unattended())
                 job = Job(
-                    process, launch.command, result_chars, self._output_folder, self._jobs_changed
+                    started.process,
+                    launch.command,
+                    result_chars,
+                    self._output_folder,
+                    self._jobs_changed,
                 )
                 terminal.add(job)
             self._jobs_changed()
-            yield job, saved
+            started.release()  # only now would the lifeline end it
+            yield job, started.saved
 
     @contextmanager
     def record(self, terminal: Terminal, command: str, result_chars: int) -> Iterator[Record]:

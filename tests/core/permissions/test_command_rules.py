@@ -33,7 +33,6 @@ VERDICTS = {
         "git log --output=marker",
         "# nothing",
         "ls & touch marker",
-        "ls &>/dev/null touch marker",
         "ls >/dev/nullx",
         "ls >&3",
         "wc <<E\nx\nE",
@@ -67,10 +66,13 @@ VERDICTS = {
         "sh -ec 'rm x'",
         "env -S 'rm x'",
         "cat <<E\n$(rm x)\nE",
+        *("noglob rm x", "repeat 2 rm x", "=rm x", "arch -arm64 rm x"),
+        'echo "$(echo "$(echo "$(rm x)")")"',
     ],
     "unreadable": [
         *("ls 'open", "r\\\nm x", "ls \r# $(rm x)", "cat <<E\n`rm x`\nE", "echo rm x | sh"),
         *("$X x", "$'\\x72m' x", "r? x", "git $X", "ls $X | ls | ls\nrm x 2>&1"),
+        *(">a >b rm x >c", "ls &>/dev/null rm x"),
     ],
 }
 
@@ -89,11 +91,18 @@ def test_deeply_wrapped_commands_get_a_verdict(last, verdict):
 
 @pytest.mark.parametrize(
     "command",
-    ["ls " + "a" * 200_000, "ls|" * 30_000, "$(" * 40_000, "sudo " * 10_000 + "ls"],
+    [
+        *("ls " + "a" * 200_000, "ls|" * 30_000, "$(" * 40_000, "sudo " * 10_000 + "ls"),
+        *("ls $(" * 1000 + "ls" + ")" * 1000, "sh -" + "c" * 90_000 + "!"),
+    ],
     ids=len,
 )
 def test_input_past_the_limits_is_unreadable(command):
     assert judge_command(command, ALLOW, DENY) == "unreadable"
+
+
+def test_words_that_dash_would_run_after_a_redirection_are_not_allowed():
+    assert judge_command("ls &>/dev/null touch marker", ALLOW, []) != "allowed"
 
 
 def test_text_that_is_not_unicode_gets_a_verdict():
@@ -129,7 +138,7 @@ RISKY = r"""
     date -s now ¦ date 01010000 ¦ printf -v PATH x ¦ printf %n PATH ¦ fd -Hx x ¦ rg --pre x y
     [ -v 'a[$(x)]' ] ¦ timeout 5 touch x ¦ timeout 5 sort -o x ¦ env X=1 ls ¦ env -S ls
     xargs touch ¦ xargs sort ¦ xargs env ¦ xargs -I ls touch x ¦ command touch x ¦ python -c x
-    python -m pytest --basetemp=x ¦ /usr/bin/sort -o x
+    python -m pytest --basetemp=x ¦ /usr/bin/sort -o x ¦ sed -l 'w x' p
 """
 PROGRAMS = "git sed awk tar unzip uniq xxd sort date printf fd rg find [ timeout env xargs ls wc"
 
