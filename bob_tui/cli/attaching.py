@@ -1,19 +1,20 @@
 """A chat whose core runs in an instance: finds or starts that, and shows it."""
 
-import asyncio
 import gc
 import importlib
 import os
 import socket
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bob_tui.cli import background, console, farewell
+from bob_tui.cli import background, console, event_loop, farewell
 from bob_tui.cli.early_draft import EarlyDraft
+from bob_tui.cli.waiter import fork
 from bob_tui.core import commands, queries
+from bob_tui.core.bus import Client
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.forms import PROFILES
 from bob_tui.core.instance import calling, registry
@@ -72,6 +73,17 @@ def reach(
     return card, link, notice
 
 
+async def settle_in(client: Client, profile: str, mode: Mode | None) -> None:
+    """An instance may have been started by another login, with other flags."""
+    if agent_socket := os.environ.get("SSH_AUTH_SOCK"):
+        client.send(commands.SetAgentSocket(agent_socket))
+    if profile:
+        await client.query(queries.ListEntries(PROFILES))  # which reads the settings again
+        client.send(commands.PickModel(profile))
+    if mode:
+        client.send(commands.SetMode(mode))
+
+
 def _holder(options: SessionOptions) -> str:
     """The instance that has the session to resume. A whole id is found from any folder."""
     if not options.resume:
@@ -79,11 +91,29 @@ def _holder(options: SessionOptions) -> str:
     names = {card.task_id: card.name for card in registry.running()}
     wanted = options.resume.strip().lower()
     if names and wanted not in names:
-        from bob_tui.core.storage.catalogue import find_session
-
-        with suppress(UsageError):  # told when the session is opened
-            wanted = find_session(Folders.locate().sessions(options.workspace), wanted).name
+        wanted = _whole_id(options)
     return names.get(wanted, "")
+
+
+def _whole_id(options: SessionOptions) -> str:
+    """Asked of a child: BOB has yet to fork, and the SQLite of macOS does not outlast that.
+
+    Empty if there is no such session, which is told when it is opened.
+    """
+    reading, writing = os.pipe()
+    if not (child := fork()):
+        try:
+            from bob_tui.core.storage.catalogue import find_session
+
+            folder = find_session(Folders.locate().sessions(options.workspace), options.resume)
+            os.write(writing, os.fsencode(folder.name))
+        finally:
+            os._exit(console.DONE)
+    os.close(writing)
+    with os.fdopen(reading, "rb") as answer:
+        name = os.fsdecode(answer.read())
+    os.waitpid(child, 0)
+    return name
 
 
 def _show(
@@ -92,13 +122,13 @@ def _show(
     from bob_tui.cli import on_screen
     from bob_tui.screens.flows.setup import WantsEmbedded
 
-    app = asyncio.run(_follow(card, link, notice, "", options.model, options.mode, early))
+    app = event_loop.run(_follow(card, link, notice, "", options.model, options.mode, early))
     while isinstance(app.return_value, WantsEmbedded):
         profile = on_screen.embedded_profile()
         if not (reached := calling.attach(card.name)):
             farewell.tell_how_to_resume(app.chat.status)
             raise BobError(f'Instance "{card.name}" has ended meanwhile.')
-        app = asyncio.run(_follow(*reached, draft=app.chat.composer.draft, profile=profile))
+        app = event_loop.run(_follow(*reached, draft=app.chat.composer.draft, profile=profile))
     if isinstance(app.return_value, Exception):
         farewell.tell_how_to_resume(app.chat.status)
         raise app.return_value
@@ -120,13 +150,7 @@ async def _follow(
     from bob_tui.cli.display import display_after
 
     async with remote_client(link, card.name) as client:
-        if agent_socket := os.environ.get("SSH_AUTH_SOCK"):
-            client.send(commands.SetAgentSocket(agent_socket))
-        if profile:
-            await client.query(queries.ListEntries(PROFILES))  # which reads the settings again
-            client.send(commands.PickModel(profile))
-        if mode:
-            client.send(commands.SetMode(mode))
+        await settle_in(client, profile, mode)
         app = BobApp(client, display_after(early), notice=one_line(notice))
         gc.freeze()
         await on_screen.show(app, draft)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from pathlib import Path
 
-from bob_tui.cli import console
+from bob_tui.cli import console, event_loop
 from bob_tui.cli.waiter import Waiter, fork, let_go_of_terminal
 from bob_tui.core import crash_log
 from bob_tui.core.bus import Client
@@ -53,7 +53,7 @@ def _run(options: SessionOptions, flags: list[str], starter: socket.socket) -> N
     try:
         if claim := registry.claim(options.instance):
             with closing(claim):
-                asyncio.run(_serve(options, flags, claim, report))
+                event_loop.run(_serve(options, flags, claim, report))
         report()
     except BobError as error:
         report(error)
@@ -73,7 +73,7 @@ async def _serve(
         async with server.listening():
             on_ready()
             gc.freeze()
-            await server.run()
+            await _run_server(server)
 
 
 async def outlives_hang_up(client: Client) -> bool:
@@ -117,7 +117,12 @@ async def go_on_alone(
     waiter.dismiss()
     for approval_id in handed_over:
         client.send(abandoned(approval_id))
-    await server.run()
+    await _run_server(server)
+
+
+async def _run_server(server: Server) -> None:
+    with event_loop.on_crash(lambda error: server.stop(str(error))):
+        await server.run()
 
 
 def _stop_on_signals(server: Server) -> None:

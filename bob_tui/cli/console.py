@@ -1,7 +1,6 @@
 """Lines for people, without a screen."""
 
 import sys
-from contextlib import suppress
 
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import Ending
@@ -20,8 +19,7 @@ _SUBJECT_CHARS = 200
 
 def say(text: str) -> None:
     """Write to stderr, where progress and errors go."""
-    with suppress(OSError):  # the terminal may be gone
-        print(clean(text), file=sys.stderr, flush=True)
+    print(clean(text), file=sys.stderr, flush=True)
 
 
 def name_call(label: str, subject: str) -> str:

@@ -10,7 +10,6 @@ import asyncio
 import os
 import select
 import signal
-import sys
 import threading
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -27,7 +26,8 @@ from bob_tui.cli.colours import is_light, pen_for
 from bob_tui.cli.early_draft import SECOND_SCREEN, EarlyDraft
 from bob_tui.cli.keyboard import ASK_BACKGROUND, Keyboard
 from bob_tui.cli.painter import Painter
-from bob_tui.cli.terminal import is_in_foreground, terminal_encoding
+from bob_tui.cli.streams import write_all
+from bob_tui.cli.terminal import SCREEN, is_in_foreground, terminal_encoding
 from bob_tui.cli.waiting import RESTORE_TITLE
 from bob_tui.core.errors import BobError
 from bob_tui.core.sanitise import clean
@@ -36,6 +36,7 @@ from bob_tui.core.settings.ui import peek_ui
 from bob_tui.widgets.internals import InputParser, PaintingDriver, Update
 
 _BACKLOG_WRITES = 60
+_BATCH_BYTES = 1 << 13
 _CHECK_SECONDS = 0.5
 _POLL_SECONDS = 0.1
 _SAVE_TITLE = "\x1b[22;2t"
@@ -214,18 +215,17 @@ class Display(PaintingDriver):
         return {None: "terminal", True: "light", False: "dark"}[self._is_light]
 
     def _write_out(self) -> None:
-        assert sys.__stderr__
-        screen = sys.__stderr__.buffer
+        unsent = bytearray()
         while (text := self._output.get()) is not None:
-            with suppress(OSError):
-                screen.write(self._adapt(text))
-            if self._output.empty():
-                with suppress(OSError):
-                    screen.flush()
-                if self._pause:
-                    self._events.call_soon_threadsafe(self._pace)
-        with suppress(OSError):
-            screen.flush()
+            try:
+                unsent += self._adapt(text)
+            except Exception as error:  # this thread has yet to give the terminal back
+                self._events.call_soon_threadsafe(self._shown.exit, error)
+            if self._output.empty() or len(unsent) > _BATCH_BYTES:
+                _send(unsent)
+            if self._pause and self._output.empty():
+                self._events.call_soon_threadsafe(self._pace)
+        _send(unsent)
 
     def _adapt(self, text: str) -> bytes:
         encoding = self._keyboard.encoding
@@ -254,6 +254,12 @@ class Display(PaintingDriver):
         self._events.call_later(_CHECK_SECONDS, self._check_terminal)
         if self._is_in_background:  # fg sends no signal to a job that runs
             self.resume_application_mode()
+
+
+def _send(unsent: bytearray) -> None:
+    with suppress(OSError):
+        write_all(SCREEN, bytes(unsent))
+    unsent.clear()
 
 
 def _hang_up() -> None:

@@ -11,7 +11,8 @@ import threading
 import unicodedata
 from contextlib import suppress
 
-from bob_tui.cli.terminal import await_foreground, is_in_foreground, terminal_encoding
+from bob_tui.cli.streams import write_all
+from bob_tui.cli.terminal import SCREEN, await_foreground, is_in_foreground, terminal_encoding
 
 PLACEHOLDER = "Starting. You can type already."
 SECOND_SCREEN = "\x1b[?1049h"
@@ -113,7 +114,7 @@ class EarlyDraft:
             self.typed = self.typed[:-1] + _ESCAPE_ALONE
 
     def _write(self, text: str) -> None:
-        os.write(2, text.encode(self._encoding, "replace"))
+        write_all(SCREEN, text.encode(self._encoding, "replace"))
 
 
 def _as_typed(keys: str, room: int) -> str:

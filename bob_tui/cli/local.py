@@ -5,7 +5,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -161,9 +161,8 @@ def _progress(describe: Callable[[], str]) -> Iterator[Callable[[], None]]:
     redraws, due = sys.stderr.isatty(), 0.0
 
     def show(end: str = "") -> None:
-        with suppress(OSError):  # the terminal may be gone
-            line = f"\r{describe()}\x1b[K{end}" if redraws else f"{describe()}\n"
-            print(line, end="", file=sys.stderr, flush=True)
+        line = f"\r{describe()}\x1b[K{end}" if redraws else f"{describe()}\n"
+        print(line, end="", file=sys.stderr, flush=True)
 
     def tick() -> None:
         nonlocal due

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import sys
 from contextlib import ExitStack
 
@@ -21,18 +20,18 @@ def main(argv: list[str] | None = None) -> int:
 
         console.say("BOB does not run on Windows itself; use it inside WSL.")
         return console.USAGE
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    from bob_tui.cli import signals, streams  # which need what Windows lacks
+
+    streams.prepare()
     _tune_python()
     try:
-        with ExitStack() as cleanup:
-            code = _run(sys.argv[1:] if argv is None else argv, cleanup)
-        sys.stdout.flush()
+        with signals.interrupting(), ExitStack() as cleanup:
+            cleanup.callback(streams.finish)  # also after --help, which exits
+            return _run(sys.argv[1:] if argv is None else argv, cleanup)
     except (Exception, KeyboardInterrupt) as error:
         from bob_tui.cli.dispatch import report
 
         return report(error)
-    return code
 
 
 def _tune_python() -> None:

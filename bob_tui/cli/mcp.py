@@ -1,14 +1,13 @@
 """`bob mcp serve`. Stdout belongs to the protocol, so all that is for people goes to stderr."""
 
-import asyncio
 import os
-import signal
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from bob_tui.cli import console
+from bob_tui.cli import console, event_loop
+from bob_tui.core.errors import BobError
 from bob_tui.core.mcp_server.environment import absolute_search_path
 from bob_tui.core.mcp_server.server import serve
 from bob_tui.core.mcp_server.tools import Toolbox
@@ -16,6 +15,7 @@ from bob_tui.core.permissions.shell_words import rule_words
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.loader import load_settings
 from bob_tui.core.settings.model import McpSettings
+from bob_tui.core.wording import cause_of
 from bob_tui.core.workspace.paths import Workspace
 
 
@@ -30,7 +30,7 @@ def serve_mcp(root: Path) -> int:
         os.environ["PATH"] = absolute_search_path()
         for note in (*warnings, *_notes(settings.mcp, toolbox, root)):
             console.say(note)
-        asyncio.run(_serve(toolbox, settings.mcp, cleanup.close))
+        event_loop.run(_serve(toolbox, settings.mcp, cleanup.close))
     return console.DONE
 
 
@@ -39,12 +39,16 @@ async def _serve(toolbox: Toolbox, settings: McpSettings, clean_up: Callable[[],
         clean_up()
         os._exit(console.DONE)  # the SDK reads stdin in a thread that nothing can wake
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, leave)
+    event_loop.on_stop_signals(leave)
     try:
         await serve(toolbox, settings)
     except* BrokenPipeError:
         pass  # the client has gone, with a reply still due
+    except* OSError as failures:
+        cause = cause_of(failures.exceptions[0])
+        raise BobError(
+            f"The pipes to the client have failed ({cause}); check its set-up."
+        ) from None
 
 
 def _notes(settings: McpSettings, toolbox: Toolbox, root: Path) -> Iterator[str]:

@@ -6,7 +6,7 @@ import signal
 import sys
 
 from bob_tui.app import BobApp
-from bob_tui.cli import console
+from bob_tui.cli import console, event_loop
 from bob_tui.cli.waiter import let_go_of_terminal
 from bob_tui.core.errors import BobError
 
@@ -16,10 +16,11 @@ async def show(app: BobApp, draft: str) -> bool:
     loop, hung_up = asyncio.get_running_loop(), asyncio.Event()
 
     def leave(number: int) -> None:
+        """Leaving in order ends running commands and restores the terminal."""
         if number == signal.SIGHUP:
             hung_up.set()
         if app.return_code is None:
-            app.exit()  # leaving in order ends running commands and restores the terminal
+            app.exit(return_code=console.INTERRUPTED)
 
     async def restore_draft() -> None:
         await app.painted.wait()
@@ -28,8 +29,10 @@ async def show(app: BobApp, draft: str) -> bool:
 
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         loop.add_signal_handler(number, leave, number)
+    await asyncio.sleep(0)  # an earlier signal cancels this task, and Textual would swallow that
     restoring = asyncio.create_task(restore_draft())
-    await app.run_async()
+    with event_loop.on_crash(app.exit):
+        await app.run_async()
     restoring.cancel()
     await app.keep_draft()
     for number in (signal.SIGCONT, signal.SIGINT, signal.SIGQUIT):

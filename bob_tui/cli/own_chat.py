@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bob_tui.app import BobApp
-from bob_tui.cli import console, farewell, on_screen
+from bob_tui.cli import console, event_loop, farewell, on_screen
 from bob_tui.cli.display import display_after
 from bob_tui.cli.early_draft import EarlyDraft
 from bob_tui.cli.waiter import Waiter
@@ -72,7 +72,7 @@ def own_chat(
     draft = ""
     while True:
         with ExitStack() as last:
-            app = asyncio.run(_chat(options, flags, draft, waiter, early, last))
+            app = event_loop.run(_chat(options, flags, draft, waiter, early, last))
         status, draft = app.chat.status, app.chat.composer.draft
         farewell.tell_how_to_resume(status)
         if isinstance(app.return_value, Exception):

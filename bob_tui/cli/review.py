@@ -4,10 +4,10 @@ import asyncio
 from contextlib import aclosing
 from dataclasses import replace
 
-from bob_tui.cli import console
+from bob_tui.cli import console, event_loop
 from bob_tui.cli.progress import ProgressLine
 from bob_tui.cli.reports import write_report
-from bob_tui.cli.run import on_stop_signals, startup_warnings
+from bob_tui.cli.run import startup_warnings
 from bob_tui.cli.secret import unlock_for_session
 from bob_tui.core import events
 from bob_tui.core.agent.startup import open_session
@@ -35,7 +35,7 @@ def review(
 ) -> int:
     secrets = SecretStore(Folders.locate())
     unlock_for_session(secrets, options, for_review=True)
-    result, report = asyncio.run(_review(options, secrets, request))
+    result, report = event_loop.run(_review(options, secrets, request))
     if report:
         print(write_report(format_name, report, options.workspace))
         if report.dropped:
@@ -56,7 +56,7 @@ async def _review(
 ) -> tuple[TurnResult, ReviewReport | None]:
     async with open_session(options, secrets) as client:
         with ProgressLine() as line:
-            result, subject = await _follow(client, request, line)
+            result, subject = await event_loop.unless_crashed(_follow(client, request, line))
         if result.ending == "misconfigured":
             return result, None
         try:
@@ -80,14 +80,14 @@ async def _follow(
             line.say(warning)
         line.show("Reading the files…")
         sizing = asyncio.ensure_future(client.query(SizeReview(request)))
-        on_stop_signals(sizing.cancel)
+        event_loop.on_stop_signals(sizing.cancel)
         await asyncio.wait([sizing])
         if sizing.cancelled():
             line.say("Interrupted.")
             return TurnResult("interrupted"), "the workspace"
         size, waits = sizing.result(), set[str]()
         client.send(StartReview(size.request))
-        on_stop_signals(lambda: client.send(Interrupt()))
+        event_loop.on_stop_signals(lambda: client.send(Interrupt()))
         if size.is_large:
             line.say(_size_words(size))
         while True:

@@ -1,11 +1,9 @@
 """`bob run`: a client of the same bus as the screen, with no one to ask."""
 
-import asyncio
-import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import aclosing
 
-from bob_tui.cli import console
+from bob_tui.cli import console, event_loop
 from bob_tui.cli.formats import FORMATS, Format
 from bob_tui.cli.prompt import gather_prompt
 from bob_tui.cli.secret import unlock_for_session
@@ -22,15 +20,15 @@ from bob_tui.core.state import Approval, NoticeEntry, Status, TurnResult
 def run(options: SessionOptions, words: list[str], format_name: str) -> int:
     prompt, secrets = gather_prompt(words), SecretStore(Folders.locate())
     unlock_for_session(secrets, options)
-    return asyncio.run(_run(options, secrets, prompt, FORMATS[format_name]()))
+    return event_loop.run(_run(options, secrets, prompt, FORMATS[format_name]()))
 
 
 async def _run(
     options: SessionOptions, secrets: SecretStore, prompt: SubmitPrompt, output: Format
 ) -> int:
     async with open_session(options, secrets) as client:
-        on_stop_signals(lambda: client.send(Interrupt()))
-        result, status = await _follow_turn(client, prompt, output)
+        event_loop.on_stop_signals(lambda: client.send(Interrupt()))
+        result, status = await event_loop.unless_crashed(_follow_turn(client, prompt, output))
     output.result(result, status)
     return console.EXIT_CODES[result.ending]
 
@@ -62,11 +60,6 @@ async def _follow_turn(
                         return event.last_turn, status
                     for approval in event.approvals:
                         _reject(client, approval)
-
-
-def on_stop_signals(stop: Callable[[], object]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, stop)
 
 
 def startup_warnings(opening: events.Snapshot) -> Iterator[str]:

@@ -6,6 +6,9 @@ import os
 import sys
 from contextlib import suppress
 
+SCREEN = 1
+"""A chat draws on stdout, so that stderr may go to a file."""
+
 
 def has_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())

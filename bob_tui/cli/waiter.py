@@ -12,7 +12,7 @@ from bob_tui.cli.terminal import await_foreground
 
 
 class Waiter:
-    """Making one forks, so no thread may have started. Only the child returns."""
+    """Making one calls `fork`. Only the child returns."""
 
     def __init__(self) -> None:
         await_foreground()
@@ -20,7 +20,6 @@ class Waiter:
         self._is_dismissed = False
         self._lifeline, held = os.pipe()
         input_modes, _, _, local_modes, *_ = termios.tcgetattr(0)
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if ignored, it leaves no exit code
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, waiting.HANDLED)
         try:
             if child := fork():
@@ -48,6 +47,8 @@ class Waiter:
 
 
 def fork() -> int:
+    """On macOS, no thread may have started, and no SQLite or system framework have been used."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if ignored, a child leaves no exit code
     try:
         return os.fork()
     except OSError as error:

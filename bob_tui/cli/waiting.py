@@ -50,7 +50,7 @@ def wait(child: int, input_modes: int, local_modes: int) -> int:
 def reset_screen() -> None:
     """After a kill."""
     with suppress(OSError):
-        os.write(2, _LEAVE_APP + RESTORE_TITLE.encode())
+        os.write(1, _LEAVE_APP + RESTORE_TITLE.encode())
 
 
 def _keys_send_signals() -> bool:

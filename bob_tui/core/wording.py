@@ -1,6 +1,7 @@
 """Small phrases that the core and the front ends must spell alike."""
 
 import difflib
+import os
 import re
 import time
 from collections.abc import Iterable, Sequence
@@ -46,7 +47,7 @@ def line_changes(added: int, removed: int) -> str:
 
 
 def home_relative(path: Path) -> str:
-    home = Path.home()
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111, as Path.home() raises where there is none
     return str("~" / path.relative_to(home) if path.is_relative_to(home) else path)
 
 

@@ -8,10 +8,13 @@ import subprocess
 import pytest
 
 from bob_tui.core.instance import registry
+from tests.support.command_line import cli
 from tests.support.instances import card_with, command, hang_up, lines_of, told
 from tests.support.model import call, says
 from tests.support.terminal import BOB, ENTER, ctrl
 from tests.support.waiting import is_gone, pid_in, wait_until
+
+__all__ = ["cli"]
 
 SSH = {"SSH_CONNECTION": "127.0.0.1 50000 127.0.0.1 22"}
 
@@ -85,7 +88,7 @@ def test_a_hang_up_in_a_turn_follows_the_setting(busy, configure, workspace, rul
     configure(f'[sessions]\ndetachOnHangup = "{rule}"')
     terminal = busy(**login)
     hang_up(terminal)
-    assert terminal.exit_code() == 0
+    assert terminal.exit_code() == (0 if goes_on else 130)
     terminal.hold.set()
     if goes_on:
         card_with(activity="waiting")
@@ -104,7 +107,7 @@ def test_a_dead_terminal_is_noticed_without_a_signal(busy, monkeypatch):
 def test_a_hang_up_while_idle_ends_the_chat(chat):
     terminal = chat(**SSH)
     hang_up(terminal)
-    assert terminal.exit_code() == 0
+    assert terminal.exit_code() == 130
     assert list(registry.running()) == []
 
 
@@ -145,7 +148,7 @@ def test_a_shells_job_control_works_through_the_waiter(chat, monkeypatch, worksp
     shell.press("a draft")
     shell.see("› a draft")
     os.kill(job, signal.SIGINT)
-    shell.see("code 0")
+    shell.see("code 130")
     shell.press("exit", ENTER)
     assert shell.exit_code() == 0
 

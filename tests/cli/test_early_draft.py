@@ -1,7 +1,6 @@
 """Typing while Textual loads, in a real pseudo-terminal."""
 
 import os
-import signal
 import sys
 
 import pyte
@@ -113,10 +112,10 @@ def test_any_end_gives_the_terminal_back(loading, how):
     else:
         terminal.press(ctrl("q"))
         terminal.go_on()
-    codes = {"Ctrl+C": 130, "SIGTERM": -signal.SIGTERM, "fault": 1, "quit": 0}
+    codes = {"Ctrl+C": 130, "SIGTERM": 130, "fault": 1, "quit": 0}
     assert terminal.exit_code() == codes[how]
     assert is_cooked(terminal)
-    assert set(left_changed(terminal)) <= ({"keys", "title"} if how == "SIGTERM" else set())
+    assert left_changed(terminal) == []
     assert (b"ValueError: broken" in terminal.output.rpartition(b"1049l")[2]) == (how == "fault")
 
 

@@ -62,7 +62,7 @@ def test_an_end_restores_the_terminal_and_says_how_to_resume(chat, model, how):
         os.kill(int(Path(f"/proc/{waiter}/task/{waiter}/children").read_text()), signal.SIGKILL)
     else:
         os.kill(waiter, getattr(signal, how))
-    assert terminal.exit_code() == (-signal.SIGKILL if how == "SIGKILL" else 0)
+    assert terminal.exit_code() == {"quit": 0, "SIGKILL": -signal.SIGKILL}.get(how, 130)
     assert (left_changed(terminal), is_cooked(terminal)) == ([], True)
     assert how == "SIGKILL" or "bob --resume" in told(terminal)
 

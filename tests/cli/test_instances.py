@@ -9,10 +9,13 @@ from pathlib import Path
 import pytest
 
 from bob_tui.core.instance import registry
+from tests.support.command_line import cli
 from tests.support.instances import card_with, command, hang_up, lines_of, told
 from tests.support.model import call, says
 from tests.support.terminal import ENTER, ctrl
 from tests.support.waiting import is_gone, pid_in, wait_until
+
+__all__ = ["cli"]
 
 WORK = ("chat", "--instance-id", "work")
 
@@ -29,7 +32,7 @@ def test_work_goes_on_without_a_terminal_and_the_next_one_approves(chat, model, 
     first.press("write it", ENTER)
     first.see("Let me")
     hang_up(first)
-    assert first.exit_code() == 0
+    assert first.exit_code() == 130
     hold.set()
     card = card_with(activity="waiting", attached=0)
     assert lines_of("instances") == [
@@ -208,7 +211,7 @@ def test_a_command_runs_in_the_terminal_that_chose_it_and_ends_with_that(chat, m
     assert "waiting" in model.sent("tool")[0]
     assert is_gone(pid_in(workspace / "pid"))  # a second line would not be a number
     assert b"will read what this shows" not in watcher.output
-    assert chooser.exit_code() == 0
+    assert chooser.exit_code() == 130
 
 
 def test_the_embedded_model_is_set_up_from_an_attached_terminal(chat, model, home):

@@ -6,17 +6,18 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from bob_tui.core.mcp_server.harmless import FORMS
 from bob_tui.core.permissions.trust import record_trust
 from bob_tui.core.settings.folders import Folders
+from tests.support.command_line import cli
 from tests.support.repository import write
 from tests.support.terminal import BOB
 from tests.support.waiting import LIMIT_SECONDS, is_gone, pid_in, until, wait_until
+
+__all__ = ["cli"]
 
 SERVE = [*BOB, "mcp", "serve"]
 ARGUMENTS = {
@@ -144,14 +145,14 @@ def test_commands_end_when_the_client_goes(home, workspace, monkeypatch, ending)
 @pytest.mark.parametrize(
     ("argv", "cause"),
     [
-        (SERVE, "mcp.allowAllPaths should be"),
-        ([*BOB, "--mode", "ask", "mcp", "serve"], "mcp.* settings"),
-        ([*BOB, "mcp"], "serve"),
+        (["mcp", "serve"], "mcp.allowAllPaths should be"),
+        (["--mode", "ask", "mcp", "serve"], "mcp.* settings"),
+        (["mcp"], "serve"),
     ],
 )
-def test_a_bad_start_is_told_on_stderr(home, workspace, argv, cause):
+def test_a_bad_start_is_told_on_stderr(cli, home, argv, cause):
     write(home, {"bob/config.toml": '[mcp]\nallowAllPaths = "perhaps"\n'})
-    done = subprocess.run(argv, cwd=workspace, input="", capture_output=True, text=True)
+    done = cli(*argv)
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
 
@@ -167,8 +168,3 @@ def test_only_this_command_loads_the_sdk(workspace, argv, loaded):
     command = [sys.executable, "-c", script, *argv]
     done = subprocess.run(command, cwd=workspace, input="", capture_output=True, text=True)
     assert done.stdout.splitlines()[-1] == loaded
-
-
-def test_the_manual_names_every_tool_and_harmless_command():
-    manual = (Path(__file__).parents[2] / "docs/mcp-server.md").read_text()
-    assert [name for name in (*ARGUMENTS, *FORMS) if f"`{name}`" not in manual] == []

@@ -9,14 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from bob_tui.core.review_queries import MarkFinding
 from tests.core.settings.test_reviewers import entry
+from tests.support.command_line import cli, kept_from_pytest
 from tests.support.model import fails, says
 from tests.support.repository import commit, git, write
-from tests.support.reviewing import ONE_REVIEWER, files_in, finds_faults, reports, run_review
+from tests.support.reviewing import ONE_REVIEWER, files_in, finds_faults, reports
 from tests.support.sarif import valid_run
 from tests.support.terminal import Terminal, ctrl
-from tests.support.waiting import LIMIT_SECONDS
+
+__all__ = ["cli"]
 
 FAULTY = "a = 1\neval(b)  # FAULT Runs its input\n"
 SMALL_WINDOW = "contextWindow = 4096\nmaxParallelRequests = 1\n"
@@ -66,10 +67,9 @@ def test_fail_on_counts_that_severity_and_worse(review, model, workspace, level,
     assert exit_code == code
 
 
-async def test_earlier_findings_fail_a_run_until_dismissed_or_fixed(review, bob, model, workspace):
+def test_earlier_findings_fail_a_run_until_dismissed_or_fixed(review, cli, model, workspace):
     write(workspace, {"a.py": FAULTY, "b.py": FAULTY, "c.py": "pass\n"})
-    _, first = await run_review(bob)
-    await bob.ask(MarkFinding(first.branch, first.findings[0].id, "dismissed", "Meant."))
+    cli("--plain", piped="/review all\n/findings dismiss 1 Meant.\n")
     asked = len(model.requests)
 
     assert review("--fail-on", "info")[0] == 3
@@ -160,12 +160,12 @@ def test_a_terminal_shows_size_and_progress_and_ctrl_c_prints_what_was_found(
         assert "checks" not in terminal.text
 
 
-def test_a_cancelled_job_still_gets_its_report(spawn, model, workspace):
+def test_a_cancelled_job_still_gets_its_report(review, model, workspace):
     write(workspace, {"a.py": FAULTY})
-    model.respond = lambda _: process.send_signal(signal.SIGTERM) or says(model.hold())
-    process = spawn("review", "--format", "json")
-    report = json.loads(process.communicate(timeout=LIMIT_SECONDS)[0])
-    assert (process.returncode, report["problems"]) == (130, ["The review was interrupted."])
+    model.respond = lambda _: os.kill(os.getpid(), signal.SIGTERM) or says(model.hold())
+    with kept_from_pytest(signal.SIGTERM):
+        code, report = review()
+    assert (code, report["problems"]) == (130, ["The review was interrupted."])
     assert (report["reviewed"], report["skipped"][0]["path"]) == ([], "a.py")
 
 

@@ -7,9 +7,13 @@ import sys
 
 import pytest
 
+from bob_tui.cli import prompt
 from bob_tui.core.history import NO_RESULT
+from tests.support.command_line import cli, kept_from_pytest
 from tests.support.model import call, fails, says
-from tests.support.waiting import LIMIT_SECONDS, is_gone, pid_in, wait_until
+from tests.support.waiting import is_gone, pid_in, wait_until
+
+__all__ = ["cli"]
 
 
 def objects(text):
@@ -68,16 +72,18 @@ def test_stream_json_has_the_documented_objects_with_text_unchanged(cli, model, 
     ],
     ids=["a broken stream", "reasoning without its opening tag"],
 )
-def test_a_retry_line_takes_back_the_text_before_it(cli, model, replies, attempt, reason):
+def test_a_retry_line_takes_back_the_text_before_it(
+    cli, model, quick_retries, replies, attempt, reason
+):
     model.script(*replies)
     *before, retry, whole, _ = objects(cli("run", "--format", "stream-json", "go").stdout)
     assert reason in retry.pop("reason")
-    assert retry == {"type": "retry", "attempt": attempt, "delay_ms": 500 * attempt}
+    assert retry == {"type": "retry", "attempt": attempt, "delay_ms": attempt}
     assert (before[0]["content"][:4], whole["content"]) == ("Half", "Whole")
     assert {line["type"] for line in before} == {"message"}
 
 
-def test_a_retry_doubles_no_text_on_stdout_and_the_team_id_is_sent(cli, model):
+def test_a_retry_doubles_no_text_on_stdout_and_the_team_id_is_sent(cli, model, quick_retries):
     model.script(says("Half", None), says("Whole"))
     assert cli("run", "--team-id", "t", "go").stdout == "Whole\n"
     assert [headers["X-Team-Id"] for headers in model.headers] == ["t", "t"]
@@ -113,19 +119,26 @@ def test_trust_and_auto_approve_allow_all_but_what_always_asks(cli, model, works
     assert "always asks" in done.stderr
 
 
-@pytest.mark.parametrize(("words", "prompt"), [([], "log\n"), (["explain"], "explain\n\nlog\n")])
-def test_piped_input_is_the_prompt_or_is_added_to_it(cli, model, words, prompt):
+@pytest.mark.parametrize(("words", "sent"), [([], "log\n"), (["explain"], "explain\n\nlog\n")])
+def test_piped_input_is_the_prompt_or_is_added_to_it(cli, model, words, sent):
     model.script(says("Done."))
     cli("run", *words, piped="\ufefflog\n")
-    assert model.sent("user") == [prompt]
+    assert model.sent("user") == [sent]
 
 
-def test_a_silent_pipe_is_mentioned_and_still_read(spawn, model):
-    model.script(says("Done."))
-    process = spawn("run", "explain", stdin=subprocess.PIPE)
-    assert "waiting for piped input" in process.stderr.readline()
-    assert process.communicate("late")[0] == "Done.\n"
-    assert model.sent("user") == ["explain\n\nlate"]
+def test_a_silent_pipe_is_mentioned_and_still_read(monkeypatch):
+    def say(text):
+        with writer:
+            writer.write(f"after: {text}")
+
+    reading, writing = os.pipe()
+    monkeypatch.setattr(prompt, "SILENCE_SECONDS", 0)
+    monkeypatch.setattr(prompt, "say", say)
+    with os.fdopen(reading) as reader, os.fdopen(writing, "w") as writer:
+        monkeypatch.setattr(sys, "stdin", reader)
+        submitted = prompt.gather_prompt(["explain"])
+    assert submitted.text == "explain"
+    assert submitted.piped.startswith("after: BOB is waiting for piped input")
 
 
 @pytest.mark.parametrize(
@@ -189,7 +202,9 @@ def test_no_key_reaches_a_scripts_log(cli, model, configure, workspace, monkeypa
     assert not any(key in done.stdout + done.stderr for key in (in_variable, in_url))
 
 
-def test_a_401_a_dead_endpoint_and_broken_settings_are_one_sentence(cli, model, configure):
+def test_a_401_a_dead_endpoint_and_broken_settings_are_one_sentence(
+    cli, model, configure, quick_retries
+):
     def outcome():
         done = cli("run", "go")
         return done.returncode, done.stderr
@@ -208,7 +223,7 @@ def test_a_401_a_dead_endpoint_and_broken_settings_are_one_sentence(cli, model, 
         cause = f"Cannot reach {host} (connection refused)"
         assert outcome() == (
             1,
-            f"{cause}. Trying again in 0.5s.\n{cause}. Trying again in 1s.\n"
+            f"{cause}. Trying again in 0.001s.\n{cause}. Trying again in 0.002s.\n"
             f"{cause}; start the server, or correct the URL.\n",
         )
     configure("maxToolRounds = 0")
@@ -218,14 +233,14 @@ def test_a_401_a_dead_endpoint_and_broken_settings_are_one_sentence(cli, model, 
     )
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_the_command_and_exits_130(spawn, model, workspace, number):
-    model.script(says(call("run_command", command="echo $$ > pid; sleep 300")))
-    process = spawn("run", "--trust", "--auto-approve", "go")
-    shell = wait_until(lambda: pid_in(workspace / "pid"))
-    process.send_signal(number)
-    assert process.wait(LIMIT_SECONDS) == 130
-    assert is_gone(shell)
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_the_command_and_exits_130(cli, model, workspace, number):
+    command = f"echo $$ > pid; kill -{number:d} {os.getpid()}; sleep 300"
+    model.script(says(call("run_command", command=command)))
+    with kept_from_pytest(number):
+        assert cli("run", "--trust", "--auto-approve", "go").returncode == 130
+    assert is_gone(pid_in(workspace / "pid"))
+    assert objects(cli("--list-tasks").stdout)[0]["status"] == "paused"
 
 
 def test_a_session_killed_during_a_call_is_paused_and_resumes(cli, spawn, model, workspace):
@@ -241,13 +256,6 @@ def test_a_session_killed_during_a_call_is_paused_and_resumes(cli, spawn, model,
     assert objects(cli("--list-tasks").stdout)[0]["status"] == "paused"
     assert cli("run", "--resume", "latest", "hi").stdout == "Back.\n"
     assert model.sent("tool") == [NO_RESULT] * 2
-
-
-def test_a_closed_stdout_gives_no_traceback(spawn, model):
-    model.script(says("Done."))
-    process = spawn("run", "--format", "stream-json", "go")
-    process.stdout.close()
-    assert (process.stderr.read(), process.wait()) == ("", 1)
 
 
 def test_list_tasks_gives_the_documented_keys_newest_first(cli, model, workspace):

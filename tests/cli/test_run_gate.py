@@ -4,7 +4,10 @@ import pytest
 
 from tests.support.changes import run
 from tests.support.gate import ARCHITECTURE, GATE_ON, SECURITY, Reviewers, verdict
+from tests.support.command_line import cli
 from tests.support.model import call, fails, says
+
+__all__ = ["cli"]
 
 GO = ("run", "--trust", "--auto-approve", "go")
 OBJECTION = verdict(False, "It trusts \x1b[2Jits input.", "Check the range.")

@@ -1,4 +1,7 @@
+from tests.support.command_line import cli
 from tests.support.model import says
+
+__all__ = ["cli"]
 
 
 def test_a_command_and_a_skill_work_and_only_problems_reach_stderr(cli, model, workspace):

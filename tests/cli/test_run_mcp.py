@@ -1,8 +1,11 @@
 """`bob run` with MCP servers."""
 
+from tests.support.command_line import cli
 from tests.support.mcp_entries import CRASHES, own, shop, starts
 from tests.support.model import call, says
 from tests.support.waiting import is_gone, wait_until
+
+__all__ = ["cli"]
 
 
 def test_a_failed_server_is_named_on_stderr_and_the_task_goes_on(cli, model, home):

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from bob_tui.cli import console
+from bob_tui.cli import console, signals
 from bob_tui.cli.lines import models, questions, slash
 from bob_tui.cli.lines.approvals import Asking
 from bob_tui.cli.lines.outside import hand_over
@@ -38,9 +38,8 @@ class Chat:
 
     async def run(self) -> int:
         loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGINT, self._take_ctrl_c)
-        loop.add_signal_handler(signal.SIGTERM, self._leave)
-        loop.add_signal_handler(signal.SIGHUP, self._take_hang_up)
+        for number in signals.stop_signals():
+            loop.add_signal_handler(number, self._take_signal, number)
         following = asyncio.create_task(self._talk.follow())
         conversing = asyncio.create_task(self._converse())
         parts = (following, conversing, self._left)
@@ -61,17 +60,20 @@ class Chat:
         """Not every shell passes the signal on."""
         return self._keys.is_terminal and (self._had_sighup or not os.isatty(0))
 
-    def _take_hang_up(self) -> None:
-        self._had_sighup = True
-        self._leave()
+    def _take_signal(self, number: int) -> None:
+        self._had_sighup |= number == signal.SIGHUP
+        if number == signal.SIGINT and self._keys.is_terminal:
+            self._take_ctrl_c()
+        else:
+            self._leave(console.INTERRUPTED)
 
-    def _leave(self) -> None:
+    def _leave(self, code: int) -> None:
         if not self._left.done():
-            self._left.set_result(console.DONE if self._keys.is_terminal else console.INTERRUPTED)
+            self._left.set_result(code)
 
     def _take_ctrl_c(self) -> None:
-        if not self._keys.is_terminal or time.monotonic() - self._ctrl_c_at < QUIT_WINDOW_SECONDS:
-            self._leave()
+        if time.monotonic() - self._ctrl_c_at < QUIT_WINDOW_SECONDS:
+            self._leave(console.DONE)
             return
         self._out.after_echo()
         if self._keys.draft:
@@ -103,7 +105,7 @@ class Chat:
                     self._has_refused_line = True
                     self._out.quote("Not done:", in_words(str(error)))
         if self._keys.is_terminal:
-            return console.DONE
+            return console.INTERRUPTED if self.was_hung_up else console.DONE
         if failed := self._news.failed_turn:
             return console.EXIT_CODES[failed.ending]
         return console.FAILED if self._has_refused_line else console.DONE

@@ -8,6 +8,7 @@ import codecs
 import os
 import re
 import select
+import sys
 import termios
 import threading
 from collections import deque
@@ -24,7 +25,8 @@ from bob_tui.core.wording import count
 _STDIN = 0
 _CHUNK_BYTES = 1 << 16
 _BURST_SECONDS = 0.03
-_TERMINAL_LINE_BYTES = 4095  # Linux drops the rest of a longer line without a word
+# The rest of a longer line is dropped without a word.
+_TERMINAL_LINE_BYTES = 1023 if sys.platform == "darwin" else 4095
 _BACKLOG_LINES = 10_000
 _PASTE_MARK = re.compile(r"\x1b\[20[01]~")
 _LOCAL_MODES = 3
@@ -191,7 +193,7 @@ class Typed(Keyboard):
             self._out.say(PROMPT_TOO_LARGE)
         elif max(map(len, data.split(b"\n"))) >= _TERMINAL_LINE_BYTES:
             self._out.say(
-                "The terminal cut a line at 4,095 bytes, so nothing was sent. "
+                f"The terminal cut a line at {_TERMINAL_LINE_BYTES:,} bytes, so nothing was sent. "
                 "Break it into shorter lines, or save it as a file and mention that."
             )
         elif self._is_hidden:

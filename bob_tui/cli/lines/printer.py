@@ -1,16 +1,15 @@
 """All that the chat writes. It only ever adds to what is there, and passes no control code on."""
 
 import errno
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from bob_tui.cli.terminal import terminal_encoding
-from bob_tui.core.errors import BobError
+from bob_tui.cli.streams import output_failure, write_all
+from bob_tui.cli.terminal import SCREEN, terminal_encoding
 from bob_tui.core.sanitise import clean, reveal
 
-_STDOUT = 1
+_TERMINAL_GONE = (errno.EIO, errno.ENXIO)
 _LONGEST_WORD = 80
 _PUNCTUATION = {"…": "...", "“": '"', "”": '"', "„": '"', "\u2018": "'", "\u2019": "'", "—": "--"}
 _PUNCTUATION |= {"\u2013": "-", "\u2212": "-", "\xa0": " "}
@@ -138,15 +137,11 @@ class Printer:
         if self._held is not None:
             self._held.append(text)
             return
-        data = memoryview(self._encodable(text, _PUNCTUATION).encode(self.encoding))
         try:
-            while data:
-                data = data[os.write(_STDOUT, data) :]
-        except BrokenPipeError:
-            raise
+            write_all(SCREEN, self._encodable(text, _PUNCTUATION).encode(self.encoding))
         except OSError as error:
-            if error.errno != errno.EIO:  # the terminal has gone, which the keyboard reports
-                raise BobError(f"The output cannot be written ({error.strerror}).") from None
+            if error.errno not in _TERMINAL_GONE:  # which the keyboard reports
+                raise output_failure(error) from None
 
     def _encodable(self, text: str, look_alikes: dict[str, str]) -> str:
         def spell(found: re.Match[str]) -> str:

@@ -1,21 +1,17 @@
 """Opens the session, in this process or in an instance, and holds the chat on it."""
 
-import asyncio
 import os
 import socket
 import sys
 from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import replace
 
-from bob_tui.cli import background, farewell
-from bob_tui.cli.attaching import reach
+from bob_tui.cli import background, event_loop, farewell
+from bob_tui.cli.attaching import reach, settle_in
 from bob_tui.cli.lines.chat import Chat
 from bob_tui.cli.lines.talk import Talk
 from bob_tui.cli.waiter import Waiter, let_go_of_terminal
-from bob_tui.core import commands, queries
-from bob_tui.core.bus import Client
 from bob_tui.core.errors import BobError, UsageError
-from bob_tui.core.forms import PROFILES
 from bob_tui.core.instance.registry import Card
 from bob_tui.core.instance.remote import remote_client
 from bob_tui.core.instance.server import Server
@@ -23,15 +19,15 @@ from bob_tui.core.options import SessionOptions
 
 
 def line_chat(options: SessionOptions, flags: list[str], waiter: Waiter | None) -> int:
-    if not (sys.stdin and sys.stdout):
+    if not (sys.__stdin__ and sys.__stdout__):
         raise UsageError("The chat needs its input and its output, but one of them is closed.")
     is_typed = sys.stdin.isatty()
     options = replace(options, can_ask=is_typed, needs_profile=not is_typed)
     if (options.instance or options.resume) and (reached := reach(options, flags, lambda: None)):
-        return asyncio.run(_attached(reached[0], reached[1], options))
+        return event_loop.run(_attached(reached[0], reached[1], options), reads_terminal=is_typed)
     waiter = waiter or (Waiter() if is_typed else None)
     with ExitStack() as last:
-        return asyncio.run(_own(options, flags, waiter, last))
+        return event_loop.run(_own(options, flags, waiter, last), reads_terminal=is_typed)
 
 
 async def _own(
@@ -67,7 +63,7 @@ async def _own(
 
 async def _attached(card: Card, link: socket.socket, options: SessionOptions) -> int:
     async with remote_client(link, card.name) as client:
-        await _apply(client, options)
+        await settle_in(client, options.model, options.mode)
         talk = Talk(client)
         code = await _hold(Chat(talk), talk)
     farewell.tell_how_to_return(card.name, talk.status, ends_when_idle=card.ends_when_idle)
@@ -76,21 +72,10 @@ async def _attached(card: Card, link: socket.socket, options: SessionOptions) ->
 
 async def _hold(chat: Chat, talk: Talk) -> int:
     try:
-        return await chat.run()
+        return await event_loop.unless_crashed(chat.run())
     except Exception:
         farewell.tell_how_to_resume(talk.status)
         raise
     finally:
         if chat.was_hung_up and not os.isatty(0):
             let_go_of_terminal()  # or Python's last flush would fail
-
-
-async def _apply(client: Client, options: SessionOptions) -> None:
-    """An instance may have been started by another login, with other flags."""
-    if agent_socket := os.environ.get("SSH_AUTH_SOCK"):
-        client.send(commands.SetAgentSocket(agent_socket))
-    if options.model:
-        await client.query(queries.ListEntries(PROFILES))  # which reads the settings again
-        client.send(commands.PickModel(options.model))
-    if options.mode:
-        client.send(commands.SetMode(options.mode))

@@ -15,9 +15,9 @@ from bob_tui.cli.reports.outline import (
     problems,
     title_of,
 )
+from bob_tui.core.markdown_code import code_block, code_span
 from bob_tui.core.reviews import Finding, ReviewReport
 from bob_tui.core.sanitise import clean, one_line
-from bob_tui.core.wording import backticks
 
 MOST_LISTED = 100
 _WORD = re.compile(r"(?P<code>`[^`]+`[.,;:]?(?!\S))|\S+")
@@ -32,18 +32,19 @@ def as_markdown(report: ReviewReport) -> str:
         for finding in findings:
             mark = f"{SYMBOLS[finding.severity]} {finding.severity.title()}"
             blocks.append(f"#### {mark}: {inline(title_of(finding))}")
-            blocks += (f"In {_code(place_of(finding))}", *explanation(finding))
-    skipped = [f"{_code(one_line(each.path))}: {inline(each.reason)}" for each in report.skipped]
+            blocks += (f"In {code_span(place_of(finding))}", *explanation(finding))
+    skipped = [
+        f"{code_span(one_line(each.path))}: {inline(each.reason)}" for each in report.skipped
+    ]
     blocks += _listing("Skipped", skipped)
-    blocks += _listing("Reviewed", [_code(one_line(path)) for path in report.reviewed])
+    blocks += _listing("Reviewed", [code_span(one_line(path)) for path in report.reviewed])
     return "\n\n".join(blocks)
 
 
 def explanation(finding: Finding) -> Iterator[str]:
     for label, said in (("Why", finding.detail), ("Fix", finding.suggestion)):
         if "\n" in (text := clean(said).strip()):
-            fence = backticks(text, 3)
-            yield f"**{label}:**\n\n{fence}text\n{text}\n{fence}"
+            yield f"**{label}:**\n\n{code_block(text, 'text')}"
         elif text:
             yield f"**{label}:** {inline(text)}"
 
@@ -58,12 +59,7 @@ def _as_text(match: re.Match[str]) -> str:
     if match["code"] or _PLAIN.fullmatch(word):
         return word
     stem = word.rstrip(".,;:") or word
-    return _code(stem) + word[len(stem) :]
-
-
-def _code(text: str) -> str:
-    ticks, gap = backticks(text, 1), " " * (text.strip("` ") != text and not text.isspace())
-    return f"{ticks}{gap}{text}{gap}{ticks}"
+    return code_span(stem) + word[len(stem) :]
 
 
 def _listing(heading: str, items: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.instance import protocol, registry, sockets
 from bob_tui.core.instance.registry import Card
+from bob_tui.core.wording import cause_of
 
 WAIT_SECONDS = 20
 _SETTLE_SECONDS = 0.5
@@ -20,7 +21,7 @@ class _Unreachable(BobError):
         self.card = card
         super().__init__(
             f'Instance "{card.name}" runs as process {card.pid}, but cannot be reached at '
-            f"{card.socket} ({error.strerror or error}). End it with bob instances stop "
+            f"{card.socket} ({cause_of(error)}). End it with bob instances stop "
             f"{card.name}; --resume then goes on with its chat."
         )
 

@@ -18,6 +18,7 @@ from bob_tui.core.frozen import frozen
 from bob_tui.core.instance import sockets
 from bob_tui.core.settings.folders import Folders, make_private
 from bob_tui.core.storage import lock
+from bob_tui.core.wording import cause_of
 
 Activity = Literal["working", "waiting", "idle"]
 
@@ -101,7 +102,7 @@ def claim(name: str) -> Claim | None:
 
 def cannot_register(error: OSError) -> UsageError:
     return UsageError(
-        f"Cannot set an instance up in {_folder()} ({error.strerror or error}); free some space "
+        f"Cannot set an instance up in {_folder()} ({cause_of(error)}); free some space "
         "or make the folder writable."
     )
 
@@ -121,7 +122,15 @@ def read_card(name: str) -> Card | None:
 
 def running(tell: Callable[[str], object] | None = None) -> Iterator[Card]:
     """With `tell`, those that were killed on this host are reported and cleared away."""
-    for name in sorted(path.stem for path in _folder().glob("*.json")):
+    try:
+        names = sorted(path.stem for path in _folder().iterdir() if path.suffix == ".json")
+    except OSError as error:
+        if tell and not isinstance(error, FileNotFoundError):
+            raise UsageError(
+                f"Cannot look for instances in {_folder()} ({cause_of(error)}); check that folder."
+            ) from None
+        return
+    for name in names:
         if not (card := read_card(name)):
             continue
         if is_taken(name):

@@ -3,12 +3,12 @@
 import asyncio
 import os
 import signal
-from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
-from bob_tui.core import commands, events
+from bob_tui.core import commands, crash_log, events
 from bob_tui.core.bus import Client
 from bob_tui.core.instance import protocol, sockets
 from bob_tui.core.instance.attachment import Attachment
@@ -53,17 +53,31 @@ class Server:
         self._claim = claim
         self._changed = asyncio.Event()
         self._must_stop = False
+        self._crash = ""
         self._callers: dict[asyncio.StreamWriter, asyncio.Task[None]] = {}
         self._attached: list[Attachment] = []
         self._choosers: dict[int, Attachment] = {}
         """The terminal that each command is to be handed to."""
 
-    def stop(self) -> None:
+    def stop(self, crash: str = "") -> None:
+        """`crash` is what the attached terminals are told of an unexpected error."""
+        self._crash = self._crash or crash
         self._must_stop = True
         self._changed.set()
 
     async def run(self) -> None:
         """Until it is stopped, or has no reason left to stay."""
+        with self._stopping_at_a_crash():
+            await self._keep_card_true()
+
+    @contextmanager
+    def _stopping_at_a_crash(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.stop(crash_log.report(error))
+
+    async def _keep_card_true(self) -> None:
         while not self._must_stop:
             self._changed.clear()
             with suppress(OSError):  # a full disk must not end the work
@@ -111,15 +125,19 @@ class Server:
             await asyncio.to_thread(self._claim.publish, self.card)
 
     async def _watch(self) -> None:
-        async with aclosing(self._client.subscribe()) as stream:
-            async for event in stream:
-                if isinstance(event, _NEWS):
-                    self._changed.set()
-                elif isinstance(event, events.HandOverRequested):
-                    if chooser := self._choosers.get(event.approval_id):
-                        chooser.hand_over(event)
-                    else:
-                        self._client.send(abandoned(event.approval_id))
+        with self._stopping_at_a_crash():
+            async with aclosing(self._client.subscribe()) as stream:
+                async for event in stream:
+                    self._note(event)
+
+    def _note(self, event: events.Event) -> None:
+        if isinstance(event, _NEWS):
+            self._changed.set()
+        elif isinstance(event, events.HandOverRequested):
+            if chooser := self._choosers.get(event.approval_id):
+                chooser.hand_over(event)
+            else:
+                self._client.send(abandoned(event.approval_id))
 
     def _take(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         def forget(_: object) -> None:
@@ -169,7 +187,7 @@ class Server:
         self.stop()
         self._client.send(commands.Interrupt())  # or a hand-over's end would set the model going
         for terminal in self._attached:
-            terminal.dismiss(f'Instance "{self.card.name}" was stopped.')
+            terminal.dismiss(f'Instance "{self.card.name}" was stopped. {self._crash}'.rstrip())
         if self._callers:
             await asyncio.wait(self._callers.values(), timeout=_PARTING_SECONDS)
         while self._callers:

@@ -113,7 +113,7 @@ def test_leaving_ends_a_running_command(plain, model, workspace, way):
     pid = wait_until(lambda: pid_in(workspace / "pid"))
     chat.press(ctrl("d")) if way == "ctrl+d" else chat.process.send_signal(way)
     chat.hear("\nTo go on with this chat: bob --resume ")
-    assert chat.exit_code() == 0
+    assert chat.exit_code() == (0 if way == "ctrl+d" else 130)
     wait_until(lambda: is_gone(pid))
 
 

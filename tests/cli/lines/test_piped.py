@@ -5,20 +5,20 @@ import subprocess
 import pytest
 
 from tests.support.gate import GATE_ON, SECURITY, Reviewers, verdict
+from tests.support.command_line import cli
 from tests.support.model import call, fails, says
 from tests.support.terminal import BOB
 from tests.support.waiting import LIMIT_SECONDS
+
+__all__ = ["cli"]
 
 WRITE = call("write_file", path="a.txt", content="new\n")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_file_of_lines_is_taken_in_order(model, configure, workspace, home, encoding):
+def test_a_file_of_lines_is_taken_in_order(cli, model, encoding):
     model.script(says("One."), says("Two."))
-    (home / "lines").write_bytes("/mode ask\r\n\r\nsüß\\\r\nmore\r\nlast".encode(encoding))
-    with (home / "lines").open() as lines:
-        options = {"capture_output": True, "encoding": "utf-8", "timeout": LIMIT_SECONDS}
-        done = subprocess.run([*BOB, "--plain"], stdin=lines, cwd=workspace, **options)
+    done = cli("--plain", piped="/mode ask\r\n\r\nsüß\\\r\nmore\r\nlast".encode(encoding))
     told = "You: /mode ask\nMode: ask.\nYou: süß\n  more\nBOB: One.\nYou: last\nBOB: Two.\n"
     assert done.stdout.endswith(told)
     assert (done.returncode, model.sent("user")) == (0, ["süß\nmore", "last"])

@@ -7,8 +7,11 @@ from bob_tui.cli.lines.printer import in_words
 from bob_tui.cli.lines.slash import BY_LINE
 from bob_tui.core.agent.host import QUEUE_WOULD_GO
 from bob_tui.core.errors import STILL_WORKING
+from tests.support.command_line import cli
 from tests.support.model import call, says
 from tests.support.reviewing import ONE_REVIEWER, finds_faults
+
+__all__ = ["cli"]
 
 WRITE = call("write_file", path="a.txt", content="new\n")
 
