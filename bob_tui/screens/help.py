@@ -43,6 +43,12 @@ def help_screen(own: Sequence[Action]) -> Reader:
     return Reader("Help", lambda: list(_blocks(own)), closing_action="help")
 
 
+def key_groups() -> dict[str, Keys]:
+    """Every key that the help explains, under its heading."""
+    left, right = _essentials()
+    return left | right | _further()
+
+
 def _essentials() -> tuple[dict[str, Keys], dict[str, Keys]]:
     panes = " ".join(map(hint, ("changes", "todos", "agents", "findings")))
     left: dict[str, Keys] = {

@@ -1,4 +1,4 @@
-"""Setting a backlog up, and sending findings there, in a real pseudo-terminal."""
+"""Setting a backlog up, and sending findings there, by key."""
 
 import tomllib
 
@@ -6,6 +6,7 @@ import pytest
 
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.settings.folders import Folders
+from tests.support import in_process
 from tests.support.backlog_azure import FakeAzure
 from tests.support.backlog_github import FakeGitHub
 from tests.support.backlog_gitlab import FakeGitLab
@@ -15,6 +16,7 @@ from tests.support.repository import commit, git
 from tests.support.reviewing import ONE_REVIEWER, finds_faults
 from tests.support.terminal import DELETE, DOWN, ENTER, ESCAPE, TAB, UP, paste
 
+launch = in_process.launch
 F5, F6 = "\x1b[15~", "\x1b[17~"
 BACKLOGS = "/settings", ENTER, "planning.connections", ENTER
 
@@ -26,12 +28,12 @@ def github():
 
 
 @pytest.fixture
-def reviewed(start, configure, model, workspace):
+def reviewed(launch, configure, model, workspace):
     def reviewed(settings, **options):
         configure(ONE_REVIEWER + settings)
         commit(workspace, files={"app.py": APP})
         model.respond = finds_faults
-        terminal = start(**options)
+        terminal = launch(**options)
         terminal.press("/review all", ENTER)
         terminal.see("Open: 2 errors", "Todos", "Findings")  # the panes follow the notice
         return terminal
@@ -83,10 +85,10 @@ def test_a_connection_comes_from_the_remote_and_is_tested_renamed_and_removed(
     assert TOKEN.encode() not in terminal.output
 
 
-def test_a_second_one_is_typed_in_and_made_active(start, configure, config, github, monkeypatch):
+def test_a_second_one_is_typed_in_and_made_active(launch, configure, config, github, monkeypatch):
     monkeypatch.setenv("GITLAB_TOKEN", TOKEN)
     configure(github.toml())
-    terminal = start()
+    terminal = launch()
     terminal.press(*BACKLOGS, DOWN, ENTER)
     terminal.see("Where is the backlog?")
     terminal.press(DOWN, ENTER, "acme", ENTER)
@@ -118,7 +120,7 @@ def test_the_search_key_is_stored_and_removed_unseen(start, configure, config):
     assert b"er-key" not in terminal.output
 
 
-def test_a_finding_is_sent_once_while_the_screen_goes_on(reviewed, start, github, monkeypatch):
+def test_a_finding_is_sent_once_while_the_screen_goes_on(reviewed, launch, github, monkeypatch):
     monkeypatch.setenv("BACKLOG_TOKEN", TOKEN)
     terminal = reviewed(github.toml())
     terminal.press(F5, "+", "1 from me", ENTER)
@@ -146,7 +148,7 @@ def test_a_finding_is_sent_once_while_the_screen_goes_on(reviewed, start, github
     terminal.see("Type a message")
     terminal.press("/quit", ENTER)
     assert terminal.exit_code() == 0
-    terminal = start()
+    terminal = launch()
     terminal.press(F5)
     terminal.see("In the backlog: http")
 

@@ -1,11 +1,13 @@
-"""Hunks, the editor, the Changes screen and undo, by key in a real terminal."""
+"""Hunks, the editor, the Changes screen and undo, by key."""
 
 import pytest
 
+from tests.support import in_process
 from tests.support.changes import LINES, edit, replace_in, run
 from tests.support.model import call, says
 from tests.support.terminal import DOWN, ENTER, ESCAPE, F2, PAGE_DOWN, TAB, ctrl
 
+launch = in_process.launch
 FIRST, LAST = ("line 2\n", "early\n"), ("line 28\n", "late\n")
 BOTH = LINES.replace(*FIRST).replace(*LAST)
 
@@ -26,8 +28,8 @@ def editor(home, monkeypatch):
 
 
 @pytest.fixture
-def asked(start, model, file):
-    def asked(content=BOTH):
+def asked(launch, model, file):
+    def asked(content=BOTH, start=launch):
         model.script(says(call("write_file", path="f", content=content)), says("Finished."))
         terminal = start()
         terminal.press("go", ENTER)
@@ -38,10 +40,10 @@ def asked(start, model, file):
 
 
 @pytest.fixture
-def edited(start, model, file):
+def edited(launch, model, file):
     def edited(*more, size=(80, 24)):
         model.script(says(edit(*FIRST), edit(*LAST), *more), says("Finished."))
-        terminal = start("--trust", "--auto-approve", size=size)
+        terminal = launch(trust=True, auto_approve=True, size=size)
         terminal.press("fix it", ENTER)
         terminal.see("Finished.", "F2 changes")
         terminal.see_no("Esc interrupt")
@@ -79,8 +81,8 @@ def test_a_sentence_neither_unticks_a_hunk_nor_opens_the_editor(editor, asked, f
     assert file.read_text() == BOTH
 
 
-def test_the_proposal_is_edited_and_shown_again_before_it_lands(editor, asked, file):
-    terminal = asked()
+def test_the_proposal_is_edited_and_shown_again_before_it_lands(editor, asked, start, file):
+    terminal = asked(start=start)
     terminal.press(" e")
     terminal.see("editing quietly")
     terminal.press("mine", ENTER)
@@ -92,9 +94,9 @@ def test_the_proposal_is_edited_and_shown_again_before_it_lands(editor, asked, f
     assert file.read_text() == LINES.replace(*LAST) + "mine\n"
 
 
-def test_a_missing_editor_is_named_and_the_approval_stays(asked, monkeypatch):
+def test_a_missing_editor_is_named_and_the_approval_stays(asked, start, monkeypatch):
     monkeypatch.setenv("VISUAL", "no-such-editor")
-    terminal = asked()
+    terminal = asked(start=start)
     terminal.press("e")
     terminal.see("no-such-editor was not found", "y approve")
 
@@ -187,10 +189,10 @@ def test_a_conflict_is_shown_and_stops_the_undo(edited, file):
 
 
 def test_an_approval_beneath_the_viewer_is_announced_and_outlasts_a_second_escape(
-    start, model, file
+    launch, model, file
 ):
     model.script(says(call("open_file", path="f"), edit(*FIRST)), says("Finished."))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.see("An approval is waiting")
     terminal.press("\x1b[27u" * 2)  # two Escapes that cannot be taken for one sequence
@@ -200,7 +202,7 @@ def test_an_approval_beneath_the_viewer_is_announced_and_outlasts_a_second_escap
     assert file.read_text() == LINES.replace(*FIRST)
 
 
-def test_what_lies_before_a_long_undone_turn_is_shown_after_a_restart(edited, start, model):
+def test_what_lies_before_a_long_undone_turn_is_shown_after_a_restart(edited, launch, model):
     terminal = edited()
     model.script(says(*(call("list_terminals") for _ in range(210))), says("Again."))
     terminal.press("more", ENTER)
@@ -212,20 +214,17 @@ def test_what_lies_before_a_long_undone_turn_is_shown_after_a_restart(edited, st
     terminal.see("Took back")
     terminal.press(ctrl("q"))
     terminal.exit_code()
-    start("--resume", "latest").see("Finished.", "Took back")
+    launch(resume="latest").see("Finished.", "Took back")
 
 
-@pytest.mark.parametrize(
-    ("command", "told"),
-    [
-        ("/undo", "no turn to take back"),
-        ("/redo", "nothing to redo"),
-        ("/changes", "no changes"),
-        ("/rewind", "no earlier prompt"),
-        ("/terminals", "No terminal is open"),
-    ],
-)
-def test_with_nothing_to_do_the_commands_say_so(start, command, told):
-    terminal = start()
-    terminal.press(command, ENTER)
-    terminal.see(told)
+def test_with_nothing_to_do_the_commands_say_so(launch):
+    terminal = launch()
+    for command, told in {
+        "/undo": "no turn to take back",
+        "/redo": "nothing to redo",
+        "/changes": "no changes",
+        "/rewind": "no earlier prompt",
+        "/terminals": "No terminal is open",
+    }.items():
+        terminal.press(command, ENTER)
+        terminal.see(told)

@@ -1,14 +1,16 @@
-"""Trust, rules, terminals and the hand-over, by key in a real terminal."""
+"""Trust, rules, terminals and the hand-over, by key."""
 
 import signal
 
 import pytest
 
+from tests.support import in_process
 from tests.support.changes import run
 from tests.support.model import call, says
 from tests.support.terminal import DELETE, DOWN, ENTER, TAB, UP, ctrl
 from tests.support.waiting import is_gone, pid_in
 
+launch = in_process.launch
 SERVER = call(
     "run_command",
     command="echo $$ > pid; until [ -e go ]; do sleep .05; done; echo up; sleep 300",
@@ -17,8 +19,8 @@ SERVER = call(
 
 
 @pytest.fixture
-def asked(start, model):
-    def asked(*calls, heading="Run this"):
+def asked(launch, model):
+    def asked(*calls, heading="Run this", start=launch):
         model.script(*map(says, calls), says("Finished."))
         terminal = start()
         terminal.press("go", ENTER)
@@ -28,9 +30,9 @@ def asked(start, model):
     return asked
 
 
-def test_the_first_start_asks_about_trust_and_typing_does_not_answer(start, workspace):
+def test_the_first_start_asks_about_trust_and_typing_does_not_answer(launch, workspace):
     (workspace / "AGENTS.md").touch()
-    terminal = start(is_new_folder=True)
+    terminal = launch(is_new_folder=True)
     terminal.await_key("Enter choose")
     terminal.press("yes 1", ENTER)
     terminal.until(lambda: not terminal.approval_is_armed("Enter choose"))
@@ -38,18 +40,18 @@ def test_the_first_start_asks_about_trust_and_typing_does_not_answer(start, work
     terminal.press(ENTER)
     terminal.see("not trusted", "ignores AGENTS.md", "│ › yes 1")
 
-    terminal = start(is_new_folder=True)
+    terminal = launch(is_new_folder=True)
     terminal.await_key("Enter choose")
     terminal.press(ENTER)
     terminal.see("now trusted")
     assert "not trusted" not in terminal.text
-    start("--auto-approve", is_new_folder=True).see("(auto-approve)")
+    launch(auto_approve=True, is_new_folder=True).see("(auto-approve)")
 
 
-def test_a_projects_commands_are_confirmed_after_trust(start, workspace, model):
+def test_a_projects_commands_are_confirmed_after_trust(launch, workspace, model):
     (workspace / ".bob").mkdir()
     (workspace / ".bob/config.toml").write_text('[terminal]\nallowCommands = ["touch made"]')
-    terminal = start(is_new_folder=True)
+    terminal = launch(is_new_folder=True)
     terminal.await_key("Enter choose")
     terminal.press(ENTER)
     terminal.see("  touch made")
@@ -91,8 +93,8 @@ def test_terminals_are_shown_and_stopped(asked, workspace):
     terminal.see_no("Running 1")
 
 
-def test_quitting_ends_a_background_command(asked, workspace):
-    terminal = asked(SERVER)
+def test_quitting_ends_a_background_command(asked, start, workspace):
+    terminal = asked(SERVER, start=start)
     terminal.press("y")
     terminal.see("Finished.")
     terminal.press(ctrl("q"))
@@ -100,8 +102,10 @@ def test_quitting_ends_a_background_command(asked, workspace):
     assert is_gone(pid_in(workspace / "pid"))
 
 
-def test_a_password_is_typed_in_the_users_terminal_and_not_told_to_the_model(asked, model):
-    terminal = asked(run("read -rs -p 'Pass''word?' p </dev/tty; echo length ${#p}; touch made"))
+def test_a_password_is_typed_in_the_users_terminal_and_not_told_to_the_model(asked, start, model):
+    terminal = asked(
+        run("read -rs -p 'Pass''word?' p </dev/tty; echo length ${#p}; touch made"), start=start
+    )
     terminal.press("t")
     terminal.see("Password?")
     terminal.press("hunter2", ENTER)
@@ -110,8 +114,8 @@ def test_a_password_is_typed_in_the_users_terminal_and_not_told_to_the_model(ask
     assert "hunter2" not in model.sent("tool")[0]
 
 
-def test_ctrl_c_in_a_handed_over_command_ends_that_alone(asked, model):
-    terminal = asked(run("sh -c 'echo wait\"\"ing; exec sleep 300'"))
+def test_ctrl_c_in_a_handed_over_command_ends_that_alone(asked, start, model):
+    terminal = asked(run("sh -c 'echo wait\"\"ing; exec sleep 300'"), start=start)
     terminal.press("t")
     terminal.see("waiting")
     terminal.press(ctrl("c"))
@@ -120,8 +124,8 @@ def test_ctrl_c_in_a_handed_over_command_ends_that_alone(asked, model):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_ends_bob_and_a_handed_over_command(asked, workspace, number):
-    terminal = asked(run("echo $$ > pid; sleep 300"))
+def test_a_signal_ends_bob_and_a_handed_over_command(asked, start, workspace, number):
+    terminal = asked(run("echo $$ > pid; sleep 300"), start=start)
     terminal.press("t")
     terminal.until(lambda: pid_in(workspace / "pid"))
     terminal.process.send_signal(number)

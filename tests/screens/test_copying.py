@@ -10,10 +10,12 @@ import pytest
 
 from bob_tui.screens.clipboard import MOST_BYTES
 from bob_tui.screens.flows.copying import excerpts
+from tests.support import in_process
 from tests.support import terminal as terminals
 from tests.support.model import says
 from tests.support.terminal import DOWN, ENTER, TAB
 
+launch = in_process.launch
 CODE = "def größe():\n\treturn '" + "long " * 30 + "'"
 ANSWER = (
     f"Use **this**:\n\n```python\n{CODE}\n```\n\n1. Then:\n   ```sh\n   make test\n   ```\n\nEnd."
@@ -45,9 +47,9 @@ def test_the_answer_or_a_block_is_sent_as_its_source_and_nothing_is_promised(sta
     assert copied(terminal) == [CODE, "make test", ANSWER]
 
 
-def test_saving_overwrites_no_file(start, model, workspace):
+def test_saving_overwrites_no_file(launch, model, workspace):
     (workspace / "snippet.py").write_text("mine")
-    terminal = answered(start, model)
+    terminal = answered(launch, model)
     terminal.press("/copy", ENTER, DOWN, TAB)
     terminal.see("snippet-2.py")
     terminal.press("snippet.py", ENTER)
@@ -58,18 +60,18 @@ def test_saving_overwrites_no_file(start, model, workspace):
     terminal.see("Saved new one.py")
     assert (workspace / "snippet.py").read_text() == "mine"
     assert (workspace / "new one.py").read_text("utf-8") == CODE + "\n"
-    assert copied(terminal) == []
+    assert not terminal.app.clipboard
 
 
-def test_what_is_too_large_for_a_terminal_is_offered_as_a_file(start, model, workspace):
+def test_what_is_too_large_for_a_terminal_is_offered_as_a_file(launch, model, workspace):
     answer = "äöü äöü\n\n" * (MOST_BYTES // 14) + "End."
-    terminal = answered(start, model, answer)
+    terminal = answered(launch, model, answer)
     terminal.press("/copy", ENTER)
     terminal.see("Nothing was copied")
     terminal.press(ENTER, ENTER)
     terminal.see("Saved answer.md")
     assert (workspace / "answer.md").read_text("utf-8") == answer + "\n"
-    assert copied(terminal) == []
+    assert not terminal.app.clipboard
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from bob_tui.app import BobApp
 from bob_tui.core.reviews import BacklogLink
-from tests.support.inbox import FINDINGS, Desk, press
+from tests.support.headless import at_both_sizes, looks_as_before, new_app
+from tests.support.inbox import FINDINGS, Desk
 
 LINK = BacklogLink("128", "https://github.com/acme/shop/issues/128")
 SENT = [replace(each, link=LINK) if each.severity == "error" else each for each in FINDINGS]
@@ -24,13 +24,8 @@ SCENES = {
 }
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+@at_both_sizes
 @pytest.mark.parametrize("scene", SCENES)
 def test_screen(snap_compare, scene, size):
     options, keys = SCENES[scene]
-    desk = Desk(**options)
-
-    async def play(pilot):
-        await press(pilot, desk, *keys)
-
-    assert snap_compare(BobApp(desk), terminal_size=size, run_before=play)
+    assert looks_as_before(snap_compare, new_app(Desk(**options)), keys, size)

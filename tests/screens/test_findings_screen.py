@@ -4,16 +4,14 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import pytest
-from textual.events import Key
 
-from bob_tui.app import BobApp
 from bob_tui.core import events
 from bob_tui.core import review_queries as queries
 from bob_tui.core.commands import StartReview
 from bob_tui.core.reviews import Finding, ReviewProgress, ReviewReport, ReviewRequest
 from bob_tui.core.state import Approval
-from bob_tui.widgets.grace import Grace
-from tests.support.inbox import FINDINGS, STATUS, Desk, press
+from tests.support.headless import burst, play, resize, running, shown
+from tests.support.inbox import FINDINGS, STATUS, Desk
 from tests.support.waiting import until
 
 MANY = [
@@ -22,12 +20,12 @@ MANY = [
 
 
 class User:
-    def __init__(self, pilot, desk):
-        self.pilot, self.desk, self.app = pilot, desk, pilot.app
+    def __init__(self, app, desk):
+        self.app, self.desk = app, desk
 
     @property
     def text(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        return shown(self.app)
 
     @property
     def chosen(self):
@@ -38,24 +36,20 @@ class User:
         return [finding.id for finding in self.app.screen.cards.findings]
 
     async def press(self, *keys):
-        await press(self.pilot, self.desk, *keys)
+        await play(self.app, *keys)
 
     async def burst(self, *keys):
-        for key in keys:
-            await self.app.screen.take_input(Key(key, key if len(key) == 1 else None))
+        await burst(self.app, *keys)
 
 
 @asynccontextmanager
 async def opened(desk, size=(80, 24)):
-    async with BobApp(desk).run_test(size=size) as pilot:
-        user = User(pilot, desk)
-        await user.press("f5")
-        yield user
+    async with running(desk, "f5", size=size) as app:
+        yield User(app, desk)
 
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(Grace.__init__, "__defaults__", (lambda: None, 0.02))
     monkeypatch.setattr("bob_tui.screens.findings._RELOAD_SECONDS", 0)
     monkeypatch.setattr("bob_tui.screens.findings._CODE_SECONDS", 0)
 
@@ -160,8 +154,7 @@ async def test_a_long_card_is_read_to_its_end_before_the_next():
 async def test_the_code_is_beside_or_under_the_card_and_a_missing_file_is_explained():
     async with opened(Desk([FINDINGS[1], replace(FINDINGS[2], file="gone.py")])) as user:
         assert "\n ▸14      return rows[start" in user.text
-        await user.pilot.resize_terminal(100, 30)
-        await user.press()
+        await resize(user.app, 100, 30)
         assert "│ ▸14      return rows[start" in user.text
         await user.press("down", "enter")
         assert user.text.count("The file is no longer there.") == 2
@@ -229,8 +222,8 @@ async def test_the_diff_of_a_branch_without_findings_opens_and_follows_the_revie
 
 async def test_the_side_panes_cursor_stays_in_view_and_on_its_finding():
     desk = Desk(MANY[:30])
-    async with BobApp(desk).run_test(size=(100, 24)) as pilot:
-        user = User(pilot, desk)
+    async with running(desk, size=(100, 24)) as app:
+        user = User(app, desk)
         await user.press("f6", "f6", "end")
         assert ("Fault 19." in user.text, "and 10 more" in user.text) == (True, True)
         await user.press("pageup", "pageup", "home", "down", "down")

@@ -7,7 +7,6 @@ from dataclasses import replace
 import pytest
 from textual.events import Key
 
-from bob_tui.app import BobApp
 from bob_tui.core import commands, events, queries
 from bob_tui.core.errors import BobError
 from bob_tui.core.library_queries import ListLibrary, Loaded
@@ -34,6 +33,7 @@ from tests.screens.test_snapshots import (
     STATUS,
     TWO_HUNKS,
 )
+from tests.support.headless import burst, running, settle, shown
 from tests.support.waiting import until
 
 OTHER = events.Snapshot(replace(STATUS, task_id="other"), (UserEntry(0, "Another chat"),))
@@ -70,8 +70,8 @@ class Feed:
 
 
 class Stage:
-    def __init__(self, pilot, feed):
-        self.pilot, self.feed, self.app, self.chat = pilot, feed, pilot.app, pilot.app.chat
+    def __init__(self, app, feed):
+        self.app, self.feed, self.chat = app, feed, app.chat
 
     @property
     def text(self):
@@ -79,20 +79,19 @@ class Stage:
 
     async def play(self, *steps):
         for step in steps:
-            await self.pilot.press(step) if isinstance(step, str) else self.chat.apply(step)
-            await self.pilot.pause()
-            if self.feed.replying.is_set():
-                await until(lambda: self.chat.transcript.settled)
+            await burst(self.app, step) if isinstance(step, str) else self.chat.apply(step)
+            await settle(self.app, ends_grace=False, awaits_replies=self.feed.replying.is_set())
 
     async def armed(self):
-        await until(lambda: self.chat.panel and self.chat.panel.grace.is_over)
+        await settle(self.app)
+        assert self.chat.panel.grace.is_over
 
 
 @asynccontextmanager
 async def staged(*steps):
     feed = Feed()
-    async with BobApp(feed).run_test(size=(140, 40)) as pilot:
-        stage = Stage(pilot, feed)
+    async with running(feed, size=(140, 40)) as app:
+        stage = Stage(app, feed)
         await stage.play(*steps)
         yield stage
 
@@ -227,10 +226,10 @@ def test_the_bars_keep_what_matters_at_80_columns():
 
 def test_short_panes_keep_what_runs_and_the_todo_in_progress():
     done = (replace(AGENTS[0], key=key) for key in range(6, 30))
-    shown = panes([*done, replace(AGENTS[3], key=30)], Todos(LONG_LIST), FILES * 40)
+    listed = panes([*done, replace(AGENTS[3], key=30)], Todos(LONG_LIST), FILES * 40)
     for rows in range(2, 30):
-        shares = share_out(shown, rows)
-        lines = [line for pane, n in zip(shown, shares, strict=True) for line in pane.lines(n, 36)]
+        shares = share_out(listed, rows)
+        lines = [line for pane, n in zip(listed, shares, strict=True) for line in pane.lines(n, 36)]
         text = "\n".join(line.plain for line in lines)
         assert len(lines) == rows
         assert "● 30 Read the tests" in text
@@ -242,7 +241,7 @@ async def test_a_key_that_crosses_with_the_draining_hits_no_other_message():
     async with staged(events.Snapshot(BUSY, OPENING, queue=queue), "up", "up") as stage:
         stage.chat.apply(events.QueueChanged(queue[1:]))
         await stage.play("delete")
-        assert "has just been sent" in stage.app.export_screenshot().replace("&#160;", " ")
+        assert "has just been sent" in shown(stage.app)
         assert not stage.feed.sent
 
 

@@ -1,8 +1,10 @@
-"""Rebound keys, the palette and the panes' focus, in a real pseudo-terminal."""
+"""Rebound keys, the palette and the panes' focus, by key."""
 
+from tests.support import in_process
 from tests.support.model import call, says
 from tests.support.terminal import DOWN, ENTER, ESCAPE, F1, PAGE_DOWN, TAB, UP, ctrl
 
+launch = in_process.launch
 F3, F6, F7, F8, END = "\x1bOR", "\x1b[17~", "\x1b[18~", "\x1b[19~", "\x1b[F"
 TODOS = [{"id": n, "title": f"Step {n}.", "status": "completed"} for n in range(1, 46)]
 
@@ -33,12 +35,12 @@ def test_rebound_keys_work_and_are_the_ones_shown(start, configure, model):
     terminal.until(lambda: any("/todos" in x and "Ctrl+K" in x for x in terminal.screen.display))
 
 
-def test_the_palette_and_the_help_list_the_users_commands(start, home, model):
+def test_the_palette_and_the_help_list_the_users_commands(launch, home, model):
     (home / "bob/commands").mkdir()
     text = "---\ndescription: Explain [/b] simply\n---\nExplain $ARGUMENTS to a child."
     (home / "bob/commands/eli5.md").write_text(text)
     model.script(says("Gladly."))
-    terminal = start()
+    terminal = launch()
     terminal.press(F1, PAGE_DOWN)
     terminal.see("Your commands", "/eli5", "Explain [/b] simply")
     terminal.press(F1, "tax", ctrl("p"), "simply", ENTER)
@@ -48,8 +50,8 @@ def test_the_palette_and_the_help_list_the_users_commands(start, home, model):
     assert "Explain tax to a child." in model.sent("user")[0]
 
 
-def test_a_narrow_terminal_shows_the_pane_that_has_the_focus(start, model):
-    terminal = with_todos(start, model, (80, 24))
+def test_a_narrow_terminal_shows_the_pane_that_has_the_focus(launch, model):
+    terminal = with_todos(launch, model, (80, 24))
     terminal.press("draft", F6, *[UP] * 30)
     terminal.see(" Chat ", "Line 20.", "F6 next")
     terminal.press(F6)
@@ -67,8 +69,8 @@ def test_a_narrow_terminal_shows_the_pane_that_has_the_focus(start, model):
     terminal.see_no("Step")
 
 
-def test_the_chat_is_enlarged_by_hiding_the_side_panes(start, model):
-    terminal = with_todos(start, model, (140, 40))
+def test_the_chat_is_enlarged_by_hiding_the_side_panes(launch, model):
+    terminal = with_todos(launch, model, (140, 40))
     terminal.press(F8)
     terminal.see("Todos 45/45 ·")
     terminal.see_no("Step")
@@ -80,9 +82,9 @@ def test_the_chat_is_enlarged_by_hiding_the_side_panes(start, model):
     terminal.see("Step 45.", "F3 todos")
 
 
-def test_keys_in_a_pane_do_not_answer_the_approval_beneath(start, model, workspace):
+def test_keys_in_a_pane_do_not_answer_the_approval_beneath(launch, model, workspace):
     model.script(says(call("write_file", path="a", content="x")), says("Written."))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.await_approval("Create a")
     terminal.press(F6)

@@ -1,4 +1,4 @@
-"""The real program in a real pseudo-terminal."""
+"""The chat by key: `start` is the real program on a pseudo-terminal, `launch` is in process."""
 
 import base64
 import signal
@@ -6,7 +6,7 @@ import termios
 
 import pytest
 
-from tests.support import shop
+from tests.support import in_process, shop
 from tests.support.model import call, fails, says
 from tests.support.terminal import (
     BACKSPACE,
@@ -22,6 +22,8 @@ from tests.support.terminal import (
     paste,
 )
 from tests.support.waiting import is_gone, pid_in
+
+launch = in_process.launch
 
 
 def clipboard(terminal):
@@ -66,9 +68,9 @@ def test_a_narrower_terminal_turns_the_diff_unified(start, model, workspace):
 
 
 @pytest.mark.parametrize("key", ["n", ESCAPE])
-def test_rejecting_runs_nothing_and_the_turn_goes_on(start, model, workspace, key):
+def test_rejecting_runs_nothing_and_the_turn_goes_on(launch, model, workspace, key):
     model.script(says(call("run_command", command="touch a")), says("As you wish."))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.await_approval("Run")
     terminal.press(key)
@@ -77,10 +79,10 @@ def test_rejecting_runs_nothing_and_the_turn_goes_on(start, model, workspace, ke
 
 
 @pytest.mark.parametrize(("key", "second"), [("a", "echo x >> a"), ("g", "echo  x >> a")])
-def test_a_grant_spares_the_second_question(start, model, workspace, key, second):
+def test_a_grant_spares_the_second_question(launch, model, workspace, key, second):
     calls = call("run_command", command="echo x >> a"), call("run_command", command=second)
     model.script(says(*calls), says("Both ran."))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.await_approval("Run")
     terminal.press(key)
@@ -107,11 +109,11 @@ def test_typing_never_answers_an_approval_and_the_draft_is_kept(start, model, wo
     assert not (workspace / "a").exists()
 
 
-def test_a_long_diff_scrolls_and_says_that_there_is_more(start, model, workspace):
+def test_a_long_diff_scrolls_and_says_that_there_is_more(launch, model, workspace):
     (workspace / "f").write_text("".join(f"old {n}\n" + "same\n" * 9 for n in range(30)))
     edit = call("edit_file", path="f", old_text="old", new_text="new", replace_all=True)
     model.script(says(edit))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.await_approval("Edit f")
     terminal.see("more below", "hunk 1 of 30", "Agent Mode")
@@ -152,10 +154,10 @@ def test_a_running_command_shows_its_output_and_can_be_ended(start, model, works
         assert terminal.exit_code() == 0
 
 
-def test_enter_goes_on_after_the_round_limit_and_after_an_error(start, model, configure):
+def test_enter_goes_on_after_the_round_limit_and_after_an_error(launch, model, configure):
     configure("maxToolRounds = 1")
     model.script(says(call("list_directory")), fails(400, "busy"), says("Finished."))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.see("Stopped after 1 tool round", "Enter go on")
     terminal.press(ENTER)
@@ -173,27 +175,27 @@ def test_the_composer_takes_lines_pastes_and_bursts_in_order(start, model):
     assert model.sent("user") == ["abc\n@€|~\n你好\nb\nend"]
 
 
-def test_the_transcript_follows_unless_scrolled_up(start, model):
+def test_the_transcript_follows_unless_scrolled_up(launch, model):
     hold = model.hold()
     model.script(says(numbered(1, 40), hold, numbered(41, 80)))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.see("Line 40.")
     terminal.press(PAGE_UP)
     terminal.see("Ctrl+End")
-    read = terminal.screen.display[1:18]
+    read = terminal.lines[1:18]
     hold.set()
     terminal.see_no("interrupt")
 
-    assert terminal.screen.display[1:18] == read
+    assert terminal.lines[1:18] == read
     terminal.press(CTRL_END)
     terminal.see("Line 80.")
 
 
-def test_calls_and_reasoning_open_and_close_by_key(start, model, workspace):
+def test_calls_and_reasoning_open_and_close_by_key(launch, model, workspace):
     (workspace / "a").write_text("the file's content")
     model.script(says(call("read_file", path="a"), reasoning="private musing"), says("Done."))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.see("Done.", "Reasoning", "✓ Read")
     assert "content" not in terminal.text
@@ -293,16 +295,16 @@ def test_an_action_works_as_command_key_and_palette_entry(start, model):
     assert model.sent("user") == ["/etc/hosts is odd"]
 
 
-def test_switches_pressed_in_one_burst_each_count(start):
-    terminal = start("--trust")
+def test_switches_pressed_in_one_burst_each_count(launch):
+    terminal = launch(trust=True)
     terminal.press(ctrl("f"), ctrl("f"), SHIFT_TAB, SHIFT_TAB)
     terminal.see("Auto-approve is off.", "Ask Mode · Local")
 
 
-def test_open_file_shows_the_line(start, model, workspace):
+def test_open_file_shows_the_line(launch, model, workspace):
     (workspace / "a.txt").write_text(numbered(1, 200))
     model.script(says(call("open_file", path="a.txt", line=199)), says("There."))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.see("a.txt:199", "▸199  Line 100.")
     terminal.press(ESCAPE)

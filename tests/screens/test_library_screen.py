@@ -1,14 +1,14 @@
 import pytest
 
-from bob_tui.app import BobApp
 from bob_tui.core import events
 from bob_tui.core.library_queries import Loaded, Offered
 from bob_tui.screens.flows.library import library_screen
-from bob_tui.widgets.pager import Pager
 from tests.screens.test_snapshots import FRESH, Recording
+from tests.support import in_process
+from tests.support.headless import at_both_sizes, looks_as_before, new_app
 from tests.support.terminal import ENTER
-from tests.support.waiting import until
 
+launch = in_process.launch
 LOADED = Loaded(
     ("~/.config/bob-tui/AGENTS.md", "AGENTS.md", "api/AGENTS.md"),
     (
@@ -29,26 +29,18 @@ LOADED = Loaded(
 )
 
 
-def test_the_chat_says_what_was_loaded_and_lists_it(start, workspace):
+def test_the_chat_says_what_was_loaded_and_lists_it(launch, workspace):
     (workspace / ".claude/commands").mkdir(parents=True)
     (workspace / ".claude/commands/review.md").write_text("Look \x1b[2Jhard at [b].")
     (workspace / "CLAUDE.md").write_text("Use tabs.")
-    bob = start("--trust")
+    bob = launch(trust=True)
     bob.see("Loaded CLAUDE.md, 1 command.", "/review is built in")
     bob.press("/skills", ENTER)
     bob.see("/my:review  .claude/commands/review.md", "␛[2Jhard at [b].", "becomes $NAME")
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+@at_both_sizes
 @pytest.mark.parametrize("loaded", [LOADED, Loaded(own_folder="~/bob")], ids=["full", "empty"])
 def test_screen(snap_compare, loaded, size):
-    client = Recording([events.Snapshot(FRESH)])
-    app = BobApp(client)
-
-    async def play(pilot):
-        await until(lambda: client.played)
-        await app.push_screen(library_screen(loaded))
-        await pilot.pause()
-        await until(lambda: all(pager.settled for pager in app.screen.query(Pager)))
-
-    assert snap_compare(app, terminal_size=size, run_before=play)
+    steps = [lambda app: app.push_screen(library_screen(loaded))]
+    assert looks_as_before(snap_compare, new_app(Recording([events.Snapshot(FRESH)])), steps, size)

@@ -1,18 +1,21 @@
-"""MCP servers, by key in a real terminal."""
+"""MCP servers, by key."""
 
 import os
 
 from bob_tui.core.permissions.trust import record_trust
 from bob_tui.core.settings.folders import Folders
+from tests.support import in_process
 from tests.support.mcp_entries import CRASHES, name_servers, own, shop, starts
 from tests.support.model import call, says
 from tests.support.terminal import DELETE, DOWN, ENTER, TAB
 
+launch = in_process.launch
 
-def test_the_list_follows_the_servers_and_restarts_one(start, home):
+
+def test_the_list_follows_the_servers_and_restarts_one(launch, home):
     os.mkfifo(home / "gate")
     own(home, shop=shop(WAIT_FOR=str(home / "gate")), broken=CRASHES)
-    terminal = start()
+    terminal = launch()
     terminal.press("/mcp", ENTER)
     terminal.see("● starting", "✗ failed")
     (home / "gate").write_text("")
@@ -25,10 +28,10 @@ def test_the_list_follows_the_servers_and_restarts_one(start, home):
     terminal.see("MCP server broken", "Last lines on stderr:", "  no database")
 
 
-def test_a_projects_server_is_confirmed_and_then_used(start, model, workspace, home):
+def test_a_projects_server_is_confirmed_and_then_used(launch, model, workspace, home):
     name_servers(workspace / ".mcp.json", shop=shop())
     record_trust(Folders.locate(), workspace, trusted=True)
-    terminal = start(ready="Start the MCP server shop?")
+    terminal = launch(ready="Start the MCP server shop?")
     terminal.await_key("Enter choose")
     assert not starts(home)
     terminal.press(DOWN, ENTER)
@@ -48,13 +51,13 @@ def test_a_projects_server_is_confirmed_and_then_used(start, model, workspace, h
     terminal.see("/shop:check <file> [focus]")
 
 
-def test_without_servers_it_says_where_to_name_one(start):
-    terminal = start()
+def test_without_servers_it_says_where_to_name_one(launch):
+    terminal = launch()
     terminal.press("/mcp", ENTER)
     terminal.see("No MCP server is set up. Name one in")
 
 
-def test_an_entry_that_does_not_fit_the_question_is_said_to_be_cut(start, workspace):
+def test_an_entry_that_does_not_fit_the_question_is_said_to_be_cut(launch, workspace):
     name_servers(workspace / ".mcp.json", shop={"command": "true", "args": ["padding"] * 200})
     record_trust(Folders.locate(), workspace, trusted=True)
-    start(ready="more lines do not fit. Read them before you agree.")
+    launch(ready="more lines do not fit. Read them before you agree.")

@@ -1,13 +1,13 @@
 import pytest
 
-from bob_tui.app import BobApp
 from bob_tui.core import events, queries
 from bob_tui.core.overviews import MemoryFile
-from bob_tui.widgets.pager import Pager
 from tests.screens.test_snapshots import FRESH, Recording
+from tests.support import in_process
+from tests.support.headless import at_both_sizes, looks_as_before, new_app
 from tests.support.terminal import DOWN, ENTER, ESCAPE, TAB, ctrl
-from tests.support.waiting import until
 
+launch = in_process.launch
 FILES = (
     MemoryFile("MEMORY.md", ".bob/MEMORY.md", "decisions and lasting facts", 1204),
     MemoryFile("CONVENTIONS.md", ".bob/CONVENTIONS.md", "coding standards", 310),
@@ -24,8 +24,8 @@ def file(workspace):
     return workspace / ".bob/MEMORY.md"
 
 
-def test_a_file_is_shown_and_edited_in_bob(start, file):
-    bob = start()
+def test_a_file_is_shown_and_edited_in_bob(launch, file):
+    bob = launch()
     bob.press("/memory", ENTER)
     bob.see(
         "decisions and lasting facts", "11 bytes", "not written yet", "is not trusted, so chats"
@@ -37,8 +37,8 @@ def test_a_file_is_shown_and_edited_in_bob(start, file):
     assert file.read_bytes() == b"  old [b]\r\nnew\r\n"
 
 
-def test_a_stale_save_loses_neither_text(start, file):
-    bob = start()
+def test_a_stale_save_loses_neither_text(launch, file):
+    bob = launch()
     bob.press("/memory memory", ENTER)
     bob.see("old [b]")
     file.write_text("  old [b]\ntheirs\n")
@@ -64,8 +64,8 @@ def test_the_users_editor_takes_what_the_text_area_would_alter(start, file, monk
     assert file.read_text() == "a\fb\nadded\n"
 
 
-def test_looking_creates_nothing_and_a_wrong_name_is_explained(start, workspace):
-    bob = start()
+def test_looking_creates_nothing_and_a_wrong_name_is_explained(launch, workspace):
+    bob = launch()
     bob.press("/memory soul", ENTER)
     bob.see("Personality and behaviour")
     bob.press(ENTER, "/memory ../a.md", ENTER)
@@ -79,16 +79,8 @@ class WithMemory(Recording):
         return replies.get(type(request)) or await super().query(request)
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
-@pytest.mark.parametrize("enters", [1, 2], ids=["list", "file"])
-def test_screen(snap_compare, enters, size):
-    client = WithMemory([events.Snapshot(FRESH)])
-    app = BobApp(client)
-
-    async def play(pilot):
-        await until(lambda: client.played)
-        await pilot.press(*"/memory", *["enter"] * enters)
-        await pilot.pause()
-        await until(lambda: all(pager.settled for pager in app.query(Pager)))
-
-    assert snap_compare(app, terminal_size=size, run_before=play)
+@at_both_sizes
+@pytest.mark.parametrize("keys", [[], ["enter"]], ids=["list", "file"])
+def test_screen(snap_compare, keys, size):
+    app = new_app(WithMemory([events.Snapshot(FRESH)]))
+    assert looks_as_before(snap_compare, app, ["/memory", *keys], size)

@@ -1,21 +1,15 @@
 """The side panes and their screens, drawn from events, at a small and a large size."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
-from bob_tui.app import BobApp
 from bob_tui.core import events, queries
 from bob_tui.core.progress import SubAgent, Todo, Todos
 from bob_tui.core.state import EntryRange, NoticeEntry, TextEntry, ToolDetail, ToolEntry, UserEntry
-from bob_tui.widgets import activity
-from bob_tui.widgets.pager import Pager
-from bob_tui.widgets.render import sub_agents
 from tests.screens.test_snapshots import ASKS_EDIT, ASKS_RUN, BUSY, FILES, OPENING, Recording
-from tests.support.waiting import until
+from tests.support.headless import at_both_sizes, looks_as_before, new_app
 
-NOW = 100_000
 AGENTS = (
     SubAgent(1, 0, 0, "Find the rounding", "done", "", 4, 5200, 20_000, 26_000),
     SubAgent(
@@ -114,24 +108,8 @@ class LongWork(Recording):
         return ToolDetail(SUMMARY)
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+@at_both_sizes
 @pytest.mark.parametrize("scene", SCENES)
-def test_screen(snap_compare, monkeypatch, scene, size):
-    monkeypatch.setattr(activity, "time", SimpleNamespace(monotonic=lambda: 0))
-    monkeypatch.setattr(sub_agents, "now_ms", lambda: NOW)
+def test_screen(snap_compare, scene, size):
     snapshot, keys = SCENES[scene]
-    client = LongWork([snapshot])
-    app = BobApp(client)
-
-    def at_rest():
-        drawn = all(pager.settled for pager in app.screen.query(Pager))
-        guarded = [owner for owner in (app.chat.panel, app.screen) if hasattr(owner, "grace")]
-        return client.played and drawn and all(owner.grace.is_over for owner in guarded)
-
-    async def play(pilot):
-        for key in [None, *keys, None]:
-            await pilot.press(*[key] * bool(key))
-            await pilot.pause()
-            await until(at_rest)
-
-    assert snap_compare(app, terminal_size=size, run_before=play)
+    assert looks_as_before(snap_compare, new_app(LongWork([snapshot])), keys, size)

@@ -1,12 +1,14 @@
-"""Sub-agents, todos and steps of BOB's own, by key in a real terminal."""
+"""Sub-agents, todos and steps of BOB's own, by key."""
 
 import time
 
 import pytest
 
+from tests.support import in_process
 from tests.support.model import call, says
 from tests.support.terminal import DOWN, ENTER, ESCAPE, ctrl
 
+launch = in_process.launch
 F3, F4, HOME = "\x1bOR", "\x1bOS", "\x1b[H"
 WIDE = (140, 40)
 
@@ -25,7 +27,7 @@ def spawn(task, **more):
     return call("spawn_subagent", task=task, **more)
 
 
-def test_one_sub_agent_is_watched_live_and_another_cancelled_alone(start, model, workspace):
+def test_one_sub_agent_is_watched_live_and_another_cancelled_alone(launch, model, workspace):
     (workspace / "a.txt").write_text("list[int] [/tmp/x]\n")
     middle, end = model.hold(), model.hold()
     by_task(
@@ -34,7 +36,7 @@ def test_one_sub_agent_is_watched_live_and_another_cancelled_alone(start, model,
         alpha=[says(call("read_file", path="a.txt")), says("First half,", middle, " second.", end)],
         beta=[says("Beta is slow.", model.hold())],
     )
-    terminal = start(size=WIDE)
+    terminal = launch(size=WIDE)
     terminal.press("go", ENTER)
     terminal.see("Sub-agents  0/2", " alpha [/b] ␛[2J", "Waiting for 2 sub-agents", "F4 agents")
     alpha, beta = (1, 2) if " 1 alpha" in terminal.text else (2, 1)  # they start side by side
@@ -63,10 +65,10 @@ def test_one_sub_agent_is_watched_live_and_another_cancelled_alone(start, model,
     terminal.see("2/2 ended")
 
 
-def test_a_long_transcript_loads_its_older_pages_and_an_undo_hides_it(start, model, workspace):
+def test_a_long_transcript_loads_its_older_pages_and_an_undo_hides_it(launch, model, workspace):
     reads = [call("read_file", path=f"{number}.txt") for number in range(230)]
     by_task(model, go=[says(spawn("alpha")), says("Over.")], alpha=[says(*reads), says("None.")])
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.see("Over.", "Agents 1/1")
     terminal.see_no("Esc interrupt")
@@ -113,7 +115,7 @@ def test_a_held_key_answers_only_one_of_the_approvals_that_wait(start, model, wo
 
 
 @pytest.mark.parametrize(("size", "count"), [((80, 24), "Todos 0/2"), (WIDE, "Todos  0/2")])
-def test_todos_open_by_click_and_stay_live(start, model, size, count):
+def test_todos_open_by_click_and_stay_live(launch, model, size, count):
     def listing(first, second):
         todos = [
             {"id": 1, "title": "Fix [/b]", "status": first, "priority": "high", "note": "x[i] too"},
@@ -124,7 +126,7 @@ def test_todos_open_by_click_and_stay_live(start, model, size, count):
     hold = model.hold()
     model.script(says(listing("in-progress", "not-started")))
     model.script(says(hold, listing("completed", "completed")), says("Over."), says("Next."))
-    terminal = start(size=size)
+    terminal = launch(size=size)
     terminal.press(F3)
     terminal.see("There are no todos.")
     terminal.press("go", ENTER)
@@ -141,10 +143,10 @@ def test_todos_open_by_click_and_stay_live(start, model, size, count):
     terminal.see_no("F3 todos")
 
 
-def test_a_summary_is_announced_and_can_be_read(start, model):
+def test_a_summary_is_announced_and_can_be_read(launch, model):
     hold = model.hold()
     model.script(says("Hello."), says(hold, "unbroken " * 30))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.see("Hello.")
     terminal.see_no("Esc interrupt")

@@ -1,10 +1,13 @@
-"""The queue, through a real pseudo-terminal."""
+"""The queue, by key."""
 
 import pytest
 
 from tests.screens.test_writing import see_draft
+from tests.support import in_process
 from tests.support.model import says
 from tests.support.terminal import BACKSPACE, DELETE, DOWN, ENTER, ESCAPE, TAB, UP, ctrl
+
+launch = in_process.launch
 
 
 @pytest.fixture
@@ -36,8 +39,8 @@ def test_a_burst_moves_removes_edits_and_hurries_messages(start, model, holds):
     assert finish(terminal, model, holds, turns=4) == ["go", "c", "d2", "b"]
 
 
-def test_only_the_edited_message_is_held(start, model, holds):
-    terminal = start()
+def test_only_the_edited_message_is_held(launch, model, holds):
+    terminal = launch()
     terminal.press("go", ENTER, "one", TAB, "two", TAB, "mine", UP, UP, ENTER, " more")
     terminal.see("held for editing", "Editing a queued message")
     for hold in holds:
@@ -52,8 +55,8 @@ def test_only_the_edited_message_is_held(start, model, holds):
     see_draft(terminal, "one more")
 
 
-def test_the_queue_drains_while_it_has_the_focus(start, model, holds):
-    terminal = start()
+def test_the_queue_drains_while_it_has_the_focus(launch, model, holds):
+    terminal = launch()
     terminal.press("go", ENTER, "one", TAB, "two", TAB, UP, UP)
     terminal.see("Queued 2 › one")
     holds[0].set()
@@ -61,8 +64,8 @@ def test_the_queue_drains_while_it_has_the_focus(start, model, holds):
     assert finish(terminal, model, holds, turns=3) == ["go", "one", "two"]
 
 
-def test_an_interrupt_pauses_the_queue_and_escape_in_it_does_not_interrupt(start, model, holds):
-    terminal = start()
+def test_an_interrupt_pauses_the_queue_and_escape_in_it_does_not_interrupt(launch, model, holds):
+    terminal = launch()
     terminal.press("go", ENTER, "one", TAB, UP)
     terminal.see("First", "Esc back")
     terminal.press(ESCAPE)

@@ -1,14 +1,16 @@
-"""The gate and workspace reviews, by key in a real terminal."""
+"""The gate and workspace reviews, by key."""
 
 import json
 
 import pytest
 
+from tests.support import in_process
 from tests.support.changes import run
 from tests.support.gate import GATE_ON, SECURITY, Reviewers, reviewer_of, verdict
 from tests.support.model import call, says
 from tests.support.terminal import DOWN, ENTER, ESCAPE
 
+launch = in_process.launch
 F4, F5 = "\x1bOS", "\x1b[15~"
 ASKS_AT_ONCE = GATE_ON + "autoFix = false\n"
 OBJECTION = verdict(False, "It trusts its input.", "Check the range.")
@@ -25,13 +27,13 @@ def reviewers(model):
 
 
 def test_verdicts_come_in_live_and_an_objection_is_sent_back(
-    start, model, reviewers, configure, workspace
+    launch, model, reviewers, configure, workspace
 ):
     configure("[controlAgents]\nautoFix = false\n")
     hold = model.hold()
     reviewers.script(SECURITY, says(hold, *OBJECTION.meaning[1]))
     model.script(write("bad\n"), write("good\n"), says("Finished."))
-    terminal = start()
+    terminal = launch()
     terminal.press("/gate on", ENTER)
     terminal.see("· Gate on")
     terminal.press("go", ENTER)
@@ -54,12 +56,12 @@ def test_verdicts_come_in_live_and_an_objection_is_sent_back(
     assert (workspace / "a.py").read_text() == "good\n"
 
 
-def test_typing_reverts_nothing_and_one_key_does(start, model, reviewers, configure, workspace):
+def test_typing_reverts_nothing_and_one_key_does(launch, model, reviewers, configure, workspace):
     configure(GATE_ON)
     (workspace / "a.py").write_text("good\n")
     reviewers.script(SECURITY, OBJECTION)
     model.script(says(run("echo bad > a.py")), says("Finished."))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.await_approval("Run")
     terminal.press("y")
@@ -74,12 +76,12 @@ def test_typing_reverts_nothing_and_one_key_does(start, model, reviewers, config
     assert (workspace / "a.py").read_text() == "good\n"
 
 
-def test_a_sub_agents_transcript_shows_its_verdicts(start, model, reviewers, configure):
+def test_a_sub_agents_transcript_shows_its_verdicts(launch, model, reviewers, configure):
     configure(ASKS_AT_ONCE + '[subAgent]\ntools = ["write_file"]\n')
     reviewers.script(SECURITY, OBJECTION)
     spawn = says(call("spawn_subagent", task="Write it"))
     model.script(spawn, write("bad\n"), says("Left."), says("Finished."))
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.await_key("n drop")
     terminal.press("n")
@@ -88,7 +90,7 @@ def test_a_sub_agents_transcript_shows_its_verdicts(start, model, reviewers, con
     terminal.see("Left.", "Code Quality ✓  Security ✗", "It trusts its input.")
 
 
-def test_the_control_offers_scopes_and_a_review_shows_progress(start, model, workspace):
+def test_the_control_offers_scopes_and_a_review_shows_progress(launch, model, workspace):
     (workspace / "a.py").write_text("eval(input())\n")
     hold = model.hold()
 
@@ -98,7 +100,7 @@ def test_the_control_offers_scopes_and_a_review_shows_progress(start, model, wor
         return says(hold, '{"findings": []}')
 
     model.respond = respond
-    terminal = start(ready="· Review")
+    terminal = launch(ready="· Review")
     terminal.click("Review")
     terminal.see("› All files")
     terminal.press(ENTER)
@@ -110,8 +112,8 @@ def test_the_control_offers_scopes_and_a_review_shows_progress(start, model, wor
     terminal.see("Runs its input")
 
 
-def test_with_nothing_to_review_the_scopes_are_offered(start, model, workspace):
-    terminal = start()
+def test_with_nothing_to_review_the_scopes_are_offered(launch, model, workspace):
+    terminal = launch()
     terminal.press("/review", ENTER)
     terminal.see("Nothing to review in", "› All files")
     terminal.press(DOWN, ENTER, "their-work", ENTER)

@@ -1,7 +1,8 @@
-"""Reviews and their findings by key, in a real terminal, with real git and a scripted reviewer."""
+"""Reviews and their findings by key, with real git and a scripted reviewer."""
 
 import pytest
 
+from tests.support import in_process
 from tests.support.gate import reviewer_of
 from tests.support.instances import chat  # noqa: F401  a fixture
 from tests.support.model import Reply, call, fails, says
@@ -9,6 +10,7 @@ from tests.support.repository import commit, git, write
 from tests.support.reviewing import ONE_REVIEWER, files_in, finds_faults
 from tests.support.terminal import DOWN, ENTER, ESCAPE, ctrl
 
+launch = in_process.launch
 F3, F5 = "\x1bOR", "\x1b[15~"
 ORDERS = "size = 50\nend = size + 1  # FAULT One row too many\n"
 VIEWS = "import orders\n\ndb = connect()  # FAULT [/b] Connects on import\n"
@@ -30,9 +32,9 @@ def close(terminal, text):
     terminal.see_no(text)
 
 
-def test_a_dismissed_finding_leaves_the_todos_and_stays_dismissed(start, workspace):
+def test_a_dismissed_finding_leaves_the_todos_and_stays_dismissed(launch, workspace):
     write(workspace, FAULTS | {".env": "KEY=1\n"})
-    terminal = start("--trust", size=(140, 40))
+    terminal = launch(trust=True, size=(140, 40))
     terminal.press("/review", ENTER)
     terminal.see("2 files, 1 skipped, 2 findings", "views.py:3 · Code Quality", "Fix 2 findings")
     terminal.press(ctrl("o"))
@@ -51,7 +53,7 @@ def test_a_dismissed_finding_leaves_the_todos_and_stays_dismissed(start, workspa
     assert terminal.exit_code() == 0
 
     (workspace / "views.py").write_text(f"# Views\n{VIEWS}")
-    terminal = start("--trust")
+    terminal = launch(trust=True)
     terminal.see("Findings 1")
     terminal.press("/review", ENTER)
     terminal.see("(0 new)")
@@ -59,13 +61,13 @@ def test_a_dismissed_finding_leaves_the_todos_and_stays_dismissed(start, workspa
     terminal.see("Dismissed: a fake, for now", "views.py:4")
 
 
-def test_one_key_has_bob_fix_a_finding_and_another_checks_the_fix(start, model, workspace):
+def test_one_key_has_bob_fix_a_finding_and_another_checks_the_fix(launch, model, workspace):
     (workspace / "orders.py").write_text(ORDERS)
     fix = call(
         "edit_file", path="orders.py", old_text=" + 1  # FAULT One row too many", new_text=""
     )
     model.script(says(fix), says("It is mended."))
-    terminal = start()
+    terminal = launch()
     terminal.click("Review")
     terminal.await_key("Enter choose")
     terminal.press(ENTER)
@@ -86,11 +88,11 @@ def test_one_key_has_bob_fix_a_finding_and_another_checks_the_fix(start, model, 
     terminal.see("Reviewed 1 file: 0 new, 1 fixed.", "No open findings.")
 
 
-def test_a_branch_is_read_in_its_diff_without_a_checkout(start, workspace):
+def test_a_branch_is_read_in_its_diff_without_a_checkout(launch, workspace):
     git(workspace, "switch", "-c", "theirs")
     commit(workspace, "Add views", FAULTS)
     git(workspace, "switch", "main")
-    terminal = start("--trust")
+    terminal = launch(trust=True)
     terminal.press("/review thiers", ENTER)
     terminal.see('"thiers" is neither a branch nor a path')
     close(terminal, "neither")
@@ -147,10 +149,10 @@ def test_a_large_review_asks_first_outlives_its_terminal_and_stops_with_escape(
     terminal.see("part_00.py:2", "The last review was interrupted.")
 
 
-def test_a_failed_review_is_not_clean_in_the_chat_or_among_the_findings(start, model, workspace):
+def test_a_failed_review_is_not_clean_in_the_chat_or_among_the_findings(launch, model, workspace):
     write(workspace, FAULTS)
     model.respond = lambda _: fails(400, {"error": {"message": "Unloaded"}})
-    terminal = start()
+    terminal = launch()
     terminal.press("/review", ENTER)
     terminal.see("✗ Review", "The review is incomplete.", "Unloaded")
     terminal.press(F5)

@@ -1,4 +1,4 @@
-"""Searching the chat, in a real pseudo-terminal and in drawn rows."""
+"""Searching the chat, by key and in drawn rows."""
 
 import asyncio
 import uuid
@@ -16,9 +16,11 @@ from bob_tui.core.storage.searching import count_matches
 from bob_tui.core.storage.store import SessionInfo, SessionStore
 from bob_tui.widgets.transcript_model import TranscriptModel
 from bob_tui.widgets.viewport import Viewport
+from tests.support import in_process
 from tests.support.model import call, says
 from tests.support.terminal import DOWN, ENTER, ESCAPE, ctrl, paste
 
+launch = in_process.launch
 SEARCH = ctrl("s")
 
 
@@ -36,22 +38,17 @@ async def save_long_chat(workspace):
     await store.close()
 
 
-def cell(terminal, text):
-    column, row = terminal.find(text)
-    return terminal.screen.buffer[row][column]
-
-
-def test_a_search_walks_the_whole_of_a_resumed_chat_and_its_tool_output(start, workspace):
+def test_a_search_walks_the_whole_of_a_resumed_chat_and_its_tool_output(launch, workspace):
     asyncio.run(save_long_chat(workspace))
-    terminal = start("--resume", "latest", ready="a last größe")
+    terminal = launch(resume="latest", ready="a last größe")
     terminal.press("my draft", SEARCH, "GRÖßE")
     terminal.see("4 of 4")
     texts = ("One", "größe here", "größe there")
-    terminal.until(lambda: len({cell(terminal, text).bg for text in texts}) == 3)
-    current = cell(terminal, "größe there").bg
+    terminal.until(lambda: len({terminal.style(text).bgcolor for text in texts}) == 3)
+    current = terminal.style("größe there").bgcolor
     terminal.press(ENTER, SEARCH)
     terminal.see("2 of 4", "größe in the output")
-    assert cell(terminal, "größe in").bg == current
+    assert terminal.style("größe in").bgcolor == current
     terminal.resize(40, 10)
     terminal.until(lambda: "╰" + "─" * 38 + "╯" in terminal.text and "größe in" in terminal.text)
     terminal.resize(80, 24)
@@ -63,15 +60,15 @@ def test_a_search_walks_the_whole_of_a_resumed_chat_and_its_tool_output(start, w
     terminal.see("2 of 4", "größe in the output")
     terminal.press(ESCAPE)
     terminal.see("› my draft", "größe in the output")
-    terminal.until(lambda: cell(terminal, "größe in").bg == cell(terminal, "filler").bg)
+    terminal.until(lambda: terminal.style("größe in").bgcolor == terminal.style("filler").bgcolor)
 
 
-def test_a_search_counts_what_arrives_and_holds_an_approval_back(start, model, workspace):
+def test_a_search_counts_what_arrives_and_holds_an_approval_back(launch, model, workspace):
     gate = model.hold()
     model.script(
         says("A [/b] first.", gate, " A [/b] second.", call("write_file", path="a", content="x"))
     )
-    terminal = start()
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.see("first.")
     terminal.press("/search [/b]", ENTER)

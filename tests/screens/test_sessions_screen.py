@@ -1,21 +1,21 @@
-"""The sessions screen and its commands, by key in a real terminal, and as snapshots."""
+"""The sessions screen and its commands, by key, and as snapshots."""
 
 import asyncio
 
 import pytest
 
-from bob_tui.app import BobApp
 from bob_tui.core import events, queries
 from bob_tui.core.overviews import SessionRow
 from bob_tui.core.storage import lock
 from bob_tui.screens.flows import sessions
-from bob_tui.widgets.question import QuestionBox
 from tests.core.storage.saving import DAY_MS, save
 from tests.screens.test_snapshots import FRESH, Recording
+from tests.support import in_process
+from tests.support.headless import at_both_sizes, looks_as_before, new_app
 from tests.support.model import says
 from tests.support.terminal import DELETE, DOWN, ENTER, ESCAPE, TAB
-from tests.support.waiting import until
 
+launch = in_process.launch
 NOW = 1000 * DAY_MS
 ROWS = (
     SessionRow("dff3bfa3-8277-4e32-91b5-90f89b0ec5db", "Fix the checkout total", "active", NOW),
@@ -37,8 +37,8 @@ def saved(workspace):
     return [asyncio.run(save(workspace, *chat, days=at + 1)) for at, chat in enumerate(chats)]
 
 
-def test_a_chat_is_found_by_its_title_or_by_what_was_said_and_opened(start, saved):
-    terminal = start()
+def test_a_chat_is_found_by_its_title_or_by_what_was_said_and_opened(launch, saved):
+    terminal = launch()
     terminal.press("/sessions", ENTER, "tax", ENTER, "a draft")
     terminal.see("Plums.", "a draft")
 
@@ -51,8 +51,8 @@ def test_a_chat_is_found_by_its_title_or_by_what_was_said_and_opened(start, save
     terminal.see_no("Plums.")
 
 
-def test_the_cursor_stays_on_its_row_through_renaming_and_deleting(start, saved):
-    terminal = start()
+def test_the_cursor_stays_on_its_row_through_renaming_and_deleting(launch, saved):
+    terminal = launch()
     terminal.press("/sessions", ENTER, DOWN, DELETE)
     terminal.see("Delete “Same”?")
     terminal.press(ENTER, TAB, "[b]Mine", ENTER)
@@ -62,8 +62,8 @@ def test_the_cursor_stays_on_its_row_through_renaming_and_deleting(start, saved)
     assert [folder.exists() for folder in saved] == [True, False, True]
 
 
-def test_a_chat_that_is_open_elsewhere_says_where(start, saved):
-    terminal = start()
+def test_a_chat_that_is_open_elsewhere_says_where(launch, saved):
+    terminal = launch()
     with lock.acquire(saved[0]):
         terminal.press("/sessions", ENTER, DELETE)
         terminal.see("● elsewhere", "That chat is open in process")
@@ -71,8 +71,8 @@ def test_a_chat_that_is_open_elsewhere_says_where(start, saved):
         terminal.see(f"Session {saved[0].name} is open in")
 
 
-def test_the_open_chat_is_renamed_exported_left_and_deleted(start, model, workspace, home):
-    terminal = start()
+def test_the_open_chat_is_renamed_exported_left_and_deleted(launch, model, workspace, home):
+    terminal = launch()
     terminal.press("/sessions", ENTER)
     terminal.see("no saved chats")
     terminal.press(ESCAPE)
@@ -99,16 +99,8 @@ class Listing(Recording):
         return ROWS if isinstance(request, queries.ListSessions) else await super().query(request)
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+@at_both_sizes
 def test_screen(snap_compare, monkeypatch, size):
     monkeypatch.setattr(sessions, "now_ms", lambda: NOW)
-    client = Listing([events.Snapshot(FRESH)])
-    app = BobApp(client)
-
-    async def play(pilot):
-        await until(lambda: client.played)
-        await pilot.press(*"/sessions", "enter", "down")
-        await until(lambda: app.screen.query_one(QuestionBox).choices.index == 1)
-        await pilot.pause()
-
-    assert snap_compare(app, terminal_size=size, run_before=play)
+    app = new_app(Listing([events.Snapshot(FRESH)]))
+    assert looks_as_before(snap_compare, app, ["/sessions", "down"], size)

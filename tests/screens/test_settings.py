@@ -1,10 +1,13 @@
-"""The settings pages, the pickers and the waits, in a real pseudo-terminal."""
+"""The settings pages, the pickers and the waits, by key."""
 
 import tomllib
 
 from bob_tui.core.settings.prompts import BUILT_IN
+from tests.support import in_process
 from tests.support.model import call, fails, says
 from tests.support.terminal import DELETE, DOWN, ENTER, ESCAPE, TAB, UP, ctrl, paste
+
+launch = in_process.launch
 
 
 def saved(config):
@@ -15,10 +18,10 @@ def second_profile(model):
     return f'[[models]]\nname = "[b]Claude"\nendpoint = "{model.url}/messages"\nmodel = "other"\n'
 
 
-def test_a_change_keeps_comments_and_applies_at_once(start, model, configure, config, workspace):
+def test_a_change_keeps_comments_and_applies_at_once(launch, model, configure, config, workspace):
     configure("# my own note\n")
     model.script(says(call("run_command", command="touch made")), says("Done."))
-    terminal = start()
+    terminal = launch()
     terminal.press("/settings", ENTER, "allow", ENTER, "git status", ctrl("j"), "touch", ENTER)
     terminal.see("Saved terminal.allowCommands", "git status, touch")
     terminal.press("confirmReads", ENTER)
@@ -32,10 +35,10 @@ def test_a_change_keeps_comments_and_applies_at_once(start, model, configure, co
     assert "confirmReads" not in config.read_text()
 
 
-def test_a_profile_is_edited_tested_renamed_and_removed(start, model, configure, config):
+def test_a_profile_is_edited_tested_renamed_and_removed(launch, model, configure, config):
     configure(second_profile(model))
     model.script(says(call("read_file", path="README.md")))
-    terminal = start()
+    terminal = launch()
     terminal.press("/settings", ENTER, ENTER, ENTER, "maxToolRounds", ENTER, "999", ENTER)
     terminal.see("should be from 1 to 200")
     terminal.press("20", ENTER, "name", ENTER, "Mine", ENTER, "test", ENTER)
@@ -61,8 +64,8 @@ def test_a_variable_that_wins_is_named_and_a_password_is_hidden(start, configure
     assert b"hunter2" not in terminal.output
 
 
-def test_a_file_broken_meanwhile_is_reported_and_left_alone(start, config):
-    terminal = start()
+def test_a_file_broken_meanwhile_is_reported_and_left_alone(launch, config):
+    terminal = launch()
     config.write_text("[[models")
     terminal.press("/settings", ENTER)
     terminal.see("is not valid TOML")
@@ -71,10 +74,10 @@ def test_a_file_broken_meanwhile_is_reported_and_left_alone(start, config):
     assert config.read_text() == "[[models"
 
 
-def test_the_pickers_change_the_next_request_and_keep_the_history(start, model, configure, config):
+def test_the_pickers_change_the_next_request_and_keep_the_history(launch, model, configure, config):
     configure(second_profile(model))
     model.script(says("One."), says("Two."))
-    terminal = start()
+    terminal = launch()
     terminal.press("first", ENTER)
     terminal.see("One.")
     terminal.click("Local ▾")
@@ -95,8 +98,8 @@ def test_the_pickers_change_the_next_request_and_keep_the_history(start, model, 
     terminal.until(lambda: saved(config).get("activeModel") == "[b]Claude")
 
 
-def test_prompts_are_added_edited_and_reset(start, config):
-    terminal = start()
+def test_prompts_are_added_edited_and_reset(launch, config):
+    terminal = launch()
     terminal.press("/prompt", ENTER, UP, ENTER, UP, ENTER, "Terse", ENTER, paste("A.\nB."), ENTER)
     terminal.see("Terse")
     terminal.press(DOWN, DOWN, ENTER, DOWN, ENTER, "Be kind. ")
@@ -113,12 +116,12 @@ def test_prompts_are_added_edited_and_reset(start, config):
     terminal.until(lambda: saved(config)["systemPrompts"] == [terse])
 
 
-def test_a_wait_is_shown_with_its_clock_and_escape_ends_it(start, model):
+def test_a_wait_is_shown_with_its_clock_and_escape_ends_it(launch, model):
     first_token = model.hold()
     limited = fails(429, {"error": {"message": "Rate limit reached"}}, retry_after="100")
     limited.parts.insert(0, first_token)
     model.script(limited)
-    terminal = start()
+    terminal = launch()
     terminal.press("hi", ENTER)
     terminal.until(lambda: "Waiting for the model" in terminal.text and "s   Esc" in terminal.text)
     first_token.set()
@@ -128,8 +131,8 @@ def test_a_wait_is_shown_with_its_clock_and_escape_ends_it(start, model):
     assert len(model.requests) == 1
 
 
-def test_a_built_in_reviewer_is_edited_and_reset_and_an_own_one_added(start, config):
-    terminal = start()
+def test_a_built_in_reviewer_is_edited_and_reset_and_an_own_one_added(launch, config):
+    terminal = launch()
     terminal.press("/settings", ENTER, "controlAgents.profiles", ENTER)
     terminal.see("Reviewers", "Code Quality", "Architecture")
     terminal.press(DOWN, ENTER, DOWN, DOWN, ENTER)

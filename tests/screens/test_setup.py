@@ -1,4 +1,4 @@
-"""The first run, and keys, in a real pseudo-terminal."""
+"""The first run, and keys, by key."""
 
 import json
 import tomllib
@@ -7,9 +7,11 @@ import pytest
 
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.settings.folders import Folders
+from tests.support import in_process
 from tests.support.model import call, fails, says
 from tests.support.terminal import DOWN, ENTER, ESCAPE, ctrl, paste
 
+launch = in_process.launch
 KEY = "sk-first-0123456789"
 REFUSAL = fails(401, {"error": {"message": "Incorrect API key provided"}})
 
@@ -27,12 +29,12 @@ def stored(name="Local"):
 
 
 @pytest.fixture
-def first_run(start, config, model, monkeypatch):
+def first_run(launch, config, model, monkeypatch):
     config.unlink()
     monkeypatch.setenv("https_proxy", model.url.removesuffix("/v1"))  # no preset is ever reached
     model.pages["/v1/models"] = {"data": [{"id": "small"}, {"id": "big", "max_model_len": 65536}]}
     monkeypatch.setenv("BOB_SETUP__LOCAL_SERVERS", json.dumps([model.url]))
-    return lambda: start(ready="with 2 models")
+    return lambda start=launch: start(ready="with 2 models")
 
 
 def test_a_running_server_takes_three_answers_to_reach_the_chat(first_run, model, config):
@@ -49,9 +51,9 @@ def test_a_running_server_takes_three_answers_to_reach_the_chat(first_run, model
     assert model.sent("user") == ["hi"]
 
 
-def test_a_pasted_url_a_key_a_typed_name_and_a_window(first_run, model, config, home):
+def test_a_pasted_url_a_key_a_typed_name_and_a_window(first_run, start, model, config, home):
     listing = model.pages["/v1/models"]
-    terminal = first_run()
+    terminal = first_run(start)
     model.pages["/v1/models"] = REFUSAL
     model.script(says("I would rather talk."), says("Hello."))
     terminal.press(paste(f" {model.url}/chat/completions\n"), ENTER)
@@ -142,7 +144,7 @@ def test_a_message_sent_before_the_set_up_is_answered_after_it(first_run, model)
 
 
 def test_the_embedded_model_takes_the_terminal_and_gives_it_back(
-    first_run, model, config, home, monkeypatch
+    first_run, start, model, config, home, monkeypatch
 ):
     program = home / "bin/llama-server"
     program.parent.mkdir()
@@ -150,7 +152,7 @@ def test_the_embedded_model_takes_the_terminal_and_gives_it_back(
     (home / "own.gguf").write_bytes(b"GGUF")
     monkeypatch.setenv("PATH", str(program.parent), prepend=":")
     monkeypatch.setenv("HF_ENDPOINT", model.url)  # a hub that has no models
-    terminal = first_run()
+    terminal = first_run(start)
     terminal.press(ctrl("c"), "my draft")
     terminal.see("› my draft")
     terminal.press(ctrl("p"), "model", ENTER)
@@ -194,12 +196,12 @@ def test_a_refused_key_is_replaced_and_the_turn_goes_on(
     assert b"sesame" not in terminal.output
 
 
-def test_the_passphrase_is_asked_for_at_the_start(start, model):
+def test_the_passphrase_is_asked_for_at_the_start(launch, model):
     store = SecretStore(Folders.locate())
     store.unlock("open sesame")
     store.set("Local", KEY, "encrypted")
     model.script(says("Hello."))
-    terminal = start(ready="It unlocks the encrypted file")
+    terminal = launch(ready="It unlocks the encrypted file")
     terminal.press("wrong", ENTER)
     terminal.see("That is not the passphrase")
     terminal.press("open sesame", ENTER, "hi", ENTER)

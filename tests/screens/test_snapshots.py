@@ -2,11 +2,9 @@
 
 import asyncio
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
-from bob_tui.app import BobApp
 from bob_tui.core import events, queries
 from bob_tui.core.configuration.fields import list_entries, list_settings
 from bob_tui.core.draft_queries import FindFiles, FoundFiles, RecallPrompts
@@ -29,11 +27,8 @@ from bob_tui.core.state import (
     Verdict,
 )
 from bob_tui.core.workspace.diffs import describe_change, unified
-from bob_tui.widgets import activity
-from bob_tui.widgets.pager import Pager
-from bob_tui.widgets.question import QuestionBox
 from tests.support import shop
-from tests.support.waiting import until
+from tests.support.headless import at_both_sizes, looks_as_before, new_app
 
 FRESH = Status(
     "id",
@@ -179,8 +174,8 @@ SCENES = {
     "disputed-reasons": ([asking(DISPUTED)], ["w"]),
     "disputed-by-six": ([asking(replace(DISPUTED, verdicts=SIX))], []),
     "written": ([asking(WRITTEN)], []),
-    "review-scopes": ([REVIEWABLE], ["ctrl+p", *"review", "enter"]),
-    "review-size": ([REVIEWABLE], [*"/review all", "enter"]),
+    "review-scopes": ([REVIEWABLE], ["ctrl+p", ("review",), "enter"]),
+    "review-size": ([REVIEWABLE], ["/review all"]),
     "reviewing": (
         [
             events.Snapshot(
@@ -202,7 +197,7 @@ SCENES = {
             ),
             events.ToolProgressed(replace(RUN, state="running", summary="", tail="....F")),
         ],
-        [*"and", "ctrl+j", *"more"],
+        [("and",), "ctrl+j", ("more",)],
     ),
     "stopped": (
         [
@@ -215,7 +210,7 @@ SCENES = {
     ),
     "details": ([FINISHED], ["ctrl+o"]),
     "edit": ([EDITING], []),
-    "edit-switched-with-note": ([EDITING], ["v", "m", *"why"]),
+    "edit-switched-with-note": ([EDITING], ["v", "m", ("why",)]),
     "hunk-left-out": (
         [replace(EDITING, approvals=(replace(ASKS_EDIT, change=TWO_HUNKS, left_out=(0,)),))],
         ["j"],
@@ -223,9 +218,9 @@ SCENES = {
     "rule": ([events.Snapshot(BUSY, OPENING, (ASKS_RUN,))], ["r"]),
     "changed": ([CHANGED], []),
     "changes": ([CHANGED], ["f2"]),
-    "undo": ([CHANGED], [*"/undo", "enter"]),
-    "terminals": ([CHANGED], [*"/term", "enter"]),
-    "permissions": ([FINISHED], [*"/perm", "enter"]),
+    "undo": ([CHANGED], ["/undo"]),
+    "terminals": ([CHANGED], ["/terminals"]),
+    "permissions": ([FINISHED], ["/permissions"]),
     "trust": ([events.Snapshot(replace(FRESH, trusted=False, question="trust"))], []),
     "command": (
         [events.Snapshot(BUSY, (*OPENING, EDIT, replace(RUN, state="asking")), (ASKS_RUN,))],
@@ -237,10 +232,10 @@ SCENES = {
     "help": ([FINISHED], ["f1"]),
     "file": ([FINISHED, events.FileOpened("cart/total.py", shop.TOTAL, 13)], []),
     "setup": ([events.Snapshot(replace(FRESH, profile=""))], []),
-    "models": ([FINISHED], [*"/model", "enter"]),
-    "settings": ([FINISHED], [*"/set", "enter"]),
-    "themes": ([FINISHED], [*"/theme", "enter"]),
-    "key": ([FINISHED], [*"/key", "enter", *"sk-1"]),
+    "models": ([FINISHED], ["/model"]),
+    "settings": ([FINISHED], ["/settings"]),
+    "themes": ([FINISHED], ["/theme"]),
+    "key": ([FINISHED], ["/key", ("sk-1",)]),
 }
 SETTINGS = Settings(
     models=[
@@ -267,7 +262,6 @@ PERMISSIONS = Permissions(
 class Recording:
     def __init__(self, recorded):
         self.recorded = recorded
-        self.played = False
 
     def send(self, command):
         raise AssertionError(f"these keys should send nothing, but sent {command}")
@@ -275,7 +269,6 @@ class Recording:
     async def subscribe(self):
         for event in self.recorded:
             yield event
-        self.played = True
         await asyncio.Event().wait()
 
     async def query(self, request):
@@ -307,26 +300,8 @@ class Recording:
         return ToolDetail("....\x1b[31mF\x1b[0m\n1 failed, 4 passed\n[exit code 1]")
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+@at_both_sizes
 @pytest.mark.parametrize("scene", SCENES)
-def test_screen(snap_compare, monkeypatch, scene, size):
-    monkeypatch.setattr(activity, "time", SimpleNamespace(monotonic=lambda: 0))
-    recorded, keys = SCENES[scene]
-    client = Recording(recorded)
-    app = BobApp(client)
-
-    def at_rest():
-        boxes = list(app.screen.query(QuestionBox))
-        drawn = all(pager.settled for pager in app.screen.query(Pager))
-        asks = scene not in ("setup", "trust") or any(box.choices.items for box in boxes)
-        guarded = [owner for owner in (app.chat.panel, app.screen) if hasattr(owner, "grace")]
-        armed = all(owner.grace.is_over for owner in guarded) and all(b.is_armed for b in boxes)
-        return client.played and drawn and asks and armed
-
-    async def play(pilot):
-        for key in [None, *keys, None]:
-            await pilot.press(*[key] * bool(key))
-            await pilot.pause()
-            await until(at_rest)
-
-    assert snap_compare(app, terminal_size=size, run_before=play)
+def test_screen(snap_compare, scene, size):
+    recorded, steps = SCENES[scene]
+    assert looks_as_before(snap_compare, new_app(Recording(recorded)), steps, size)

@@ -1,22 +1,17 @@
 """The main screens in the other themes, as the terminal gets them. The rest show the dark one."""
 
 import io
-from types import SimpleNamespace
 
 import pytest
 from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
-from bob_tui.app import BobApp
-from bob_tui.widgets import activity
-from bob_tui.widgets.pager import Pager
-from bob_tui.widgets.render import sub_agents
-from tests.screens.test_pane_snapshots import NOW, WORKING, LongWork
+from tests.screens.test_pane_snapshots import WORKING, LongWork
 from tests.screens.test_snapshots import EDITING, Recording
 from tests.support.colours import as_shown
-from tests.support.inbox import Desk, press
-from tests.support.waiting import until
+from tests.support.headless import at_both_sizes, looks_as_before, new_app
+from tests.support.inbox import Desk
 
 # Stands for the user's own colours: GNOME's Tango, on its dark grey.
 TANGO = TerminalTheme(
@@ -45,26 +40,10 @@ def screenshot(app, name):
     return console.export_svg(title=f"BOB, {name}", theme=TANGO)
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+@at_both_sizes
 @pytest.mark.parametrize("name", ["light", "high-contrast", "terminal"])
 @pytest.mark.parametrize("scene", CLIENTS)
-def test_screen(snap_compare, monkeypatch, scene, name, size):
-    monkeypatch.setattr(activity, "time", SimpleNamespace(monotonic=lambda: 0))
-    monkeypatch.setattr(sub_agents, "now_ms", lambda: NOW)
-    client = CLIENTS[scene]()
-    app = BobApp(client)
+def test_screen(snap_compare, scene, name, size):
+    app = new_app(CLIENTS[scene]())
     app.export_screenshot = lambda **_: screenshot(app, name)
-
-    def at_rest():
-        is_armed = not app.chat.panel or app.chat.panel.grace.is_over
-        return client.played and is_armed and all(p.settled for p in app.screen.query(Pager))
-
-    async def play(pilot):
-        if scene == "cards":
-            await press(pilot, client, "f5", "end", "up")
-            return
-        for _ in range(2):
-            await pilot.pause()
-            await until(at_rest)
-
-    assert snap_compare(app, terminal_size=size, run_before=play)
+    assert looks_as_before(snap_compare, app, ["f5", "end", "up"] * (scene == "cards"), size)

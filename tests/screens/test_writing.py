@@ -1,11 +1,13 @@
-"""The draft, through a real pseudo-terminal."""
+"""The draft, by key."""
 
 import pytest
 
 from bob_tui.core.settings.folders import Folders
+from tests.support import in_process
 from tests.support.model import says
 from tests.support.terminal import BACKSPACE, DOWN, ENTER, ESCAPE, TAB, UP, ctrl, paste
 
+launch = in_process.launch
 LEFT, HOME, CTRL_RIGHT, ALT_F = "\x1b[D", "\x1b[H", "\x1b[1;5C", "\x1bf"
 
 
@@ -38,9 +40,9 @@ def send(terminal, model, *keys):
     return model.sent("user")[-1]
 
 
-def test_a_file_is_picked_alike_in_a_burst_and_slowly(start, workspace):
+def test_a_file_is_picked_alike_in_a_burst_and_slowly(launch, workspace):
     write(workspace, {"src/main.py": "", "src/mail/box.py": "", "my notes/to do.md": ""})
-    terminal = start()
+    terminal = launch()
     terminal.press("see @main.py", ENTER, "and @todo", TAB, "@smb", TAB, "!")
     see_draft(terminal, 'see @src/main.py and @"my notes/to do.md" @src/mail/box.py !')
     terminal.press(ctrl("u"), "see @main.py")
@@ -52,10 +54,10 @@ def test_a_file_is_picked_alike_in_a_burst_and_slowly(start, workspace):
     see_draft(terminal, "@fresh.txt")
 
 
-def test_enter_leaves_whole_mentions_addresses_and_decorators_alone(start, model, workspace):
+def test_enter_leaves_whole_mentions_addresses_and_decorators_alone(launch, model, workspace):
     files = {"main.py": "TOP", "a/main.py": "DEEP", "decorators.py": "", "example.org.conf": ""}
     write(workspace, files | {".gitignore": "/main.py"})
-    terminal = start()
+    terminal = launch()
     sent = send(terminal, model, "read @main.py", ENTER)
     assert sent.startswith("read @main.py") and "TOP" in sent and "DEEP" not in sent
     assert send(terminal, model, "ask me@example.org", ENTER) == "ask me@example.org"
@@ -65,11 +67,11 @@ def test_enter_leaves_whole_mentions_addresses_and_decorators_alone(start, model
     assert send(terminal, model, ENTER) == "one more @decorator"
 
 
-def test_own_commands_and_skills_are_offered(start, model, home):
+def test_own_commands_and_skills_are_offered(launch, model, home):
     command = "---\ndescription: Ship [it]\nargument-hint: <where>\n---\nDeploy: $ARGUMENTS"
     skill = "---\nname: pdf-forms\ndescription: Fills forms\n---\nUse a pen."
     write(home / "bob", {"commands/deploy.md": command, "skills/pdf-forms/SKILL.md": skill})
-    terminal = start()
+    terminal = launch()
     terminal.press("/depoly now", ENTER)
     terminal.see("There is no /depoly. Did you mean /deploy?")
     terminal.press(ctrl("u"), "/dep")
@@ -109,9 +111,9 @@ def test_prompts_are_recalled_after_a_restart_and_the_draft_is_kept(start, model
     see_draft(terminal, "mine")
 
 
-def test_without_sessions_prompts_are_recalled_but_not_stored(start, model, configure, workspace):
+def test_without_sessions_prompts_are_recalled_but_not_stored(launch, model, configure, workspace):
     configure("[sessions]\nenabled = false\n")
-    terminal = start()
+    terminal = launch()
     send(terminal, model, "private", ENTER)
     terminal.press(UP)
     see_draft(terminal, "private")
@@ -167,8 +169,8 @@ def test_a_script_can_send_several_things_in_one_burst(start, model):
     assert model.sent("user") == ["one", "two", "three", "four"]
 
 
-def test_alt_f_toggles_only_in_an_empty_draft(start):
-    terminal = start("--trust")
+def test_alt_f_toggles_only_in_an_empty_draft(launch):
+    terminal = launch(trust=True)
     terminal.press(CTRL_RIGHT, "one two three", HOME, ALT_F, "1", CTRL_RIGHT, "2", "\x1b\r")
     see_draft(terminal, "one1 two2", " three")
     assert "(auto-approve)" not in terminal.text
@@ -178,9 +180,9 @@ def test_alt_f_toggles_only_in_an_empty_draft(start):
     terminal.see_no("(auto-approve)")
 
 
-def test_alt_f_and_the_new_line_can_be_rebound(start, configure):
+def test_alt_f_and_the_new_line_can_be_rebound(launch, configure):
     configure('[ui.keys]\nempty-auto-approve = ""\nnewline = "ctrl+n"\n')
-    terminal = start("--trust")
+    terminal = launch(trust=True)
     terminal.press(ALT_F, "a", ctrl("n"), "b")
     see_draft(terminal, "a", "b")
     terminal.press(ctrl("f"))
@@ -201,25 +203,25 @@ def test_altgr_dead_keys_and_input_methods_insert_once(start, model):
 
 
 @pytest.mark.parametrize("aside", ["", UP, ctrl("r")], ids=["draft", "walk", "search"])
-def test_an_unsent_draft_outlives_the_chat(start, aside):
-    first = start()
+def test_an_unsent_draft_outlives_the_chat(launch, aside):
+    first = launch()
     first.press("/mode ask", ENTER)
     first.see("Ask Mode")
     first.press("not sent", aside, ctrl("q"))
     assert first.exit_code() == 0
-    terminal = start()
+    terminal = launch()
     terminal.press(UP)
     see_draft(terminal, "not sent")
 
 
-def test_a_title_with_joiners_stays_readable(start):
-    terminal = start()
+def test_a_title_with_joiners_stays_readable(launch):
+    terminal = launch()
     terminal.press("Auf\u200clage", ENTER)
-    terminal.until(lambda: "Auflage" in terminal.screen.display[0])
+    terminal.until(lambda: "Auflage" in terminal.lines[0])
 
 
-def test_a_search_of_several_lines_is_one_line(start):
-    terminal = start()
+def test_a_search_of_several_lines_is_one_line(launch):
+    terminal = launch()
     terminal.press("go", ENTER)
     terminal.see("Answer 1.")
     terminal.press("/search answer\\", ENTER, "1", ENTER)

@@ -1,21 +1,18 @@
 """The draft's pickers and the queue, at a small and a large size."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 from textual.events import Paste
 
-from bob_tui.app import BobApp
 from bob_tui.core import events
 from bob_tui.core.draft_queries import FindFiles, FoundFiles, RecallPrompts
 from bob_tui.core.drafts.index import FileIndex
 from bob_tui.core.drafts.listing import tabulate
 from bob_tui.core.library_queries import ListLibrary, Loaded, Offered
 from bob_tui.core.state import QueuedPrompt
-from bob_tui.widgets import activity
 from tests.screens.test_snapshots import BUSY, OPENING, STATUS, Recording
-from tests.support.waiting import until
+from tests.support.headless import at_both_sizes, looks_as_before, new_app
 
 PATHS = (
     *(
@@ -44,13 +41,13 @@ QUEUE = (
 )
 IDLE, QUEUED = events.Snapshot(STATUS, OPENING), events.Snapshot(BUSY, OPENING, queue=QUEUE)
 SCENES = {
-    "files": (IDLE, [*"Look at @tot"]),
-    "commands": (IDLE, [*"/re"]),
+    "files": (IDLE, [("Look at @tot",)]),
+    "commands": (IDLE, [("/re",)]),
     "skills": (IDLE, ["$"]),
-    "shell": (IDLE, [*"!git log"]),
-    "history": (IDLE, ["ctrl+r", *"tax"]),
-    "paste": (IDLE, [*"Why? ", Paste("Traceback\n" * 40)]),
-    "queue": (QUEUED, [*"my draft", "up", "up"]),
+    "shell": (IDLE, [("!git log",)]),
+    "history": (IDLE, ["ctrl+r", ("tax",)]),
+    "paste": (IDLE, [("Why? ",), Paste("Traceback\n" * 40)]),
+    "queue": (QUEUED, [("my draft",), "up", "up"]),
     "queue-editing": (QUEUED, ["up", "enter"]),
     "queue-paused": (replace(QUEUED, status=STATUS, queue=QUEUE[:2]), []),
 }
@@ -70,19 +67,8 @@ class Writing(Recording):
                 return PROMPTS
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+@at_both_sizes
 @pytest.mark.parametrize("scene", SCENES)
-def test_writing(snap_compare, monkeypatch, scene, size):
-    monkeypatch.setattr(activity, "time", SimpleNamespace(monotonic=lambda: 0))
-    snapshot, keys = SCENES[scene]
-    client = Writing([snapshot])
-    app = BobApp(client)
-
-    async def play(pilot):
-        await until(lambda: client.played)
-        for key in keys:
-            await (pilot.press(key) if isinstance(key, str) else app.on_event(key))
-        await pilot.pause()
-        await until(lambda: app.chat.transcript.settled)
-
-    assert snap_compare(app, terminal_size=size, run_before=play)
+def test_writing(snap_compare, scene, size):
+    snapshot, steps = SCENES[scene]
+    assert looks_as_before(snap_compare, new_app(Writing([snapshot])), steps, size)

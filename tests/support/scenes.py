@@ -11,12 +11,9 @@ from bob_tui.core.progress import ContextPart, ContextUse
 from bob_tui.core.search_queries import SearchChat
 from bob_tui.core.state import OWN_COMMAND, TextEntry, ToolEntry, UserEntry
 from bob_tui.core.storage.searching import count_matches
-from bob_tui.widgets.pager import Pager
-from bob_tui.widgets.question import QuestionBox
 from tests.screens import test_pane_snapshots as panes
 from tests.screens import test_snapshots as main
 from tests.support import shop
-from tests.support.waiting import until
 
 CHAT = main.FINISHED
 ANSWER = f"Like this:\n\n```python\n{main.FIXED}```\n\nThen:\n\n```sh\npytest -q\n```"
@@ -46,7 +43,6 @@ _OFFERS = (
 _PARTS = (ContextPart("System prompt", 900), ContextPart("Conversation", 30_100, "4 messages"))
 _OWN = Offered("release-notes", "Write the notes for a release", "commands/notes.md", "[version]")
 
-# A step is a key, a command to send, or ("text to type",).
 SCENES = {
     "search": (CHAT, ["/search round", "enter"]),
     "search-in-output": (CHAT, ["/search 4 passed"]),
@@ -119,38 +115,3 @@ class Replies(main.Recording):
             case queries.ListSessions():
                 raise BobError("Saving chats is turned off; set sessions.enabled to turn it on.")
         return _REPLIES.get(type(request)) or await super().query(request)
-
-
-async def rest(pilot, client):
-    app = pilot.app
-
-    def at_rest():
-        boxes = list(app.screen.query(QuestionBox))
-        drawn = all(pager.settled for screen in app.screen_stack for pager in screen.query(Pager))
-        is_due = app.chat.dialogs.is_due or not app.chat.navigation.search.working.settled
-        guarded = [owner for owner in (app.chat.panel, app.screen) if hasattr(owner, "grace")]
-        asks = all(box.is_armed and box.question.title[:1] not in "●" for box in boxes)
-        return (
-            client.played
-            and drawn
-            and asks
-            and not is_due
-            and all(o.grace.is_over for o in guarded)
-        )
-
-    for _ in range(2):  # a layout can ask for another frame
-        await pilot.pause()
-        await until(at_rest)
-
-
-async def play(pilot, client, steps):
-    await rest(pilot, client)
-    for step in steps:
-        if isinstance(step, tuple):
-            await pilot.press(*step[0])
-        elif step.startswith("/"):
-            pilot.app.chat.composer.set_draft(step)
-            await pilot.press("enter")
-        else:
-            await pilot.press(step)
-        await rest(pilot, client)
