@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.support.changes import run
-from tests.support.gate import ARCHITECTURE, GATE_ON, SECURITY, Reviewers, verdict
 from tests.support.command_line import cli
+from tests.support.gate import ARCHITECTURE, GATE_ON, SECURITY, Reviewers, verdict
 from tests.support.model import call, fails, says
 
 __all__ = ["cli"]

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from tests.support.gate import GATE_ON, SECURITY, Reviewers, verdict
 from tests.support.command_line import cli
+from tests.support.gate import GATE_ON, SECURITY, Reviewers, verdict
 from tests.support.model import call, fails, says
 from tests.support.terminal import BOB
 from tests.support.waiting import LIMIT_SECONDS
