@@ -74,7 +74,7 @@ class InProcess:
     def press(self, *keys):
         """In one burst. An Escape by itself is a key, as if a pause followed it."""
         typed = "".join("\x1b[27u" if key == ESCAPE else key for key in keys)
-        taken = Callback(self._bursts.pop)
+        taken = Callback(lambda: self._bursts.pop())
         self._bursts.append(typed)
         self._loop.call_soon(self._post, [*InputParser().feed(typed), taken])
 
