@@ -80,6 +80,8 @@ def load(source, home, workspace, monkeypatch):
     def load(path, value, spell=to_camel):
         if noun := ENTRY_NOUNS.get(path[:-1]):
             entry = ENTRIES[noun] | {path[-1]: value}
+            if noun == "profile" and source == ".bob/config.toml":
+                del entry["endpoint"], entry["model"]  # only the user's file may give these
             if noun == "reviewer":
                 entry.setdefault("system_prompt", "Look.")
             path, value = path[:-1], [{spell(name): each for name, each in entry.items()}]

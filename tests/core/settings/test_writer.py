@@ -136,7 +136,7 @@ def test_a_new_file_is_private_and_no_change_writes_nothing(home):
     file = home / "new/folder/config.toml"
     with edit_config(file) as edit:
         edit.set(["terminal", "shell"], None)
-    assert not file.parent.exists()
+    assert list(file.parent.iterdir()) == []
     with edit_config(file) as edit:
         edit.set(["terminal", "shell"], "sh")
     assert file.read_text() == '[terminal]\nshell = "sh"\n'
