@@ -31,6 +31,11 @@ def explained(error: Exception) -> str:
     return f"({cause_of(error)}). {way_out(error)}"
 
 
+def not_written(shown: str, error: OSError, verb: str = "write") -> WriteFailed:
+    """The error itself may name a temporary file."""
+    return WriteFailed(f"Cannot {verb} {shown} {explained(error)}, and try again.")
+
+
 def sqlite_code(error: Exception) -> int:
     """The primary result code, or 0 for an error that did not come from SQLite itself."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF

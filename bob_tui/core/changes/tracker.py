@@ -22,7 +22,7 @@ from bob_tui.core.changes.versions import (
     remove_new_folders,
     write_content,
 )
-from bob_tui.core.disk_faults import WriteFailed, explained, require_workspace
+from bob_tui.core.disk_faults import not_written, require_workspace
 from bob_tui.core.errors import BobError
 from bob_tui.core.hunks import without_hunks
 from bob_tui.core.overviews import ONLY_COPY, ChangedFile, FileDiff
@@ -71,7 +71,7 @@ class Tracker:
                 yield
             except OSError as error:
                 remove_new_folders(path, new_folders)
-                raise _not_written(shown, error) from None
+                raise not_written(shown, error, "delete" if data is None else "write") from None
             after = None if data is None else Content(data, path.stat().st_mode & 0o7777)
             self.record(shown, before, after, new_folders=new_folders)
 
@@ -273,14 +273,10 @@ class Tracker:
             except Unreadable as problem:
                 raise BobError(f"{path} {problem}, so it can only be accepted.") from None
             except OSError as error:
-                raise _not_written(path, error) from None
+                raise not_written(path, error) from None
 
     def _summaries(self) -> tuple[ChangedFile, ...]:
         return tuple(tracked.summary for _, tracked in sorted(self.journal.tracked.items()))
-
-
-def _not_written(path: str, error: OSError) -> WriteFailed:
-    return WriteFailed(f"Cannot write {path} {explained(error)}, and try again.")
 
 
 def _stamp(tracked: TrackedFile) -> str:

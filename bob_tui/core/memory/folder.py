@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bob_tui.core.atomic import write_bytes
-from bob_tui.core.disk_faults import WriteFailed, explained, require_workspace
+from bob_tui.core.disk_faults import not_written, require_workspace
 from bob_tui.core.errors import ToolError
 from bob_tui.core.memory import names
 from bob_tui.core.memory.gitignore import GitIgnore, OnOwnWrite
@@ -120,7 +120,7 @@ class MemoryFolder:
             with self._locked():
                 yield
         except OSError as error:
-            raise WriteFailed(f"Cannot write {shown} {explained(error)}.") from None
+            raise not_written(shown, error) from None
 
     def add_to_log(self, name: str, text: str) -> None:
         with self.writing(name):

@@ -1,6 +1,5 @@
 """Tools that change files. Each proposes a diff, and writes only if the file is still as it was."""
 
-import errno
 import os
 import threading
 from collections.abc import Callable
@@ -16,7 +15,7 @@ from bob_tui.core.errors import ToolError
 from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.state import ChangeKind, FileChange, ToolDetail
 from bob_tui.core.tools.base import Arguments, Context, Outcome, Proposal, Tool, in_thread
-from bob_tui.core.wording import cause_of, line_changes
+from bob_tui.core.wording import line_changes
 from bob_tui.core.workspace import edits, files
 from bob_tui.core.workspace.diffs import describe_change, unified
 from bob_tui.core.workspace.paths import Place, Workspace
@@ -24,7 +23,6 @@ from bob_tui.core.workspace.terminals import Terminals
 
 _DONE = {"create": "Created", "edit": "Edited", "delete": "Deleted"}
 _ROOM_FOR_NOTES = 600
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Guard = Callable[[], AbstractContextManager[object]]
 """Goes round the check that the file is as it was, and the write."""
@@ -156,7 +154,10 @@ def _propose(
     def apply(_: threading.Event) -> Outcome:
         with guard(), context.tracker.editing(place.path, require_unchanged(), data):
             require_unchanged()  # storing the original took a moment
-            _write(place, data)
+            if data is None:
+                place.path.unlink()
+            else:
+                write_bytes(place.path, data)
         return outcome_of(change, remarks)
 
     return in_thread(apply, change)
@@ -169,20 +170,6 @@ def _require_writable_folder(context: Context) -> None:
             f"The folder {folder} is read-only, so nothing was changed. Only the user should "
             "make it writable."
         )
-
-
-def _write(place: Place, data: bytes | None) -> None:
-    try:
-        if data is None:
-            place.path.unlink()
-        else:
-            write_bytes(place.path, data)
-    except OSError as error:  # it may name a temporary file
-        remedy = "free some space" if error.errno in _NO_ROOM else "put that right"
-        raise ToolError(
-            f"{place.shown} could not be {'deleted' if data is None else 'written'} "
-            f"({cause_of(error)}), and is as it was. The user must {remedy} first."
-        ) from None
 
 
 def outcome_of(change: FileChange, remarks: str) -> Outcome:

@@ -15,6 +15,7 @@ from bob_tui.core import crash_log
 from bob_tui.core.bus import Publish
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
+from bob_tui.core.disk_faults import require_workspace
 from bob_tui.core.errors import BobError
 from bob_tui.core.frozen import frozen
 from bob_tui.core.history import NOTE
@@ -180,7 +181,7 @@ class Road:
         """Blocks. What does not touch files goes on, so that commands can be read and ended."""
         tool = call.tool
         if tool.group in ("read", "edit", "memory") or tool.name in _ALSO_IN_WORKSPACE:
-            self.workspace.require_root()
+            require_workspace(self.workspace.root)
 
     def _reach(self, call: ValidCall) -> Reach:
         if isinstance(call.arguments, InMemory):

@@ -9,15 +9,12 @@ import os
 import re
 import unicodedata
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
 
 from bob_tui.core.errors import ToolError
 from bob_tui.core.frozen import frozen
 from bob_tui.core.settings.folders import Folders
-from bob_tui.core.workspace.ignore import parse_patterns, read_lines
+from bob_tui.core.workspace.ignore import read_patterns
 
 _SECRET = re.compile(
     r"""(?: (?:^|/) \.(?:ssh|aws|gnupg|kube|envs|secrets|config/gcloud) (?:/|$)
@@ -64,16 +61,11 @@ class Place:
     """Every file in it is secret."""
 
 
-@lru_cache(maxsize=1)
-def _compiled(lines: tuple[str, ...]) -> GitIgnoreSpec:
-    return parse_patterns(folded(line.strip()) for line in lines)
-
-
 class IgnoreRules:
     """The workspace's `.bobignore`, as it is now."""
 
     def __init__(self, root: Path) -> None:
-        self._patterns = _compiled(tuple(read_lines(root / ".bobignore")))
+        self._patterns = read_patterns(root / ".bobignore", lambda line: folded(line.strip()))
 
     def hides(self, relative: str, is_folder: bool = False) -> bool:
         """A path that is absolute lies outside the workspace, where the rules do not reach."""
@@ -94,14 +86,6 @@ class Workspace:
 
     def ignore_rules(self) -> IgnoreRules:
         return IgnoreRules(self.root)
-
-    def require_root(self) -> None:
-        """Call before a write, which would create the folder again along with its file."""
-        if not self.root.is_dir():
-            raise ToolError(
-                f"The workspace {self.root} has been deleted or moved, so nothing was done. "
-                "The user must put it back, or start BOB in another folder."
-            )
 
     def show(self, path: Path) -> str:
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)

@@ -14,7 +14,7 @@ from tests.support.model import call, says
 from tests.support.repository import write
 
 EDIT = {"old_text": "old", "new_text": "new"}
-GONE = "has been deleted or moved, so nothing was done"
+GONE = "no longer exists. Move it back"
 IN_WORKSPACE = {
     "read_file": {"path": "f"},
     "list_directory": {},
@@ -90,8 +90,7 @@ def test_a_full_disk_costs_no_file_and_fails_no_command(workspace, home, model, 
     renamed, in_place, output = ended.results
 
     assert ended.code == 0
-    assert "f could not be written (File too large), and is as it was" in renamed
-    assert "free some space" in renamed
+    assert "Cannot write f (File too large). Free some space" in renamed
     assert "File too large" in in_place
     assert contents(workspace) == files
     assert "it could not be saved (File too large)" in output
@@ -120,7 +119,9 @@ async def test_every_tool_says_so_when_the_workspace_is_gone(bob, model):
     assert not bob.workspace.exists()
 
     bob.workspace.mkdir()
-    assert await bob.use("list_directory") == "[The folder is empty.]"
+    bob.send(commands.SetMode("agent"))
+    assert (await bob.use("write_file", path="f", content="back")).startswith("Created f")
+    assert await bob.use("read_file", path="f") == "back"
 
 
 @pytest.mark.parametrize("tool", ["write_file", "memory_append", "run_command"])
