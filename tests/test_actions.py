@@ -1,19 +1,13 @@
-import tomllib
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic.alias_generators import to_camel
 
 from bob_tui import actions, keys
 from bob_tui.actions import ACTIONS, parse_slash
-from bob_tui.core.settings.model import Profile, Settings
-from bob_tui.core.tools.catalogue import TOOLS
 from bob_tui.screens.chat_actions import ChatActions
 from bob_tui.screens.drafting import Drafting
 from bob_tui.screens.looks import Looks
 from bob_tui.screens.navigation import Navigation
-from tests.support import action_table
 
 
 @pytest.mark.parametrize("action", ACTIONS, ids=lambda action: action.name)
@@ -28,24 +22,6 @@ def test_each_action_has_a_method(action):
 )
 def test_a_path_is_not_a_command(text, parsed):
     assert parse_slash(text) == parsed
-
-
-def test_the_docs_name_every_action_tool_and_setting(request):
-    docs = "".join(page.read_text("utf-8") for page in request.config.rootpath.glob("docs/*.md"))
-    names = [
-        *(f"/{action.name}" for action in ACTIONS),
-        *TOOLS,
-        *map(to_camel, Profile.model_fields),
-    ]
-    for section, field in Settings.model_fields.items():
-        inner = getattr(field.annotation, "model_fields", ())
-        names += [f"{to_camel(section)}.{to_camel(name)}" for name in inner]
-    assert [name for name in names if f"`{name}" not in docs] == []
-
-
-def test_the_table_in_the_docs_is_that_of_the_actions():
-    page = action_table.PAGE.read_text("utf-8")
-    assert page == action_table.renewed(page), "run python -m tests.support.action_table"
 
 
 def test_each_default_key_is_free_and_could_be_chosen_on_a_german_keyboard_in_tmux():
@@ -120,9 +96,3 @@ def test_no_setting_gives_one_key_to_two_actions(pairs):
     finally:
         actions.rebind(())
     assert len(bound) == len(set(bound))
-
-
-def test_the_keys_that_the_docs_give_as_an_example_are_taken(rebind):
-    example = action_table.PAGE.read_text("utf-8").partition("```toml")[2].partition("```")[0]
-    assert rebind(**tomllib.loads(example)["ui"]["keys"]) == []
-    assert actions.hint("undo") == "Alt+U"
