@@ -107,12 +107,13 @@ class Toolbox:
             return Outcome("")
         if not read.is_cut(outcome):
             return outcome
-        text, _, line = outcome.text.removesuffix(".]").rpartition("start_line=")
+        text, _, last_line = outcome.text.rpartition("\n")
+        note, _, line = last_line.removesuffix(".]").partition("start_line=")
         rest = f"tail -n +{line} -- {shlex.quote(place.shown)} | head -n 500"
-        head, is_inside_line, _ = text.partition("\n[Line 1 was cut")
-        if is_inside_line and "\n" not in head:
-            rest = f"tail -c +{len(head.encode()) + 1} -- {shlex.quote(place.shown)}"
-        return Outcome(f"{text}mc_run_command: {rest}]")
+        if note.startswith("[Line 1 was cut"):
+            text = text.partition("\n")[0]  # without the advice for the agent
+            rest = f"tail -c +{len(text.encode()) + 1} -- {shlex.quote(place.shown)}"
+        return Outcome(f"{text}\n{note}mc_run_command: {rest}]")
 
     def write_file(self, arguments: WriteArguments, _: threading.Event) -> Outcome:
         with self._writing:
