@@ -5,8 +5,10 @@ import zlib
 from collections.abc import Iterable
 
 from bob_tui.core.changes.content import Content, Unreadable
+from bob_tui.core.storage.damage import UNREADABLE
 from bob_tui.core.storage.records import Gap, Intent, Keyed, Reversal, Step, TrackedFile, Version
 from bob_tui.core.storage.store import SessionStore
+from bob_tui.core.wording import cause_of
 
 
 def version_of(content: Content | None) -> Version | None:
@@ -63,6 +65,9 @@ class Journal:
             data = zlib.decompress(self._store.content(version.digest))
         except zlib.error:
             raise Unreadable("has lost its stored original") from None
+        except UNREADABLE as error:
+            problem = f"has an original that cannot be read from {self._store.folder} just now"
+            raise Unreadable(f"{problem} ({cause_of(error)})") from None
         return Content(data, version.mode, version.is_link, version.owner)
 
     def commit(self) -> None:

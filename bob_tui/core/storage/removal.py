@@ -43,21 +43,22 @@ def _expire(folder: Path, days: int, stop: threading.Event) -> None:
         dated = folder / "lock"
     else:
         return
-    # Taking the lock writes to its file, so that one is not looked at again.
-    if _is_older(dated, days) and not (folder.is_symlink() or was_set_aside(database)):
-        with lock.acquire(folder):
-            if database.exists() and not _may_expire(database, days, stop):
-                return
-            _empty(folder)
-        _remove_rest(folder)
+    if not _is_older(dated, days) or folder.is_symlink() or was_set_aside(database):
+        return
+    # Judged without the lock, or a user who opens one that stays would be told that it is in use.
+    if lock.is_held(folder) or (dated == database and not _may_expire(database, stop)):
+        return
+    with lock.acquire(folder):
+        if database.exists() and not _is_older(database, days):  # it has been used meanwhile
+            return
+        _empty(folder)
+    _remove_rest(folder)
 
 
-def _may_expire(database: Path, days: int, stop: threading.Event) -> bool:
+def _may_expire(database: Path, stop: threading.Event) -> bool:
     """A damaged one stays. So does one of an earlier format, whose release promised that."""
     from bob_tui.core.storage.rescue import is_whole
 
-    if not _is_older(database, days):
-        return False
     with closing(connect(database, migrate=False)) as connection:
         is_covered = version_of(connection, database) >= _FIRST_EXPIRING_FORMAT
         return is_covered and is_whole(connection, stop)

@@ -129,7 +129,7 @@ class SessionStore:
         self._pending.append((_PUT_CONTENT, (digest, data)))
 
     def content(self, digest: str) -> bytes:
-        """Blocks. Empty where it cannot be read."""
+        """Blocks. Empty where it is lost. Raises where the database is out of reach for now."""
         return self._thread.submit(self._content, digest).result()
 
     def commit(self) -> None:
@@ -315,14 +315,12 @@ class SessionStore:
         return SavedSession(read_info(database), messages, self._page(PAST_NEWEST, 0), records)
 
     def _content(self, digest: str) -> bytes:
+        for sql, values in self._pending.copy():
+            if sql == _PUT_CONTENT and values[0] == digest:
+                return cast(bytes, values[1])
         sql = "SELECT zlib FROM contents WHERE digest = ?"
-        with suppress(*UNREADABLE):
-            for (data,) in self._rescuing(
-                lambda: self._database().execute(sql, [digest]).fetchall()
-            ):
-                return bytes(data)
-        unwritten = (values for sql, values in self._pending.copy() if sql == _PUT_CONTENT)
-        return next((cast(bytes, data) for name, data in unwritten if name == digest), b"")
+        row = self._rescuing(lambda: self._database().execute(sql, [digest]).fetchone())
+        return bytes(row[0]) if row else b""
 
     def _all_entries(self) -> Iterator[Row]:
         """Also those that cannot be saved, which is when a copy matters most."""

@@ -166,7 +166,9 @@ async def test_nothing_touches_the_database_of_a_newer_bob(bob, database, damage
     run_sql(database, "PRAGMA user_version = 99")
     damage(database)
     newer = database.read_bytes()
+    database.with_name("lock").write_text("")
     expire(database)
+    assert database.with_name("lock").read_text() == ""  # nor was it held, even for a moment
     list_tasks(bob.workspace, 20)
     await bob.start()
     assert await bob.ask(queries.ListSessions("Answer")) == ()

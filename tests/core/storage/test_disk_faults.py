@@ -88,7 +88,18 @@ async def test_undo_redo_and_revert_leave_the_file_whole_and_can_be_repeated(bob
         await bob.start(resume="latest")
         await step(bob)
         assert file.read_text() == after
+        await saved(bob)
     assert sorted(os.listdir(file.parent)) == [".bob", ".gitignore", "f"]
+
+
+async def test_an_original_that_is_out_of_reach_is_not_called_lost(bob, file, home):
+    (database,) = home.glob("bob/sessions/*/*/session.db")
+    (in_the_way := database.with_name("session.db-journal")).mkdir()
+    (planned,) = (await bob.ask(queries.PreviewRewind(None))).files
+    assert f"cannot be read from {database.parent} just now" in planned.conflict
+    in_the_way.rmdir()
+    await undo(bob)
+    assert file.read_text() == LINES
 
 
 async def test_an_original_that_could_not_be_stored_is_stored_later(bob, file, home):
