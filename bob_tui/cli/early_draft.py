@@ -55,7 +55,7 @@ class EarlyDraft:
         raw[3] |= termios.NOFLSH  # or Ctrl+C would take away the keys that a read waits for
         try:
             termios.tcsetattr(0, termios.TCSANOW, raw)
-            self._write(_ENTER + self.show(b""))
+            self._write(_ENTER + self.show(self._typed_ahead()))
             self._thread.start()
         except BaseException:  # such as Ctrl+C, before anyone has this to close
             self.close()
@@ -94,6 +94,11 @@ class EarlyDraft:
             f"\x1b[{height - 2}H{side} {sign} {line}\x1b[K\x1b[{width}G{side}"
             f"\x1b[{height - 1}H{c}{rule * (width - 2)}{d}"
         )
+
+    def _typed_ahead(self) -> bytes:
+        """Until now the terminal has turned Enter into Ctrl+J, which would not send."""
+        keys = os.read(0, 1 << 16) if select.select([0], [], [], 0)[0] else b""
+        return keys.replace(b"\n", b"\r") if self.modes[0] & termios.ICRNL else keys
 
     def _echo(self) -> None:
         waited = [0, self._stop]

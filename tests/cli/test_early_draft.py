@@ -65,6 +65,17 @@ def test_keys_that_need_the_session_wait_for_it(loading, workspace, keys, shown)
     terminal.see(shown)
 
 
+def test_an_enter_from_before_the_first_paint_sends(chat, model, monkeypatch):
+    # BOB starts once a whole line waits in the terminal, which is still cooked.
+    late = "import select; print('Go'); select.select([0], [], []); import bob_tui.__main__"
+    monkeypatch.setattr("tests.support.terminal.BOB", [sys.executable, "-c", late])
+    model.script(says("Fine."))
+    terminal = chat(ready="Go")
+    terminal.press("hello" + ENTER)
+    terminal.see("Fine.")
+    assert model.sent("user") == ["hello"]
+
+
 def test_escape_and_a_later_f_are_not_alt_f(loading):
     terminal = loading()
     terminal.press("x")
