@@ -1,0 +1,2 @@
+const net = sum;
+const tax = 0.19;
