@@ -27,7 +27,7 @@ _KINDS = {
     "object": "table",
     "string": "text",
 }
-_BOUNDS = {"minimum": "at least", "exclusiveMinimum": "above", "maximum": "at most"}
+_BOUNDS = {"ge": "at least", "gt": "above", "le": "at most"}
 
 Location = tuple[str, ...]
 
@@ -70,5 +70,10 @@ def _values(field: FieldInfo) -> str:
     schema = schema.get("anyOf", [schema])[0]
     if "enum" in schema:
         return codes(schema["enum"])
-    bounds = (f"{words} {schema[name]}" for name, words in _BOUNDS.items() if name in schema)
+    bounds = (
+        f"{words} {getattr(rule, name)}"
+        for name, words in _BOUNDS.items()
+        for rule in field.metadata
+        if hasattr(rule, name)
+    )
     return ", ".join([_KINDS[schema["type"]], *bounds])

@@ -24,3 +24,8 @@ def test_every_setting_has_a_row_with_its_meaning():
     ]
     assert sorted(row[0] for row in rows) == sorted(names)
     assert [row[0] for row in rows if not row[-2].strip()] == []
+
+
+def test_a_range_is_given_with_both_ends():
+    page = generate.pages()[generate.FOLDER / "settings.md"]
+    assert "| `autoSummarizeThreshold` | `0.7` | number, at least 0, at most 1 |" in page
