@@ -86,7 +86,7 @@ def test_every_dotted_setting_exists():
     for section, rows in re.findall(r"^## `\[+([\w.]+)\]+`\n\n((?:\|.*\n)+)", page, re.MULTILINE):
         known |= {section, *(f"{section}.{name}" for name in re.findall(r"\n\| `(\w+)`", rows))}
     sections = {name.replace("_", "") for name in Settings.model_fields}
-    dotted = (re.match(r"(\w+)\.(?!json|md)\w+", text) for _, text in spans())
+    dotted = (re.match(r"(\w+)\.(?!json|md|py)\w+", text) for _, text in spans())
     named = {found[0] for found in dotted if found and found[1].lower() in sections}
     assert "ui.keys" in named
     assert named - known == set()
