@@ -33,7 +33,7 @@ _HARMLESS_KEY = re.compile(
 )
 _REMOTE_HELPER = re.compile(r"[\w+.-]+::")
 _GIT_USER = re.compile(r"(?<![\w.-])(?:git(?:-[\w-]+)?|gh|glab|tig)(?![\w./-])", re.IGNORECASE)
-_UNREADABLE = "a config that git cannot read"
+_UNREADABLE = "unreadable config"
 
 
 def git_programs(root: Path) -> list[str]:

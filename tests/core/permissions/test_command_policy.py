@@ -131,7 +131,7 @@ def test_includes_hooks_and_broken_configs_are_found_but_not_the_users_own(clone
     (clone / ".git/hooks/post-index-change").touch(0o755)
     assert git_programs(clone) == ["include.path", "alias.x", "hooks/post-index-change"]
     (clone / "more").write_text("[")
-    assert git_programs(clone) == ["a config that git cannot read"]
+    assert git_programs(clone) == ["unreadable config"]
 
 
 def test_the_parser_is_not_loaded_without_rules(root):
