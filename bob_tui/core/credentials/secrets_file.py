@@ -4,7 +4,6 @@ Writers take turns. Readers need no lock, since the file is replaced whole.
 """
 
 import json
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,13 +15,12 @@ from bob_tui.core import atomic, redaction
 from bob_tui.core.credentials.keys import fold
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.frozen import frozen
+from bob_tui.core.locks import sole_writer
 from bob_tui.core.settings.folders import make_private
-from bob_tui.core.settings.turns import take_turn
 
 Place = Literal["keyring", "encrypted", "plain", "memory"]
 
 VERSION = 1
-LOCK_SECONDS = 30.0
 
 _STORED: tuple[Place, ...] = ("keyring", "encrypted", "plain")
 _writing = threading.Lock()  # on NFS a file lock does not keep a process's own threads apart
@@ -75,8 +73,7 @@ class SecretsFile:
         """The newest contents, which nobody else changes until the block ends."""
         try:
             lock = make_private(self.path.parent) / "secrets.lock"
-            with _writing, os.fdopen(os.open(lock, os.O_RDWR | os.O_CREAT, 0o600)) as file:
-                take_turn(file.fileno(), self.path, LOCK_SECONDS)
+            with _writing, sole_writer(lock, self.path):
                 yield self.read()
         except OSError as error:
             raise BobError(

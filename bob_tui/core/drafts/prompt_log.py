@@ -3,9 +3,7 @@
 The file is written whole each time, which also masks a key that has become known since.
 """
 
-import fcntl
 import json
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +12,7 @@ from bob_tui.core.atomic import write_bytes
 from bob_tui.core.disk_faults import explained
 from bob_tui.core.errors import BobError
 from bob_tui.core.limits import MB
+from bob_tui.core.locks import sole_writer
 from bob_tui.core.redaction import redact
 from bob_tui.core.settings.folders import make_private
 
@@ -40,9 +39,7 @@ class PromptLog:
         self._unsaved.append(text)
         try:
             make_private(self._path.parent)
-            lock_path = self._path.with_suffix(".lock")
-            with os.fdopen(os.open(lock_path, os.O_WRONLY | os.O_CREAT, 0o600), "w") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with sole_writer(self._path.with_suffix(".lock"), "the prompt history"):
                 prompts = self._load(max_age_days)
                 for prompt in map(redact, self._unsaved):
                     prompts.pop(prompt, None)

@@ -3,16 +3,15 @@
 No link in it is followed: a cloned repository could point one at any file of the user's.
 """
 
-import fcntl
-import os
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from bob_tui.core.atomic import write_bytes
 from bob_tui.core.disk_faults import not_written, require_workspace
 from bob_tui.core.errors import ToolError
+from bob_tui.core.locks import sole_writer
 from bob_tui.core.memory import names
 from bob_tui.core.memory.gitignore import GitIgnore, OnOwnWrite
 from bob_tui.core.memory.text import appended, read_if_there, require_writable
@@ -130,13 +129,6 @@ class MemoryFolder:
             write_bytes(place.path, data)
             self.on_own_write(place.shown, lambda earlier: appended(earlier, text))
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def _locked(self) -> AbstractContextManager[None]:
         # The folder is locked, as a file would be replaced under its lock.
-        descriptor = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            with suppress(OSError):  # some network file systems cannot lock a folder
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+        return sole_writer(self.path, f"{self.name}/")

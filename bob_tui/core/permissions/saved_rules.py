@@ -8,7 +8,9 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bob_tui.core.atomic import write_bytes
+from bob_tui.core.disk_faults import WriteFailed, explained
 from bob_tui.core.errors import UsageError
+from bob_tui.core.locks import sole_writer
 from bob_tui.core.settings.folders import Folders, make_private
 from bob_tui.core.wording import home_relative
 
@@ -37,13 +39,13 @@ def read_rules(folders: Folders, workspace: Path) -> SavedRules:
 
 @contextmanager
 def editing_rules(folders: Folders, workspace: Path) -> Iterator[SavedRules]:
-    path, saved = folders.rules_file(workspace), read_rules(folders, workspace)
-    yield saved
+    path = folders.rules_file(workspace)
     try:
-        make_private(path.parent)
-        text = json.dumps({**saved.model_dump(), "path": str(workspace)}, indent=2)
-        write_bytes(path, text.encode(), private=True)
+        with sole_writer(make_private(path.parent), "the rules"):
+            yield (saved := read_rules(folders, workspace))
+            text = json.dumps({**saved.model_dump(), "path": str(workspace)}, indent=2)
+            write_bytes(path, text.encode(), private=True)
     except OSError as error:
-        raise UsageError(
-            f"Cannot save the rules in {path.parent} ({error.strerror}); make it writable."
-        ) from None
+        raise UsageError(f"Cannot save the rules in {path.parent} {explained(error)}.") from None
+    except WriteFailed as error:
+        raise UsageError(str(error)) from None

@@ -18,15 +18,13 @@ from tomlkit.exceptions import TOMLKitError
 
 from bob_tui.core.atomic import write_bytes
 from bob_tui.core.errors import ToolError, UsageError
+from bob_tui.core.locks import sole_writer
 from bob_tui.core.settings.document import Address, Document
 from bob_tui.core.settings.folders import make_private
 from bob_tui.core.settings.loader import check_values, read_values
 from bob_tui.core.settings.spelling import Location
-from bob_tui.core.settings.turns import take_turn
 from bob_tui.core.settings.ui import fold
 from bob_tui.core.wording import home_relative
-
-LOCK_SECONDS = 30.0
 
 
 class ConfigEdit:
@@ -84,7 +82,8 @@ def edit_config(path: Path) -> Iterator[ConfigEdit]:
     """Raises `UsageError`, and writes nothing, when the result would not load."""
     shown = home_relative(path)
     try:
-        with _sole_editor(path):
+        # The lock is on the folder: the file gets replaced, and people keep that folder in git.
+        with sole_writer(make_private(path.parent), shown):
             check_values(read_values(path), path)
             before = _read_writable(path)
             document = Document(
@@ -104,17 +103,6 @@ def edit_config(path: Path) -> Iterator[ConfigEdit]:
         raise UsageError(f"BOB cannot make this change in {shown}; make it by hand.") from None
     except ToolError as error:
         raise UsageError(str(error)) from None
-
-
-@contextmanager
-def _sole_editor(path: Path) -> Iterator[None]:
-    """The lock is on the folder: the file gets replaced, and people keep that folder in git."""
-    folder = os.open(make_private(path.parent), os.O_RDONLY)
-    try:
-        take_turn(folder, home_relative(path), LOCK_SECONDS)
-        yield
-    finally:
-        os.close(folder)
 
 
 def _read_writable(path: Path) -> bytes:

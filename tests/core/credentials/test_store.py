@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from keyring.backends import chainer, fail, null
 
 from bob_tui.core import redaction
-from bob_tui.core.credentials import secrets_file, system_keyring
+from bob_tui.core.credentials import system_keyring
 from bob_tui.core.credentials.keys import KEY_CHARS, accept_key
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import BobError, KeyNeeded, PassphraseNeeded, UsageError
@@ -299,7 +299,7 @@ def test_a_full_disk_loses_no_key(store, monkeypatch):
 
 
 def test_a_stopped_writer_is_not_waited_for_for_ever(store, monkeypatch):
-    monkeypatch.setattr(secrets_file, "LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("bob_tui.core.locks.WAIT_SECONDS", 0.05)
     with store.path.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         with pytest.raises(BobError, match="Another BOB"):
