@@ -127,7 +127,7 @@ class Database:
             self._is_read_only = not os.access(self._path, os.W_OK)
             self._openings += 1
             self._connection = sqlite3.connect(
-                self._path, WAIT_SECONDS, isolation_level=None, check_same_thread=False
+                self._path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
         connection = self._connection
         if self._version(connection) < len(MIGRATIONS):
