@@ -8,6 +8,7 @@ import stat
 import tempfile
 from contextlib import suppress
 from io import FileIO
+from itertools import takewhile
 from pathlib import Path
 
 from bob_tui.core.disk_faults import NO_ROOM, WriteFailed, explained
@@ -23,8 +24,7 @@ def write_bytes(path: Path, data: bytes, *, private: bool = False) -> None:
     `path` is resolved already. With `private`, a new file is for this user alone.
     """
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        _write_by_rename(path, data, None, 0o600 if private else 0o666)
+        _create(path, data, 0o600 if private else 0o666)
         return
     original = path.stat()
     if not stat.S_ISREG(original.st_mode):
@@ -53,6 +53,27 @@ def write_link(path: Path, target: str) -> None:
         spare.replace(path)
     finally:
         spare.unlink(missing_ok=True)
+
+
+def missing_folders(path: Path) -> int:
+    """How many a write to it would create."""
+    return len(list(takewhile(lambda folder: not folder.exists(), path.parents)))
+
+
+def remove_new_folders(path: Path, number: int) -> None:
+    for folder in path.parents[:number]:
+        with suppress(OSError):  # it holds something else by now
+            folder.rmdir()
+
+
+def _create(path: Path, data: bytes, mode: int) -> None:
+    new_folders = missing_folders(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _write_by_rename(path, data, None, mode)
+    except OSError:
+        remove_new_folders(path, new_folders)
+        raise
 
 
 def _write_by_rename(

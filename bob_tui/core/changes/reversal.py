@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from bob_tui.core.atomic import remove_new_folders
 from bob_tui.core.changes.content import Content, Unreadable
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.versions import (
     compare,
     merge_contents,
     read_in_place,
-    remove_new_folders,
     write_content,
 )
 from bob_tui.core.disk_faults import require_workspace, way_out

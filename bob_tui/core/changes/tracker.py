@@ -8,9 +8,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import filterfalse, takewhile
+from itertools import filterfalse
 from pathlib import Path
 
+from bob_tui.core.atomic import missing_folders
 from bob_tui.core.changes.comparison import Changed, Seen
 from bob_tui.core.changes.content import Content, Unreadable, read_content
 from bob_tui.core.changes.journal import Journal, version_of
@@ -19,7 +20,6 @@ from bob_tui.core.changes.versions import (
     has_hunks,
     merge_contents,
     read_in_place,
-    remove_new_folders,
     write_content,
 )
 from bob_tui.core.disk_faults import not_written, require_workspace
@@ -62,7 +62,7 @@ class Tracker:
         require_workspace(self.workspace.root)
         with self.working():
             journal, shown = self.journal, self.workspace.show(path)
-            new_folders = len(list(takewhile(lambda folder: not folder.exists(), path.parents)))
+            new_folders = missing_folders(path)
             versions = journal.keep(before), version_of(None if data is None else Content(data))
             step = Step(len(journal.steps), 0, shown, *versions, new_folders=new_folders)
             journal.put(Intent(step))
@@ -70,7 +70,6 @@ class Tracker:
             try:
                 yield
             except OSError as error:
-                remove_new_folders(path, new_folders)
                 raise not_written(shown, error, "delete" if data is None else "write") from None
             after = None if data is None else Content(data, path.stat().st_mode & 0o7777)
             self.record(shown, before, after, new_folders=new_folders)

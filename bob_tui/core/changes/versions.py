@@ -46,12 +46,6 @@ def write_content(path: Path, now: Content | None, wanted: Content | None) -> No
             path.chmod(wanted.mode)
 
 
-def remove_new_folders(path: Path, number: int) -> None:
-    for folder in path.parents[:number]:
-        with suppress(OSError):  # it holds something else by now
-            folder.rmdir()
-
-
 def merge_contents(
     ancestor: Content | None, ours: Content | None, theirs: Content | None
 ) -> tuple[Content | None, bool]:

@@ -13,6 +13,7 @@ from pydantic import Field, ValidationError
 
 from bob_tui.core import crash_log
 from bob_tui.core.atomic import write_bytes
+from bob_tui.core.disk_faults import not_written, require_workspace
 from bob_tui.core.errors import BobError, ToolError
 from bob_tui.core.frozen import frozen
 from bob_tui.core.limits import TOOL_RESULT_CHARS
@@ -120,6 +121,8 @@ class Toolbox:
             if self._is_closed:
                 raise ToolError("The server is closing, so nothing was written.")
             place = self.bounds.admit(arguments.path)
+            if place.inside:
+                require_workspace(self._workspace.root)
             if place.saved_output or arguments.path.endswith("/"):
                 raise ToolError(f"{arguments.path} is a folder or saved output. Name another file.")
             before = files.read_text(place) if place.path.exists() else None
@@ -131,7 +134,10 @@ class Toolbox:
                 raise ToolError(f"{place.shown} is read-only.")
             data = files.to_bytes(after)
             files.require_editable_size(place, len(data))
-            write_bytes(place.path, data)
+            try:
+                write_bytes(place.path, data)
+            except OSError as error:
+                raise not_written(place.shown, error) from None
         return Outcome(f"{'Created' if before is None else 'Wrote'} {place.shown}.")
 
     def list_directory(self, arguments: ListArguments, stop: threading.Event) -> Outcome:

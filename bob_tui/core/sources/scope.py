@@ -6,6 +6,7 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
+from bob_tui.core.disk_faults import require_workspace
 from bob_tui.core.errors import UsageError
 from bob_tui.core.reviews import ReviewRequest
 from bob_tui.core.sources.changed import changed_files
@@ -47,6 +48,7 @@ def parse_words(words: str, root: Path) -> ReviewRequest:
 
 
 def select(screen: Screen, request: ReviewRequest, stop: threading.Event) -> Selection:
+    require_workspace(screen.root)  # or it would pass for a clean review
     is_in_git = repository_top(screen.root) is not None
     if not is_in_git and (request.mode == "git" or request.base or request.head):
         raise UsageError(_NO_REPOSITORY)

@@ -11,6 +11,7 @@ from typing import TextIO
 
 from markdown_it import MarkdownIt
 
+from bob_tui.core.disk_faults import require_workspace
 from bob_tui.core.errors import UsageError
 from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean, one_line
@@ -48,6 +49,8 @@ def export(shown: Iterable[Shown], status: Status, root: Path, target: str) -> P
 def _create(root: Path, target: str, stem: str) -> tuple[Path, TextIO]:
     suffix = _SUFFIXES.get(target.lower().removeprefix("."), "")
     place = root if suffix else root / Path(target).expanduser()
+    if place.is_relative_to(root):
+        require_workspace(root)
     if not (place.is_dir() or target.endswith("/")):
         return place, place.open("x", encoding="utf-8")
     endings = (f"-{number}" * (number > 1) + (suffix or ".md") for number in count(1))

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.disk import full_disk
 from tests.support.repository import write
 
 
@@ -121,3 +122,17 @@ def test_bad_input_gets_its_cause(served, shop, tool, arguments, cause):
     assert told.startswith("Error: ")
     assert cause in told
     assert (shop / "a.txt").read_text() == "one\ntwo\n"
+
+
+def test_a_write_on_a_full_disk_names_the_way_out_and_leaves_nothing(served, workspace):
+    with full_disk():
+        told = served()("write_file", path="new/f", content="x")
+    assert told.startswith("Error: Cannot write new/f (File too large). Free some space")
+    assert not [*workspace.iterdir()]
+
+
+def test_a_deleted_workspace_stays_deleted(served, workspace):
+    server = served()
+    workspace.rmdir()
+    assert f"{workspace} no longer exists" in server("write_file", path="f", content="x")
+    assert not workspace.exists()

@@ -9,6 +9,7 @@ import pytest
 from bob_tui.core import queries
 from bob_tui.core.draft_queries import RecallPrompts, RememberPrompt
 from bob_tui.core.errors import BobError
+from bob_tui.core.review_queries import SizeReview
 from tests.core.storage.saving import save
 from tests.support.changes import LINES, edit, redo, tree, turn, undo
 from tests.support.disk import full_disk, plain_user, read_only
@@ -141,7 +142,7 @@ async def test_on_a_full_disk_a_chat_still_opens_and_another_can_be_deleted(bob,
 async def test_trust_that_cannot_be_recorded_holds_for_the_chat(plain_user, bob, fault):
     with fault[0]():
         assert (await bob.start(trust=True)).status.trusted
-        with pytest.raises(BobError, match="Cannot save the rules"):
+        with pytest.raises(BobError, match=f"Cannot save the rules.*{fault[1]}"):
             await bob.ask(queries.SaveRules(("ls",)))
     assert "Cannot record trust" in (await bob.notices())[0]
     await bob.ask(queries.SaveRules(("ls",)))
@@ -170,10 +171,14 @@ async def test_a_deleted_workspace_stays_deleted_and_the_chat_is_saved(bob, file
     for request in (
         queries.PreviewRewind((await bob.ask(queries.ListPrompts()))[-2].id),
         queries.SaveMemory("MEMORY.md", "Mine", ""),
+        queries.ExportSession(),
+        queries.ExportSession("notes/chat.md"),
+        SizeReview("all"),
     ):
         with pytest.raises(BobError, match="no longer exists"):
             await bob.ask(request)
     assert await own(bob) == ["Round"]
+    await bob.ask(queries.ExportSession("~/chat.md"))
     await bob.close()
     assert not workspace.exists()
 
