@@ -15,6 +15,7 @@ from bob_tui.core.permissions.shell_words import Part, Word, as_rule, plain_part
 
 MAX_SUGGESTIONS = 10
 MAX_WORDS = 200
+_STAR = Word("*", expands=True)
 _TOO_BROAD = {
     *(*table.INLINE_CODE, *table.WRAPPERS, *table.OPAQUE_WRAPPERS, *table.RUNNERS),
     *(*table.DESTRUCTIVE, *table.OPEN_ENDED),
@@ -35,6 +36,8 @@ def suggest_rules(command: str, allow: Sequence[str]) -> tuple[str, ...]:
         rule = as_rule(prefix if is_allowed(part, [prefix]) else part)
         if _says_too_little(part) or "\n" in rule or len(suggested) == MAX_SUGGESTIONS:
             return ()
+        if rule_words(rule)[-1:] == (_STAR,):  # it would read as "any words", and be refused
+            return ()
         suggested.append(rule)
         rules.append(rule_words(rule))
     return tuple(suggested) if judge_command(command, [*allow, *suggested], ()) == "allowed" else ()
@@ -52,7 +55,7 @@ def check_rules(rules: Sequence[str], command: str, allow: Sequence[str]) -> str
                 f'"{rule}" is not plain words; give the leading words of one command, without '
                 "variables, redirections or operators."
             )
-        if words[-1] == Word("*", expands=True):
+        if words[-1] == _STAR:
             return f'"{rule}" needs no *, as a rule matches any words that follow it.'
     if not command or judge_command(command, [*allow, *rules], ()) == "allowed":
         return ""

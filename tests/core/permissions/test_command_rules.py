@@ -192,6 +192,7 @@ def test_the_starter_rules_cover_looking_around():
         ("find . -name '*.o' -delete", ["find . -name '*.o' -delete"]),
         *((c, []) for c in ("ls", "echo x > f", "X=1 make", "sort *", "echo x | python", "env")),
         *((c, []) for c in ("ls | xargs rm -f", "sudo bash", "make && echo $(date)", "git")),
+        ("python lint.py *", []),
     ],
 )
 def test_suggested_rules(command, rules):
