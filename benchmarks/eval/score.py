@@ -18,13 +18,14 @@ from pathlib import Path
 from benchmarks.eval import contenders, llama, task_set
 from benchmarks.eval.contenders import KEY_VARIABLE, Contender
 from benchmarks.eval.task_set import Task
-from bob_tui.core.credentials.key_command import run_key_command
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import BobError
+from bob_tui.core.network.client import Network
+from bob_tui.core.providers.auth import Credentials
+from bob_tui.core.providers.facilities import Facilities
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.loader import load_settings
 from bob_tui.core.settings.model import Profile
-from bob_tui.core.settings.values import is_loopback
 
 ROUNDS = 8
 OUTPUT_TOKENS = 600
@@ -107,7 +108,8 @@ def chosen_model(name: str | None, cache: Path) -> Iterator[tuple[Profile, dict[
 
 def _users_profile(name: str) -> tuple[Profile, dict[str, str]]:
     folders = Folders.locate()
-    if not (profile := load_settings(folders.config_file)[0].profile(name)):
+    settings = load_settings(folders.config_file)[0]
+    if not (profile := settings.profile(name)):
         raise SystemExit(f"There are no profiles in {folders.config_file}. Run bob to add one.")
     if profile.is_embedded:
         raise SystemExit(
@@ -116,10 +118,8 @@ def _users_profile(name: str) -> tuple[Profile, dict[str, str]]:
         )
     if profile.auth_method != "apiKey":
         return profile, {k: value for k, value in os.environ.items() if k.startswith("AZURE_")}
-    key = os.environ.get(profile.api_key_env, "")
-    if not key and profile.api_key_command:
-        key = asyncio.run(run_key_command(profile.api_key_command))
-    key = key or SecretStore(folders).get(profile.name, not is_loopback(profile.endpoint))
+    facilities = Facilities(folders, Network(settings.proxy), SecretStore(folders), print)
+    key = asyncio.run(Credentials(profile, facilities).key())
     portable = profile.model_copy(update={"api_key_env": KEY_VARIABLE, "api_key_command": ""})
     return portable, {KEY_VARIABLE: key}
 

@@ -37,9 +37,33 @@ class Credentials:
         if self._profile.auth_method == "azureIdentity":
             self.in_use, names = await self._token(target), (BEARER,)
         else:
-            self.in_use = self.given_key or await self._key()
+            self.in_use = self.given_key or await self.key()
         key = self.in_use
         return {name: f"Bearer {key}" if name == BEARER else key for name in names if key}
+
+    async def key(self) -> str:
+        """From the first of the profile's sources that has one."""
+        profile, secrets = self._profile, self._facilities.secrets
+        if profile.auth_method == "none":
+            return ""
+        if (value := os.environ.get(profile.api_key_env, "")).strip():
+            try:
+                return accept_key(value)
+            except UsageError as error:
+                raise KeyNeeded(f"{profile.api_key_env} cannot be used. {error}") from None
+        if profile.api_key_command:
+            async with self._lock:
+                command = profile.api_key_command
+                self._commands_key = self._commands_key or await run_key_command(command)
+            return self._commands_key
+        is_local = is_loopback(profile.endpoint)
+        key = await asyncio.to_thread(secrets.get, profile.name, not is_local) or self.spare_key
+        if not (key or is_local):
+            raise KeyNeeded(
+                f'Profile "{profile.name}" has no API key; {self._key_advice()}. '
+                'If its server needs none, set authMethod = "none".'
+            )
+        return key
 
     def renew(self) -> bool:
         """Drop what was refused. Return whether asking again may give something else."""
@@ -69,29 +93,6 @@ class Credentials:
             self._tokens[scope] = EntraTokens(self._profile, scope, facilities.network, tell)
         self._last_tokens = self._tokens[scope]
         return await self._last_tokens.token()
-
-    async def _key(self) -> str:
-        profile, secrets = self._profile, self._facilities.secrets
-        if profile.auth_method == "none":
-            return ""
-        if (value := os.environ.get(profile.api_key_env, "")).strip():
-            try:
-                return accept_key(value)
-            except UsageError as error:
-                raise KeyNeeded(f"{profile.api_key_env} cannot be used. {error}") from None
-        if profile.api_key_command:
-            async with self._lock:
-                command = profile.api_key_command
-                self._commands_key = self._commands_key or await run_key_command(command)
-            return self._commands_key
-        is_local = is_loopback(profile.endpoint)
-        key = await asyncio.to_thread(secrets.get, profile.name, not is_local) or self.spare_key
-        if not (key or is_local):
-            raise KeyNeeded(
-                f'Profile "{profile.name}" has no API key; {self._key_advice()}. '
-                'If its server needs none, set authMethod = "none".'
-            )
-        return key
 
     def _key_advice(self) -> str:
         profile = self._profile
