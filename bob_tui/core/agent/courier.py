@@ -17,11 +17,12 @@ from bob_tui.core.integrations.backlog.connections import (
     preview_item,
 )
 from bob_tui.core.integrations.backlog.markup import with_fence_closed
+from bob_tui.core.markdown_code import code_span
 from bob_tui.core.plans import PlanItem
 from bob_tui.core.review_queries import PreviewFinding, SendFinding
 from bob_tui.core.reviews import BacklogLink, Finding, Handover, Parcel, Severity
 from bob_tui.core.sanitise import one_line
-from bob_tui.core.wording import abridged, backticks
+from bob_tui.core.wording import abridged
 
 NO_BACKLOG = "No backlog is set up yet. Add one in /settings, under planning.connections."
 TEXT_CHARS = 20_000
@@ -104,7 +105,4 @@ def _text(words: str) -> str:
 
 def _code(name: str) -> str:
     """Or Markdown would turn __init__.py into a bold init."""
-    text = one_line(name)
-    ticks = backticks(text, 1)
-    gap = " " * (len(ticks) > 1)
-    return f"{ticks}{gap}{text}{gap}{ticks}"
+    return code_span(one_line(name))

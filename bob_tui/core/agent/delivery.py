@@ -13,6 +13,7 @@ from bob_tui.core.errors import UsageError
 from bob_tui.core.history import UserMessage
 from bob_tui.core.library.nested import MARK
 from bob_tui.core.limits import CHARS_PER_TOKEN, MENTIONED_BYTES, MENTIONED_FILE_BYTES
+from bob_tui.core.markdown_code import code_block
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.state import QueuedPrompt, ToolState, Verdict
 from bob_tui.core.storage.records import Checkpoint
@@ -20,8 +21,10 @@ from bob_tui.core.tools.base import INTERRUPTED, Outcome
 from bob_tui.core.tools.mention import ATTACH, Attach
 from bob_tui.core.tools.road import Road
 from bob_tui.core.tools.validation import ValidCall
-from bob_tui.core.wording import backticks, count, listed
+from bob_tui.core.wording import count, listed
 from bob_tui.core.workspace.mentions import Mention, Missing, Resource, mentions_in
+
+fenced = code_block  # its released name
 
 MOST_MENTIONS = 100
 _WINDOW_SHARE = 0.5
@@ -110,7 +113,8 @@ class Delivery:
             if outcome.status == "success":
                 left -= len(outcome.text.encode())
                 content, mark, instructions = outcome.text.partition(MARK)
-                parts.append(f"The content of @{mention}:\n{fenced(content)}{mark}{instructions}")
+                block = code_block(content)
+                parts.append(f"The content of @{mention}:\n{block}{mark}{instructions}")
             else:
                 parts.append(f"[@{mention} is not attached. {outcome.text}]")
             _raise_if_interrupted()
@@ -155,12 +159,6 @@ class Delivery:
             return Outcome(text, summary)
         cut = f"at {room // 1024} KB"
         return Outcome(f"{text}\n[Cut {cut}.]", f"{summary}, cut {cut}")
-
-
-def fenced(text: str) -> str:
-    fence = backticks(text, 3)
-    body = text.removesuffix("\n")
-    return f"{fence}\n{body}\n{fence}"
 
 
 def _raise_if_interrupted() -> None:

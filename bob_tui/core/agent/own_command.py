@@ -10,11 +10,11 @@ from dataclasses import replace
 from math import inf
 
 from bob_tui.core.agent.conversation import Conversation
-from bob_tui.core.agent.delivery import fenced
 from bob_tui.core.errors import BobError
 from bob_tui.core.frozen import frozen
 from bob_tui.core.history import UserMessage
 from bob_tui.core.limits import tool_result_chars
+from bob_tui.core.markdown_code import code_block
 from bob_tui.core.permissions.approvals import APPROVAL_IDS
 from bob_tui.core.sanitise import well_formed
 from bob_tui.core.settings.model import Settings
@@ -70,7 +70,7 @@ async def run_own_command(typed: str, road: Road, conversation: Conversation) ->
         more = [f"… {len(lines) - SHOWN_LINES:,} more lines above"] * (len(lines) > SHOWN_LINES)
         tail = "\n".join((*more, *lines[-SHOWN_LINES:]))[-_SHOWN_CHARS:]
         conversation.finish_step(replace(entry, tail=tail), outcome)
-    told = f"[I ran a command myself.]\n{fenced(f'$ {command}{chr(10)}{output}')}"
+    told = f"[I ran a command myself.]\n{code_block(f'$ {command}{chr(10)}{output}')}"
     conversation.remember(UserMessage(told, attached=len(told)))
     if (task := asyncio.current_task()) and task.cancelling():
         raise asyncio.CancelledError  # the command has taken it, to end in order

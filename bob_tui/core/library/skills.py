@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bob_tui.core.library.prompt import Part, fitted
 from bob_tui.core.library.shelf import Skill, name_from
+from bob_tui.core.markdown_code import CODE
 from bob_tui.core.wording import listed
 from bob_tui.core.workspace.paths import Workspace
 
@@ -15,10 +16,8 @@ _FILES_NAMED = 20
 _FILES_COUNTED = 200
 _FOLDERS_SEARCHED = 50
 _CODE_OR_NAME = re.compile(
-    r"""^[ \t]*+(?P<fence>```|~~~)(?![^\n]*```) .*? (?:^[ \t]*+(?P=fence)|\Z)
-      | ``[^\n]{1,500}?`` | `[^`\n]*+`
-      | (?<![\w$\\/=]) \$ (?P<name>\w++(?:[.:-]\w++)*+) (?![/=(\[])""",
-    re.VERBOSE | re.MULTILINE | re.DOTALL,
+    CODE + r"""| (?<![\w$\\/=]) \$ (?P<name>\w++(?:[.:-]\w++)*+) (?![/=(\[])""",
+    re.VERBOSE,
 )
 
 

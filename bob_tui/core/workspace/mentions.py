@@ -9,16 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from bob_tui.core.frozen import frozen
+from bob_tui.core.markdown_code import CODE
 
 _LONGEST = 400
 _MOST_ENDINGS = 24
 _SIGNS_AT_EACH_END = 2000
-# Code goes first, so that an @ inside it is passed over.
-_CODE_OR_SIGN = re.compile(
-    r"""^[ \t]*(?P<fence>```|~~~)(?s:.*?)(?:^[ \t]*(?P=fence)|\Z) | `[^`\n]*`
-      | (?<![^\s(\[{<,;:"'„“‘«*]) (?P<sign>@)(?=\S)""",
-    re.MULTILINE | re.VERBOSE,
-)
+_CODE_OR_SIGN = re.compile(CODE + r"""| (?<![^\s(\[{<,;:"'„“‘«*]) (?P<sign>@)(?=\S)""", re.VERBOSE)
 _QUOTED = re.compile(r""""([^"\n]+)"|'([^'\n]+)'""")
 _LINES = re.compile(r"(?::|\#L)(\d{1,9})(?:[-–]L?(\d{1,9})|(-)(?![^\s,;.!?)]))?(?!\w)")
 _SURELY_A_PATH = re.compile(r"[/\\ ].*\.\w+$|/.+/$")

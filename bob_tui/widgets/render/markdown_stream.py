@@ -8,10 +8,10 @@ import re
 from functools import partial
 
 from bob_tui.core.frozen import frozen
+from bob_tui.core.markdown_code import fence_line
 from bob_tui.core.sanitise import clean
 from bob_tui.widgets.render.layout import BLANK, BLOCK_CHARS, BLOCK_LINES, Block
 
-_FENCE = re.compile(r"( *)(?:(`{3,})([^`]*)|(~{3,})(.*))")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s")
 _TABLE_RULE = re.compile(r"[ :-]*\|[ |:-]*")
 _MOST_LINES = 4 * BLOCK_LINES
@@ -76,13 +76,13 @@ class MarkdownStream:
             self._end_block()
 
     def _add_prose(self, line: str) -> None:
-        opening = _FENCE.fullmatch(line)
+        opening = fence_line(line)
         if opening or not line.strip():
             self._end_block()
             self._gap_due = True
             if opening:
-                language = (opening[3] or opening[5] or "").strip().partition(" ")[0].lower()
-                self._fence = _Fence(opening[2] or opening[4], len(opening[1]), language)
+                language = opening.info.partition(" ")[0].lower()
+                self._fence = _Fence(opening.marker, opening.indent, language)
             return
         if self._is_full(_MOST_LINES) or (self._is_full(BLOCK_LINES) and _LIST_ITEM.match(line)):
             header = self._lines[:2]

@@ -22,6 +22,7 @@ def found(tmp_path):
             for end in ("", ".", ", and", "?!", ": why", "'s end", "...")
         ),
         ("(@a.py)", "a.py"),
+        ("```x = 1``` fails in @a.py at `y`", "a.py"),
         ("„@größe.py“", "größe.py"),
         ("x\r\n@a.py\r\ny", "a.py"),
         ("@my notes.md is long", "my notes.md"),
@@ -58,6 +59,7 @@ def test_lines(found, text, mention):
     [
         *("write to me@a.py", "@dataclass", '@app.route("/x")', "@app(1)", "@types/node"),
         *("`@a.py`", "```\n@a.py\n```", "```\n@a.py", "@ a.py", "@.", "@/", "@app:name", "@a.pyc"),
+        *("`` x @a.py ``", "````\n```\n@a.py\n```\n````"),
     ],
 )
 def test_all_else_stays_text(found, text):

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_FENCE = re.compile(r"( {0,8})(`{3,})\s*([^`]*)")
+from bob_tui.core.markdown_code import FenceLine, fence_line
+
+_DEEPEST_INDENT = 8
 _HEADING = re.compile(
     r"(?:(?:\d+\.|[-*#/]+) +)?[*`]*(?:(?i:file|path):[* `]*)?(?:path/to/)?(?:\./)?"
     r"(?P<path>[\w./@+-]*\w)[*`:]*"
@@ -24,12 +26,12 @@ def blocks_in(answer: str) -> Iterator[Block]:
     """Only those that are closed, since an answer may have been cut off."""
     lines, before = iter(answer.replace("\r\n", "\n").split("\n")), ""
     for line in lines:
-        if not (opening := _FENCE.fullmatch(line.rstrip())):
+        if not (opening := _fence(line)):
             before = line.strip() or before
             continue
-        indent, fence, language = opening.groups()
+        indent, fence, language = opening
         if (body := _until_closed(lines, fence)) and language not in _NOT_CONTENT:
-            body = [line.removeprefix(indent) for line in body]
+            body = [line.removeprefix(" " * indent) for line in body]
             path = _path_in(before) or _path_in(language)
             if named := body[0].startswith(("# ", "// ")) and _path_in(body[0]):
                 path, body = path or named, body[not path :]
@@ -46,12 +48,18 @@ def goes_in_circles(pieces: Sequence[str]) -> bool:
     return is_periodic and "".join(pieces).count("```") % 2 == 0
 
 
+def _fence(line: str) -> FenceLine | None:
+    """Small models fence with backticks. Tildes would be the underline of a heading."""
+    found = fence_line(line)
+    return found if found and found.marker[0] == "`" and found.indent <= _DEEPEST_INDENT else None
+
+
 def _until_closed(lines: Iterator[str], fence: str) -> list[str]:
     body: list[str] = []
     depth = 1
     for line in lines:
-        if (inner := _FENCE.fullmatch(line.rstrip())) and inner[2].startswith(fence):
-            depth += 1 if inner[3] else -1
+        if (inner := _fence(line)) and inner.marker.startswith(fence):
+            depth += 1 if inner.info else -1
             if not depth:
                 return body
         body.append(line)

@@ -18,10 +18,11 @@ from bob_tui.core.agent.coaching.intent import (
 from bob_tui.core.agent.coaching.saving import Saver, Step, readable_text
 from bob_tui.core.agent.context.gauge import as_sent
 from bob_tui.core.agent.conversation import Conversation
-from bob_tui.core.agent.delivery import Delivery, fenced
+from bob_tui.core.agent.delivery import Delivery
 from bob_tui.core.history import AssistantMessage, ToolResult, UserMessage
 from bob_tui.core.library.nested import MARK
 from bob_tui.core.limits import tool_result_chars
+from bob_tui.core.markdown_code import code_block
 from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import listed
 from bob_tui.core.workspace.mentions import Mention
@@ -86,7 +87,9 @@ class Coach:
         outcome = await self._delivery.attach_file(mention, room * _MOST_BYTES_A_CHARACTER)
         content, mark, instructions = outcome.text.partition(MARK)
         title = f"Part of {file.path}" if file.last else file.path
-        return f"{title}:\n{fenced(content)}{mark}{instructions}" * (outcome.status == "success")
+        return f"{title}:\n{code_block(content)}{mark}{instructions}" * (
+            outcome.status == "success"
+        )
 
     def _closing(self) -> str:
         if not self.wants_blocks:
@@ -142,7 +145,7 @@ class Coach:
             return step.remark
         await runner.run([step.call], cut_off=False)
         result = self._last.text if isinstance(self._last, ToolResult) else ""
-        return f"{step.remark}\n{fenced(result)}" if step.remark else result
+        return f"{step.remark}\n{code_block(result)}" if step.remark else result
 
     @property
     def _last(self) -> UserMessage | AssistantMessage | ToolResult | None:
