@@ -1,4 +1,5 @@
 import os
+import socket
 import ssl
 import subprocess
 import sys
@@ -83,6 +84,15 @@ async def test_a_name_lookup_that_hangs_counts_as_an_unreachable_proxy(network, 
     network.configure(ProxySettings(url="hanging.invalid", auto_fallback=True, check_timeout_ms=20))
     assert (await get(f"http://api.test:{serve().port}/")).text == "ok"
     await until(lambda: "hanging.invalid" in names.asked)
+
+
+async def test_the_check_of_the_proxy_waits_as_long_as_it_is_told(network, get, serve, monkeypatch):
+    port, waits, connect = serve(as_proxy).port, [], socket.create_connection
+    monkeypatch.setattr(
+        socket, "create_connection", lambda to, wait, **_: waits.append(wait) or connect(to, wait)
+    )
+    network.configure(through(port, auto_fallback=True, check_timeout_ms=25_000))
+    assert ((await get("http://api.test/")).text, waits[0]) == ("proxied", 25)
 
 
 async def test_only_a_proxys_plain_connection_is_not_used_again(network, get, serve):
