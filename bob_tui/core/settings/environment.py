@@ -1,7 +1,7 @@
 """Settings in BOB_* variables. Each is read by itself, so that a fault names its variable."""
 
 import os
-from typing import Any
+from typing import Any, get_origin
 
 from pydantic_settings import EnvSettingsSource, SettingsError
 
@@ -54,9 +54,9 @@ def _field_names(parts: list[str]) -> list[str]:
     names: list[str] = []
     kind: Any = Settings
     for part in parts:
-        if not (model := as_model(kind)):
+        if get_origin(kind) is dict:
             names.append(part)
-        elif name := field_named(model, part):
+        elif (model := as_model(kind)) and (name := field_named(model, part)):
             names.append(name)
             kind = model.model_fields[name].annotation
         else:
@@ -79,7 +79,9 @@ def _unknown(variable: str, parts: list[str]) -> str:
     known = ("__".join(path) for path in all_settings())
     if meant := nearest("".join(parts), known, 0.7 if is_meant else 0.85):
         names = meant.split("__")
-        slip = next((name for name in names if fold(name) not in map(fold, parts)), names[-1])
+        slip = next((name for name in names if fold(name) not in map(fold, parts)), "")
+        if not slip or fold(meant) == fold("".join(parts)):
+            return f"Ignored {variable}: unknown setting. Did you mean {_PREFIX}{meant.upper()}?"
         return (
             f"Ignored {variable}: unknown setting. Did you mean {dotted((slip,))}? "
             f"Then set {_PREFIX}{meant.upper()}."

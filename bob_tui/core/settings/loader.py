@@ -21,6 +21,8 @@ from bob_tui.core.settings.reviewers import fault_in
 from bob_tui.core.settings.spelling import Location, Spelling, dotted, explain
 from bob_tui.core.wording import home_relative
 
+_VALUE_HINT = " Text needs straight quotes, and true and false are in lower case."
+
 
 def load_settings(path: Path) -> tuple[Settings, list[str]]:
     """The settings from the file and the environment, and warnings about what was ignored."""
@@ -126,6 +128,7 @@ def read_values(path: Path, shown: str = "") -> dict[str, Any]:
     except UnicodeDecodeError:
         raise UsageError(f"{shown} is not UTF-8; save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{shown} is not valid TOML: {error}; correct that place.") from None
+        hint = _VALUE_HINT * str(error).startswith("Invalid value")
+        raise UsageError(f"{shown} is not valid TOML: {error}; correct that place.{hint}") from None
     except (RecursionError, ValueError):
         raise UsageError(f"{shown} has a value that is too deep or too long; remove it.") from None

@@ -5,9 +5,10 @@ The settings screen is generated from these models, so each field needs a descri
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from bob_tui.core import key_spelling
 from bob_tui.core.errors import UsageError
 from bob_tui.core.settings.ui import ThemeName
 from bob_tui.core.settings.values import (
@@ -25,6 +26,7 @@ from bob_tui.core.settings.values import (
     OptionalEndpoint,
     ProxyUrl,
     Text,
+    ToolName,
     VariableName,
     between,
 )
@@ -133,9 +135,7 @@ class WorkspaceSettings(Section):
 
 
 class ToolSettings(Section):
-    disabled_tools: list[Annotated[Text, AfterValidator(str.lower)]] = setting(
-        [], "Tools to withhold from the model, by name"
-    )
+    disabled_tools: list[ToolName] = setting([], "Tools to withhold from the model, by name")
 
 
 class SessionSettings(Section):
@@ -171,7 +171,7 @@ class SubAgentSettings(Section):
     timeout_seconds: float = setting(
         120, "Stop one after this long without progress; 0 never does", ge=0, allow_inf_nan=False
     )
-    tools: list[Annotated[Text, AfterValidator(str.lower)]] = setting(
+    tools: list[ToolName] = setting(
         ["read"], "The tools or groups that one gets unless the model names others"
     )
     model: Annotated[str, NAMES_PROFILE] = setting("", "Their profile; the chat's when empty")
@@ -324,10 +324,10 @@ class Settings(BaseSettings):
         return (sources["init_settings"],)
 
     def find_profile(self, name: str) -> Profile | None:
-        """A pasted name may have other spaces, such as one that does not break."""
-        wanted = name.strip().casefold()
-        alike = [p for p in self.models if p.name.casefold().split() == wanted.split()]
-        return min(alike, key=lambda profile: profile.name.casefold() != wanted, default=None)
+        """A pasted name may have other spaces, or its accents as characters of their own."""
+        words, exact = key_spelling.fold(name).split(), name.strip().casefold()
+        alike = [p for p in self.models if key_spelling.fold(p.name).split() == words]
+        return min(alike, key=lambda profile: profile.name.casefold() != exact, default=None)
 
     def profile(self, name: str = "") -> Profile | None:
         """The named profile, else the active one. None only when there are no profiles."""

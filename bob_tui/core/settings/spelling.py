@@ -103,6 +103,8 @@ def nearest(written: str, names: Iterable[str], likeness: float = 0.7) -> str:
 
 def _why_unknown(written: str, model: type[BaseModel]) -> str:
     """A right name in the wrong table is a likelier slip than a wrong name."""
+    if model is Settings and fold(written) == "bob":
+        return 'unknown setting. Leave out the "bob." that VS Code puts before each name.'
     last = fold(written.rpartition(".")[2])
     match [path for path in all_settings() if fold(path[-1]) == last and path[0] != "azure"]:
         case [(name,)] if model is not Settings and not nearest(written, model.model_fields, 0.9):
@@ -133,6 +135,10 @@ def explain_fault(fault: Mapping[str, Any], at: Location = ()) -> str:
         problem = 'should be a list, such as ["one", "two"]'
     elif fault["type"] == "model_type":
         problem = "should be a table of settings"
+    elif fault["type"] == "dict_type":
+        problem = "should be a table of names and values"
+    elif fault["type"] == "string_too_short":
+        problem = "cannot be empty"
     elif fault["type"] in ("bool_type", "bool_parsing"):
         problem = "should be true or false"
     else:

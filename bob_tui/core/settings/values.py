@@ -8,6 +8,7 @@ from typing import Annotated
 from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic.alias_generators import to_snake
 
 EMBEDDED_ENDPOINT = "bob:local"
 BUILT_IN_REVIEWERS = ("Code Quality", "Security", "Architecture")
@@ -109,6 +110,11 @@ def _folder_name(text: str) -> str:
     return name
 
 
+def _tool_name(text: str) -> str:
+    """An MCP tool's name is its server's to spell, and the group subagent is one word."""
+    return text.lower() if text.lower().startswith(("mcp", "subagent")) else to_snake(text)
+
+
 def _keys(value: object) -> object:
     if isinstance(value, list) and all(isinstance(key, str) for key in value):
         return ", ".join(value)
@@ -124,6 +130,7 @@ OptionalEndpoint = Annotated[str, AfterValidator(lambda text: text and _endpoint
 ProxyUrl = Annotated[str, AfterValidator(_proxy_url)]
 VariableName = Annotated[str, AfterValidator(_variable_name)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]
+ToolName = Annotated[Text, AfterValidator(_tool_name)]
 Keys = Annotated[str, BeforeValidator(_keys)]
 
 # Marks that tell the settings screen how to treat a field.

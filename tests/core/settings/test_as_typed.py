@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 
 from bob_tui.core.errors import UsageError
 from bob_tui.core.settings.layers import load_layers
+from bob_tui.core.settings.loader import load_settings
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.settings.project import may_set
 from bob_tui.core.settings.spelling import ENTRY_NOUNS, as_model
@@ -131,3 +132,61 @@ def test_a_misspelt_name_warns_and_suggests_the_right_one(load, reach):
         layers = load((*path[:-1], f"{path[-1]}z"), forms(path, info)[0])
         (warning,) = (*layers.warnings, *layers.project_warnings)
         assert f"Did you mean {to_camel(path[-1])}?" in warning
+
+
+def test_each_setting_has_a_description():
+    assert [path for path, info in fields() if not info.description] == []
+
+
+@pytest.fixture
+def own(home):
+    def load(text):
+        (home / "config.toml").write_text(text, encoding="utf-8")
+        return load_settings(home / "config.toml")
+
+    return load
+
+
+def test_a_tool_is_named_in_any_case(own):
+    typed = '[" Delete_File ", "WRITE-FILE", "editFile", "SubAgent", "MCP__Shop__get-Price"]'
+    settings, _ = own(f"tools.disabledTools = {typed}\nsubAgent.tools = {typed}")
+    meant = ["delete_file", "write_file", "edit_file", "subagent", "mcp__shop__get-price"]
+    assert settings.tools.disabled_tools == settings.sub_agent.tools == meant
+
+
+def test_a_profile_is_found_however_its_accents_are_composed(own):
+    settings, _ = own('activeModel = "Bu\u0308ro"\n' + OWN.replace('"A"', '"B\u00fcro"'))
+    assert settings.profile().name == "B\u00fcro"
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("ui = 3", "ui should be a table of settings"),
+        ("ui.mouse = 3", "ui.mouse should be true or false"),
+        ("ui.theme = [1]", "ui.theme should be 'auto'"),
+        ('ui.keys = "f9"', "ui.keys should be a table of names and values"),
+        ("ui.bell = False", "line 1.*true and false are in lower case"),
+        (OWN.replace('"A"', '" "'), "name cannot be empty"),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_explained(own, text, told):
+    with pytest.raises(UsageError, match=f"config.toml.*{told}"):
+        own(text)
+
+
+@pytest.mark.parametrize("text", ["[bob.ui]\nbell = false", "bob.ui.bell = false"])
+def test_the_prefix_of_vs_code_is_named_as_the_slip(own, text):
+    assert 'Leave out the "bob."' in own(text)[1][0]
+
+
+@pytest.mark.parametrize(
+    ("variable", "told"),
+    [
+        ("BOB_TERMINAL_CONFIRM_COMMANDS", " Did you mean BOB_TERMINAL__CONFIRM_COMMANDS?"),
+        ("BOB_MODELS__0__NAME", " Did you mean BOB_MODELS?"),
+    ],
+)
+def test_a_variable_that_is_put_together_wrongly_is_named(own, monkeypatch, variable, told):
+    monkeypatch.setenv(variable, "false")
+    assert own(OWN)[1] == [f"Ignored {variable}: unknown setting.{told}"]

@@ -177,7 +177,7 @@ def test_only_a_variable_that_comes_close_to_a_setting_is_warned_of(load, monkey
         monkeypatch.setenv(name, "x")
     [warning] = load(CLEAN)[1]
     assert warning.startswith("Ignored BOB_TERMINAL_SHELL:")
-    assert warning.endswith("set BOB_TERMINAL__SHELL.")
+    assert warning.endswith("Did you mean BOB_TERMINAL__SHELL?")
 
 
 def test_a_home_that_cannot_be_found_is_a_matter_of_settings(monkeypatch):

@@ -80,7 +80,7 @@ def test_six_are_on_at_most_and_built_ins_that_make_way_are_named(load, text, ex
         (own(["My own", "myown"]), '2 reviewers named "myown"'),
         (entry("Securty", enabled=False), 'no systemPrompt for "Securty".*Code Quality, Security'),
         (entry("Mine", systemPrompt=" ", isBuiltIn=True), 'no systemPrompt for "Mine"'),
-        (entry(" "), r"controlAgents.profiles\[0\].name should have at least 1"),
+        (entry(" "), r"controlAgents.profiles\[0\].name cannot be empty"),
         ('[controlAgents.profiles]\nname = "A"', r"each reviewer with \[\[controlAgents.profiles"),
         ("controlAgents.maxRetries = 11", "controlAgents.maxRetries should be from 0 to 10"),
     ],
