@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from pytest_textual_snapshot import SVGImageExtension
 
+from tests.support import warm
 from tests.support.driver import Driver
 from tests.support.model import ScriptedModel
 
@@ -23,6 +25,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _KEPT_VARIABLES = ("PATH", "PYTEST_CURRENT_TEST", "TEXTUAL_SNAPSHOT_TEMPDIR")
+
+
+def pytest_configure():
+    gc.set_threshold(100_000, 10, 10)  # at Python's own, a quarter of the time goes into it
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def _warm_start(request, monkeypatch):
+    monkeypatch.setattr(warm, "from_cold", bool(request.node.get_closest_marker("cold")))
 
 
 @pytest.fixture(autouse=True)

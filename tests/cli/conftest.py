@@ -3,8 +3,7 @@ import subprocess
 import pytest
 
 from tests.support.instances import chat
-from tests.support.terminal import BOB
-from tests.support.waiting import LIMIT_SECONDS
+from tests.support.warm import run_bob, start_bob
 
 __all__ = ["chat"]
 
@@ -12,8 +11,7 @@ __all__ = ["chat"]
 @pytest.fixture
 def cli(workspace, configure):
     def run(*arguments, piped=""):
-        options = {"capture_output": True, "encoding": "utf-8", "timeout": LIMIT_SECONDS}
-        return subprocess.run([*BOB, *arguments], cwd=workspace, input=piped, **options)
+        return run_bob(*arguments, cwd=workspace, piped=piped)
 
     return run
 
@@ -24,7 +22,7 @@ def spawn(workspace, configure):
 
     def spawn(*arguments, stdin=subprocess.DEVNULL):
         pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        started.append(subprocess.Popen([*BOB, *arguments], cwd=workspace, text=True, **pipes))
+        started.append(start_bob(*arguments, cwd=workspace, text=True, **pipes))
         return started[-1]
 
     yield spawn

@@ -14,7 +14,7 @@ from tests.support import terminal as terminal_support
 from tests.support.model import call, says
 from tests.support.reviewing import ONE_REVIEWER, reports
 from tests.support.terminal import BOB, ENTER, Terminal, ctrl
-from tests.support.waiting import LIMIT_SECONDS
+from tests.support.warm import run_bob
 
 KEY = "sk-typed-0123456789"
 UNLOCK = """
@@ -25,13 +25,8 @@ print("read", store.get("Work"), input())
 
 
 def secret(*arguments, piped=b"", backend=None):
-    done = subprocess.run(
-        [*BOB, "secret", *arguments],
-        input=piped,
-        capture_output=True,
-        env=os.environ | (backends.variables(backend) if backend else {}),
-        timeout=LIMIT_SECONDS,
-    )
+    env = os.environ | (backends.variables(backend) if backend else {})
+    done = run_bob("secret", *arguments, piped=piped, env=env)
     assert KEY.encode() not in done.stdout + done.stderr
     return done.returncode, done.stdout.decode(), done.stderr.decode()
 

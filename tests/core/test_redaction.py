@@ -1,6 +1,5 @@
 import json
 import os
-import subprocess
 from urllib.parse import quote
 
 import pytest
@@ -9,8 +8,7 @@ from bob_tui.core import crash_log, redaction
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.settings.folders import Folders
 from tests.support.model import Reply, call, delta, ending, fails, says
-from tests.support.terminal import BOB
-from tests.support.waiting import LIMIT_SECONDS
+from tests.support.warm import run_bob
 
 CORE = "0123456789abcdef"
 KEY = f"sk-a/b+{CORE}=="
@@ -24,15 +22,8 @@ def no_keys_yet(monkeypatch):
 @pytest.fixture
 def run(workspace):
     def run(*arguments):
-        return subprocess.run(
-            [*BOB, "run", "--log-level", "trace", "--trust", "--auto-approve", *arguments],
-            cwd=workspace,
-            env=os.environ | {"MY_KEY": KEY},
-            input="",
-            capture_output=True,
-            encoding="utf-8",
-            timeout=LIMIT_SECONDS,
-        )
+        flags = ("--log-level", "trace", "--trust", "--auto-approve")
+        return run_bob("run", *flags, *arguments, cwd=workspace, env=os.environ | {"MY_KEY": KEY})
 
     return run
 

@@ -18,7 +18,7 @@ WAYS = [f"{source}-{tool}" for source in ("wheel", "git") for tool in ("pip", "p
 IMPORT_ALL = """
 import importlib, pkgutil, bob_tui
 for module in pkgutil.walk_packages(bob_tui.__path__, "bob_tui."):
-    if module.name != "bob_tui.__main__":
+    if not module.name.endswith(("__main__", "python_server")):  # programs of their own
         importlib.import_module(module.name)
 print(bob_tui.__file__)
 """

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import subprocess
 from contextlib import suppress
 
 import pytest
@@ -11,13 +10,13 @@ import pytest
 from bob_tui.core.instance import registry
 from bob_tui.core.permissions.trust import record_trust
 from bob_tui.core.settings.folders import Folders
-from tests.support.terminal import BOB, Terminal
-from tests.support.waiting import LIMIT_SECONDS, is_gone, wait_until
+from tests.support.terminal import Terminal
+from tests.support.waiting import is_gone, wait_until
+from tests.support.warm import run_bob
 
 
 def command(*arguments, cwd=None):
-    options = {"capture_output": True, "text": True, "timeout": LIMIT_SECONDS}
-    return subprocess.run([*BOB, *arguments], cwd=cwd, input="", **options)
+    return run_bob(*arguments, cwd=cwd)
 
 
 def lines_of(*arguments, cwd=None):

@@ -12,9 +12,10 @@ import time
 
 import pyte
 
+from tests.support import warm
 from tests.support.waiting import LIMIT_SECONDS
 
-BOB = [sys.executable, "-m", "bob_tui"]
+BOB = warm.BOB
 ENTER, ESCAPE, TAB, BACKSPACE = "\r", "\x1b", "\t", "\x7f"
 UP, DOWN, PAGE_UP, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[5~", "\x1b[6~"
 F2 = "\x1bOQ"
@@ -96,12 +97,12 @@ class Terminal:
         self._stream = Stream(self.screen)
         self.fd, tty = os.openpty()
         self.resize(*size)
-        self.process = subprocess.Popen(
-            [sys.executable, "-c", _TAKE_TERMINAL, *BOB, *arguments],
-            cwd=folder,
-            env=(env or os.environ) | {"TERM": term},
-            stdin=tty,
-        )
+        options = {"cwd": folder, "env": (env or os.environ) | {"TERM": term}, "stdin": tty}
+        if BOB is warm.BOB and warm.suits(options["env"]):
+            self.process = warm.Forked([*BOB, *arguments], start_new_session=True, **options)
+        else:
+            command = [sys.executable, "-c", _TAKE_TERMINAL, *BOB, *arguments]
+            self.process = subprocess.Popen(command, **options)
         os.close(tty)
 
     @property

@@ -1,13 +1,11 @@
 """What reaches the model when a message mentions files."""
 
-import subprocess
-
 from bob_tui.core import commands, events, queries
 from bob_tui.core.state import ToolEntry, UserEntry
 from tests.support.model import call, says
 from tests.support.repository import write
-from tests.support.terminal import BOB
 from tests.support.waiting import until
+from tests.support.warm import run_bob
 
 LINE = "x" * 99 + "\n"
 
@@ -106,9 +104,7 @@ def test_in_bob_run_only_the_arguments_count(workspace, model, configure):
 
     def sent(*words, piped=""):
         model.script(says("Seen."))
-        subprocess.run(
-            [*BOB, "run", "--trust", *words], cwd=workspace, input=piped, text=True, check=True
-        )
+        run_bob("run", "--trust", *words, cwd=workspace, piped=piped).check_returncode()
         return model.sent("user", -1)[-1]
 
     both = sent("/see", "@a", "$tidy", piped="@b")

@@ -1,13 +1,11 @@
 """Plan mode, from the plan to carrying it out."""
 
-import subprocess
-
 import pytest
 
 from bob_tui.core import commands
 from bob_tui.core.state import TextEntry
 from tests.support.model import call, says
-from tests.support.terminal import BOB
+from tests.support.warm import run_bob
 
 PLAN = "# Round once\n\n1. Move `round` to the end."
 
@@ -80,7 +78,6 @@ async def test_other_modes_cannot_submit_one(bob, workspace, mode):
 
 def test_bob_run_prints_the_plan(workspace, model, configure):
     model.script(submit())
-    command = [*BOB, "run", "--mode", "plan", "go"]
-    done = subprocess.run(command, cwd=workspace, input="", capture_output=True, text=True)
+    done = run_bob("run", "--mode", "plan", "go", cwd=workspace)
     assert (done.returncode, done.stdout) == (0, f"{PLAN}\n")
     assert "The plan is saved as .bob/plans/" in done.stderr

@@ -1,5 +1,4 @@
 import json
-import subprocess
 
 import pytest
 
@@ -7,7 +6,7 @@ from bob_tui.core import commands, events, queries
 from bob_tui.core.state import ToolEntry
 from tests.support.gate import ARCHITECTURE, GATE_ON, QUALITY, SECURITY, Reviewers, verdict
 from tests.support.model import call, fails, says
-from tests.support.terminal import BOB
+from tests.support.warm import run_bob
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n" + "b3BlbnNzaC1rZXktdjEAAAAABG5vbmU" * 3 + "\n"
 NO = verdict(False, "The name reaches the query.", "Pass it as a parameter.")
@@ -367,8 +366,7 @@ async def test_an_interrupt_of_the_look_back_keeps_the_commands_result(bob, mode
 
 
 def bob_run(workspace, *flags):
-    command = [*BOB, "run", "--trust", "--format", "stream-json", *flags, "go"]
-    done = subprocess.run(command, cwd=workspace, input="", capture_output=True, text=True)
+    done = run_bob("run", "--trust", "--format", "stream-json", *flags, "go", cwd=workspace)
     return done, [json.loads(line) for line in done.stdout.splitlines()]
 
 

@@ -11,9 +11,8 @@ import signal
 import sqlite3
 import sys
 
-import bob_tui.cli.run
-import bob_tui.core.providers.client  # noqa: F401
 from bob_tui.cli.main import main
+from tests.support.warm import load_modules
 
 LAST_WORD = "Over."
 WATCHED = {"os.mkdir", "os.rename", "os.remove", "subprocess.Popen", "fcntl.flock"}
@@ -47,6 +46,7 @@ def run(folder, fatal, report):
 
 
 if __name__ == "__main__":
+    load_modules()
     for line in sys.stdin:
         reading, writing = os.pipe()
         if not (child := os.fork()):

@@ -18,7 +18,7 @@ from bob_tui.core.settings.folders import Folders
 from bob_tui.core.state import TextEntry, ToolEntry, UserEntry
 from bob_tui.core.storage.catalogue import list_sessions
 from bob_tui.core.wire import decode
-from tests.core.storage.mortal import LAST_WORD
+from tests.core.storage import mortal
 from tests.support.changes import edit, run, undo
 from tests.support.driver import Driver
 from tests.support.model import call, says
@@ -45,7 +45,7 @@ def task():
                 prompt_tokens=15_000,
             ),
             says("A last check.", run("cat f h")),
-            says("All of it is done.   ", LAST_WORD),
+            says("All of it is done.   ", mortal.LAST_WORD),
         ]
     )
 
@@ -53,10 +53,10 @@ def task():
 @pytest.fixture
 def kill(home, model, configure):
     configure("contextWindow = 16000")
-    script = Path(__file__).with_name("mortal.py")
+    command, root = [sys.executable, "-m", mortal.__name__], Path(__file__).parents[3]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     environment = os.environ | {"TMPDIR": str(home)}
-    with subprocess.Popen([sys.executable, script], env=environment, **pipes) as runner:
+    with subprocess.Popen(command, cwd=root, env=environment, **pipes) as runner:
 
         def kill(moment):
             """Return the workspace, the requests that were made, and the moment of death."""
