@@ -1,7 +1,6 @@
 """`bob --list-tasks`."""
 
 import json
-import math
 import sys
 import time
 from itertools import islice
@@ -15,7 +14,7 @@ from bob_tui.core.storage.catalogue import list_sessions
 
 def list_tasks(workspace: Path, limit: float) -> int:
     found = list_sessions(Folders.locate().sessions(workspace), console.say)
-    sessions = list(islice(found, None if limit == math.inf else int(limit)))
+    sessions = list(islice(found, int(min(limit, sys.maxsize))))
     if not sys.stdout.isatty():
         for info, status in sessions:
             row = {"id": info.id, "title": info.title, "status": status}

@@ -248,7 +248,7 @@ def test_a_session_killed_during_a_call_is_paused_and_resumes(cli, spawn, model,
     model.script(says(waits, call("list_directory")), says("Back."))
     process = spawn("run", "--trust", "--auto-approve", "long job")
     shell = wait_until(lambda: pid_in(workspace / "pid"))
-    assert objects(cli("--list-tasks").stdout)[0]["status"] == "active"
+    assert objects(cli("--list-tasks", "9" * 30).stdout)[0]["status"] == "active"
     process.kill()
     process.wait()
     os.kill(shell, signal.SIGKILL)
