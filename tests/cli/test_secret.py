@@ -96,7 +96,7 @@ def test_bad_piped_input_is_refused(store, piped, cause):
 
 
 def test_a_folder_that_cannot_be_written_is_a_plain_failure(store):
-    store.path.with_suffix(".lock").mkdir()
+    store.path.with_suffix(".lock").symlink_to("nowhere/lock")
     code, _, said = secret("set", "Work", piped=KEY.encode())
     assert (code, "secrets.json cannot be written" in said) == (1, True)
 
