@@ -12,15 +12,15 @@ from textual import screen as screens
 from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
+from textual.events import Paste
 from textual.geometry import Size
 from textual.message import Message
 from textual.screen import Screen
 from textual.strip import Strip
 from textual.worker import WorkerFailed
 
-InputParser = _xterm_parser.XTermParser
-
 _NO_MOUSE_PIXELS = "\x1b[?1016l"  # Textual leaves them on
+_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 
 
 class _Key(StrEnum):
@@ -33,6 +33,26 @@ class Update(NamedTuple):
     is_whole: bool
     pieces: Iterable[tuple[int, int, Strip]]
     """Each with its column and row."""
+
+
+class InputParser(_xterm_parser.XTermParser):
+    """Textual's takes a second for each megabyte of a paste, so it sees only the two marks."""
+
+    pasted: list[str] | None = None
+
+    def feed(self, data: str) -> Iterator[Message]:
+        while data:
+            if self.pasted is None:
+                keys, start, data = data.partition(_PASTE_START)
+                self.pasted = [""] if start else None
+                yield from super().feed(keys + start)
+                continue
+            text, end, data = (self.pasted.pop() + data).partition(_PASTE_END)
+            self.pasted += text[: -len(_PASTE_END)], text[-len(_PASTE_END) :]  # a mark may be cut
+            if end:
+                whole, self.pasted = "".join(self.pasted).replace("\0", ""), None
+                for message in super().feed(end):
+                    yield Paste(whole) if isinstance(message, Paste) else message
 
 
 def correct_parser() -> None:

@@ -55,3 +55,15 @@ def test_no_other_module_uses_one():
         if "textual" in text and path != Path(internals.__file__):
             assert not re.search(r"textual[\w.]*(\.| import )_", text), path
             assert not theirs & set(re.findall(r"(?<!self)\.(_\w+)", text)), path
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 7, 8, 9, 100])
+def test_a_paste_is_the_same_wherever_the_reads_end(size):
+    typed, parser = (
+        "a\x1b[200~one\r\ntwo\0 [201~\x1b[201~b\x1b[200~x\x1b[201~",
+        internals.InputParser(),
+    )
+    reads = (typed[at : at + size] for at in range(0, len(typed), size))
+    messages = [message for read in reads for message in parser.feed(read)]
+    said = [getattr(message, "key", None) or [message.text] for message in messages]
+    assert said == ["a", ["one\r\ntwo [201~"], "b", ["x"]]
