@@ -8,10 +8,13 @@ import pytest
 
 from bob_tui.core.errors import ToolError
 from bob_tui.core.state import TerminalInfo
+from bob_tui.core.workspace import process_sessions
 from tests.support.waiting import is_gone, pid_in, until
 
 RUNNING = '[Still running in terminal "main". Use read_terminal or close_terminal.]'
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+linux_only = pytest.mark.skipif(
+    sys.platform != "linux", reason="macOS has neither timeout nor setsid"
+)
 
 
 async def shown(shells, text):
@@ -73,13 +76,24 @@ async def test_a_child_left_behind_runs_until_it_is_done(shells, gate, redirecti
     assert ("100000\n" in await shells.use("read_terminal", name="main")) == (not redirection)
 
 
+@pytest.mark.skipif(not os.access("/bin/ps", os.X_OK), reason="needs ps")
+@pytest.mark.parametrize(("ps", "start"), [(process_sessions._PS, "set -m"), (["/no/ps"], ":")])
+async def test_without_proc_a_child_left_behind_is_found_too(shells, monkeypatch, ps, start):
+    monkeypatch.setattr(process_sessions, "_HAS_PROC", False)
+    monkeypatch.setattr(process_sessions, "_PS", ps)
+    assert await shells.output("true") == ""
+    assert "left a process" in await shells.output(f"{start}; sleep 300 >log 2>&1 & echo $! > pid")
+    shells.terminals.stop("main")
+    assert is_gone(pid_in(shells.root / "pid"))
+
+
 @pytest.mark.parametrize("ending", ["stop", "close"])
 @pytest.mark.parametrize(
     "child",
     [
         "sleep 300",
         "trap '' TERM; sleep 300 >log 2>&1",
-        pytest.param("set -m; sleep 300 >log 2>&1", marks=linux_only),
+        "set -m; sleep 300 >log 2>&1",
     ],
 )
 async def test_a_child_left_behind_can_be_ended(shells, child, ending):
