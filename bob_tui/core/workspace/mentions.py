@@ -15,6 +15,7 @@ _LONGEST = 400
 _MOST_ENDINGS = 24
 _SIGNS_AT_EACH_END = 2000
 _CODE_OR_SIGN = re.compile(CODE + r"""| (?<![^\s(\[{<,;:"'„“‘«*]) (?P<sign>@)(?=\S)""", re.VERBOSE)
+_IN_A_HOME = re.compile(r"~[\w.@-]*(?:/|\Z)")
 _QUOTED = re.compile(r""""([^"\n]+)"|'([^'\n]+)'""")
 _LINES = re.compile(r"(?::|\#L)(\d{1,9})(?:[-–]L?(\d{1,9})|(-)(?![^\s,;.!?)]))?(?!\w)")
 _SURELY_A_PATH = re.compile(r"[/\\ ].*\.\w+$|/.+/$")
@@ -104,7 +105,6 @@ def _readings(rest: str) -> list[tuple[str, int]]:
 
 
 def _exists(root: Path, path: str) -> bool:
-    try:
-        return os.path.lexists(root / os.path.expanduser(path))  # noqa: PTH111  pathlib's raises on ~typo
-    except ValueError:  # no user's name can hold such a character
-        return False
+    if _IN_A_HOME.match(path):  # looking a user up is slow, so only for what can be a name
+        path = os.path.expanduser(path)  # noqa: PTH111  pathlib's raises on ~typo
+    return os.path.lexists(root / path)

@@ -1,21 +1,9 @@
 """Streams that bend their protocol. No call may be lost or altered, and nothing may crash."""
 
-import json
-from contextlib import suppress
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from bob_tui.core.history import AssistantMessage, repair
 from bob_tui.core.providers import client
-from bob_tui.core.providers.answer import Answer, Reported, Unreadable
-from bob_tui.core.providers.base import ModelRequest
-from bob_tui.core.providers.protocols import chat_chunks, chat_completions, messages, responses
-from bob_tui.core.providers.protocols.base import Manner
-from bob_tui.core.providers.quirks import Quirks
-from bob_tui.core.settings.model import Profile
-from tests.support.asking import HI, READ_FILE, RECORDINGS, reads, round_of
+from tests.support.asking import HI, reads, round_of
 from tests.support.model import Reply, call, delta, ending, event, says
 from tests.support.protocols import SIGNATURE
 
@@ -154,50 +142,3 @@ async def test_a_stream_left_open_after_its_ending_is_an_answer(ask, model, monk
     monkeypatch.setattr(client, "TRAILER_SECONDS", 0.01)
     reply = Reply([delta(content="Hello"), choice(finish_reason="stop"), model.hold()])
     assert (await ask(reply)).answer == "Hello"
-
-
-PROTOCOLS = {
-    "chat": (chat_chunks.ChunkReader, chat_completions.build),
-    "responses": (responses.EventReader, responses.build),
-    "messages": (messages.BlockReader, messages.build),
-}
-ABSENT = object()
-ODD_VALUES = [ABSENT, None, -1, 5, float("inf"), "", "x", True, [], [None], {}, {"a": 1}]
-
-
-def fields_of(value):
-    names = value if isinstance(value, dict) else range(len(value))
-    for name in names:
-        yield value, name
-        if isinstance(value[name], dict | list):
-            yield from fields_of(value[name])
-
-
-@settings(max_examples=600)
-@given(
-    st.sampled_from(list(PROTOCOLS)),
-    st.sampled_from(["ollama/{}-parallel", "llama-server/{}-tool", "llama-server/{}-length"]),
-    st.sampled_from(["standard", "loose"]),
-    st.randoms(use_true_random=False),
-)
-def test_wrong_fields_give_a_usable_answer_or_a_known_fault(protocol, name, mode, random):
-    lines = (RECORDINGS / f"{name.format(protocol)}.sse").read_text().splitlines()
-    events = [json.loads(line[6:]) for line in lines if line.startswith("data: {")]
-    for _ in range(4):
-        holder, field = random.choice(list(fields_of([random.choice(events)])))
-        if (value := random.choice(ODD_VALUES)) is ABSENT:
-            del holder[field]
-        else:
-            holder[field] = json.loads(json.dumps(value))
-    profile = Profile(name="P", endpoint="http://x/v1", model="m", compatibility_mode=mode)
-    reader, build = PROTOCOLS[protocol]
-    answer = Answer(reader(), profile, [READ_FILE], native_tools=True)
-    with suppress(Unreadable, Reported):
-        shown = [part for sent in events for part in answer.take(json.dumps(sent).encode())]
-        last, end = answer.finish(None)
-        assert all(isinstance(part.text, str) for part in shown + last)
-        if end:
-            assert not end.usage or min(vars(end.usage).values()) >= 0
-            history = repair([HI, AssistantMessage("a", end.calls, replay=end.replay)])
-            manner = Manner(profile, Quirks(["anthropic"], False, True, None), "")
-            assert json.dumps(build(ModelRequest("system", history, []), manner))

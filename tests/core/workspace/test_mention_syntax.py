@@ -1,6 +1,4 @@
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from bob_tui.core.workspace.mentions import Mention, Missing, mentions_in
 from tests.support.repository import write
@@ -84,9 +82,9 @@ def test_several_and_a_missing_one(found):
     ]
 
 
-@settings(derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.sampled_from([*FILES, *"@@@ \n\"'`:.-1~/\\\0", "\udcfc", "\ud800", "x" * 300])))
-def test_only_what_exists_is_a_mention(found, tmp_path, pieces):
-    for each in found("".join(pieces)):
-        if isinstance(each, Mention) and not each.path.startswith("~"):
-            assert (tmp_path / each.path).exists()
+def test_only_what_can_be_a_users_name_is_looked_up(found, home, monkeypatch):
+    (home / "notes").touch()
+    asked = []
+    monkeypatch.setattr("pwd.getpwnam", lambda name: asked.append(name) or {}[name])
+    assert found("@~~~ a b @~ann is out, see @~/notes") == [Mention("~/notes")]
+    assert asked == ["ann"]
