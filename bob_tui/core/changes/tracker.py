@@ -30,7 +30,7 @@ from bob_tui.core.storage.records import Gap, Intent, Step, TrackedFile, Version
 from bob_tui.core.workspace.files import to_bytes
 from bob_tui.core.workspace.paths import Workspace
 
-_BOOKKEEPING = re.compile(r"TASKS\.md|memory/\d{4}-\d\d-\d\d\.md")
+_BOOKKEEPING = re.compile(r"(?i:TASKS\.md)|memory/\d{4}-\d\d-\d\d\.md")
 _MIXED = "It includes later edits that are not BOB's."
 
 

@@ -103,7 +103,8 @@ class MemoryFolder:
             with self._locked():
                 ignore = GitIgnore(self.workspace, self.path, self.notify, self.on_own_write)
                 ignore.settle(is_new_folder=is_new)
-        if settings.enabled and settings.daily_logs and self.is_trusted() and name != names.TASKS:
+        keeps_logs = settings.enabled and settings.daily_logs and self.is_trusted()
+        if keeps_logs and not names.is_tasks(name):
             for old in filter(self.has_expired, self.files().keys() - {name}):
                 with suppress(OSError):
                     (self.path / old).unlink()

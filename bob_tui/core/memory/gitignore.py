@@ -9,7 +9,7 @@ from pathlib import Path
 from bob_tui.core.atomic import write_bytes
 from bob_tui.core.disk_faults import NO_ROOM
 from bob_tui.core.errors import ToolError
-from bob_tui.core.memory.names import LOGS, PURPOSES, TASKS, is_memory
+from bob_tui.core.memory.names import LOGS, PURPOSES, TASKS, is_memory, is_tasks
 from bob_tui.core.memory.text import appended, read_if_there, require_writable
 from bob_tui.core.settings.folders import make_private
 from bob_tui.core.state import Level
@@ -72,7 +72,7 @@ class GitIgnore:
             return _SETTLED
         name = self._folder.name
         tracked = self._ask_git("ls-files", "-z")
-        if shared := [file for file in tracked if is_memory(file) or file == TASKS]:
+        if shared := [file for file in tracked if is_memory(file) or is_tasks(file)]:
             own = [file for file in (*PURPOSES, TASKS, f"{LOGS}/") if file not in shared]
             patterns = [self._whole + file for file in own]
             what, rest = f"BOB's files in {name}/", f" Git still tracks {listed(shared, 3)}."
@@ -117,7 +117,7 @@ class GitIgnore:
 
     def _team_files(self) -> list[str]:
         names = (path.name for path in self._folder.iterdir())
-        others = (name for name in names if name not in (LOGS, TASKS, "plans"))
+        others = (name for name in names if name not in (LOGS, "plans") and not is_tasks(name))
         return sorted(
             name for name in others if not (is_memory(name) or _LEFT_BY_TOOLS.search(name))
         )

@@ -49,10 +49,14 @@ def purpose_of(name: str) -> str:
     return PURPOSES.get(usual_spelling(name), "other notes")
 
 
+def is_tasks(name: str) -> bool:
+    return name.lower() == TASKS.lower()
+
+
 def is_memory(name: str) -> bool:
     *folders, file = name.split("/")
     is_markdown = PurePath(file).suffix.lower() == ".md" and file.isprintable() and "\\" not in file
-    return is_markdown and folders in ([], [LOGS]) and name.lower() != TASKS.lower()
+    return is_markdown and folders in ([], [LOGS]) and not is_tasks(name)
 
 
 def in_order(names: Collection[str]) -> list[str]:
@@ -74,7 +78,7 @@ def meant_by(written: str, folder: Path, existing: Collection[str]) -> str:
     name = "/".join(parts)
     if parts and "." not in parts[-1] and not text.endswith("/"):
         name += ".md"
-    if name.lower() == TASKS.lower():
+    if is_tasks(name):
         raise ToolError(f"{TASKS} is the todo list, which manage_todo_list and /todos keep.")
     if not is_memory(name):
         raise ToolError(

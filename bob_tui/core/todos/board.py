@@ -29,6 +29,7 @@ _MARKER = re.compile(
 )
 _TASK_DIGEST = re.compile(
     r"\b(?P<key>[0-9a-f]{6})(?P<box>[ox])(?P<priority>[hml]?)\b(?:=(?P<id>\S+))?"
+    r"(?:\s+(?P<note>[0-9a-f]{6})\b)?"
 )
 _HEADING = re.compile(r"\s*+#{1,2}\s")
 _OPENS_CODE = re.compile(r"\s*+(?:[-*+] ++)?(?:(`{3,}+)(?!.*`)|(~{3,}+)|<!--(?!.*-->))")
@@ -139,6 +140,9 @@ class Board:
                     runs[key] += lines[below]
                     lines[below] = []
         first = min(section.tasks, default=section.marker)
+        above = map(checklist.read_task, self._lines[section.marker : first])
+        if any(task and key_of(task.title) in runs for task in above):
+            first = section.marker  # or the person's twin would be taken for BOB's line
         lines[first] += [line for run in runs.values() for line in run]
 
     def _drop_gaps(self, lines: list[list[str]], section: Section) -> None:
@@ -152,7 +156,7 @@ class Board:
 
         def belongs(at: int) -> bool:
             line = self._lines[at]
-            if at - 1 in self._code and at in self._code:
+            if at - 1 in self._code and at in self._code and task not in self._code:
                 return True
             return bool(line.strip()) and _indent(line) > depth
 
@@ -167,14 +171,16 @@ class Board:
         written = {key: found["box"] == "x" for key, found in tasks.items()}
         ids = {key: found["id"] for key, found in tasks.items() if found["id"]}
         section = Section(marker, len(lines), written, stamp, ids)
-        above = next((at for at in reversed(range(marker)) if lines[at].strip()), marker)
-        if _HEADING.match(lines[above]) and key_of(lines[above]) in texts:
+        if (above := self._heading_of(marker)) != marker and key_of(lines[above]) in texts:
             section.heading = above
         twins: Counter[str] = Counter()
         last = None
         for at in range(marker + 1, len(lines)):
             line = lines[at]
-            if _MARKER.match(line) or (at not in self._code and _HEADING.match(line)):
+            if _MARKER.match(line):
+                section.end = self._heading_of(at)  # a fence that was left open may hide it
+                break
+            if at not in self._code and _HEADING.match(line):
                 section.end = at
                 break
             if task := checklist.read_task(line):
@@ -182,11 +188,16 @@ class Board:
                 if key in tasks and tasks[key]["priority"] == task.priority[:1]:
                     twins[key_of(task.title)] += 1
                     section.tasks[last := at] = replace(task, id=key)
-            elif last == at - 1 and key_of(line) in texts:
+            elif last == at - 1 and key_of(line) == tasks[section.tasks[last].id]["note"]:
                 section.notes.add(at)
                 note = checklist.read_note([line])
                 section.tasks[at - 1] = replace(section.tasks[at - 1], note=note)
         return section
+
+    def _heading_of(self, marker: int) -> int:
+        """The marker's own place, if it has none."""
+        above = next((at for at in reversed(range(marker)) if self._lines[at].strip()), marker)
+        return above if _HEADING.match(self._lines[above]) else marker
 
     def _read_people(self) -> dict[int, Todo]:
         skipped = self._code.union(*({*s.tasks, *s.notes} for s in self.sections.values()))

@@ -68,7 +68,9 @@ def with_tick(line: str, is_ticked: bool) -> str:
     box = _BOX.match(line)
     if not box or bool(box["tick"]) == is_ticked:
         return line
-    return f"{line[: box.start('box')]}{'x' if is_ticked else ' '}{line[box.end('box') :]}"
+    rest = line[box.end() :]
+    gap = " " * rest.startswith(("(", "[", ":"))  # or the tick would make a link of it
+    return f"{line[: box.start('box')]}{'x' if is_ticked else ' '}]{gap}{rest}"
 
 
 def task_line(todo: Todo) -> str:

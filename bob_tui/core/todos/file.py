@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 
 from bob_tui.core.atomic import write_bytes
@@ -10,7 +10,7 @@ from bob_tui.core.disk_faults import explained
 from bob_tui.core.errors import ToolError
 from bob_tui.core.limits import MB
 from bob_tui.core.memory.folder import MemoryFolder
-from bob_tui.core.memory.names import TASKS
+from bob_tui.core.memory.names import TASKS, is_tasks
 from bob_tui.core.todos.board import Board
 
 NEW_FILE = "# Tasks\n\nAdd your own as `- [ ] …` lines. `/continue` hands the open ones to BOB.\n"
@@ -27,7 +27,15 @@ class TasksFile:
 
     @property
     def shown(self) -> str:
-        return f"{self._folder.name}/{TASKS}"
+        return f"{self._folder.name}/{self._name}"
+
+    @property
+    def _name(self) -> str:
+        """A person may have made it as tasks.md."""
+        with suppress(OSError):
+            names = (path.name for path in self._folder.path.iterdir())
+            return min((name for name in names if is_tasks(name)), default=TASKS)
+        return TASKS
 
     @property
     def is_on(self) -> bool:
@@ -37,13 +45,13 @@ class TasksFile:
         return folder.settings().memory.enabled and not is_hidden
 
     def exists(self) -> bool:
-        return os.path.lexists(self._folder.path / TASKS)
+        return os.path.lexists(self._folder.path / self._name)
 
     def read(self) -> Board | None:
         """None where it is missing or cannot be used."""
         with self._warning():
             if self.exists() and self.is_on:
-                path = self._folder.locate(TASKS)
+                path = self._folder.locate(self._name)
                 self._require_size(path.stat().st_size)
                 if b"\0" in (data := path.read_bytes()):
                     raise UnicodeError
@@ -61,14 +69,14 @@ class TasksFile:
             with self._warning():
                 if self.is_on:
                     writing = self._writing_unseen if spares_gitignore else self._folder.writing
-                    opened.enter_context(writing(TASKS))
+                    opened.enter_context(writing(self._name))
                     is_held = True
             yield is_held
 
     def write(self, text: str) -> bool:
         with self._warning():
             self._require_size(len(data := text.encode()))
-            write_bytes(self._folder.locate(TASKS), data)
+            write_bytes(self._folder.locate(self._name), data)
             self.is_failing = False
             return True
         return False

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from bob_tui.core.progress import Todo
 from bob_tui.core.todos.board import Board
 from bob_tui.core.todos.checklist import plain
+from tests.core.todos.fuzzing import tasks_file
 
 ME, OTHER = "a" * 36, "b" * 36
 
@@ -153,3 +155,32 @@ def test_a_new_twin_does_not_take_the_tick_of_another():
     (taken,) = Board(billing).people.values()
     board = Board(f"- [ ] Write tests\n  for search\n{billing}")
     assert board.rewritten(ME, "", {}, {taken.id: True}).startswith("- [ ] ")
+
+
+def test_a_tick_makes_no_link_of_a_task():
+    board = Board("- [ ][urgent] Pay\n")
+    ticked = board.rewritten(ME, "", {}, {board.people[0].id: True})
+    assert people(ticked) == [("[urgent] Pay", True)]
+
+
+def test_a_persons_tick_above_the_list_does_not_finish_a_new_todo():
+    text = written("", [Todo("1", "Ship")]).replace("- [ ] Ship", "- [x] Pay\n- [ ] Ship")
+    text = written(text, [Todo("", "Pay")])
+    assert (listed(text), people(text)) == ([Todo("", "Pay")], [("Pay", True)])
+
+
+def test_a_persons_line_under_a_todo_is_not_taken_for_the_note_of_another():
+    text = written("", [Todo("1", "a", note="n"), Todo("2", "b")]) + "  Note: n\n"
+    assert written(text, []) == "  Note: n\n"
+
+
+@pytest.mark.parametrize("fence", ["~~~", "  ~~~"])
+def test_a_fence_that_was_left_open_does_not_take_the_next_heading_along(fence):
+    a, b = Todo("", "a"), Todo("", "b")
+    text = written(written("", [a, b]), [a], OTHER).replace("] a\n", f"] a\n{fence}\n", 1)
+    assert listed(text := written(text, [b, a])) == [b, a]
+    assert Board(text).title_of(OTHER) == "Fix it"
+
+
+def test_random_edits_by_hand_cost_nobody_a_line():
+    assert sum(bool(tasks_file(Random(seed))) for seed in range(400)) > 250

@@ -165,3 +165,12 @@ async def test_a_file_that_bobignore_hides_is_not_used(bob, workspace, tasks):
     await send(bob, "a!")
     await finds_nothing(bob)
     assert tasks.read_text() == "- [ ] mine\n"
+
+
+@pytest.mark.parametrize("name", ["tasks.md", "Tasks.MD"])
+async def test_a_file_in_another_letter_case_is_the_one_in_use(bob, tasks, name):
+    write(typed := tasks.with_name(name), "- [ ] mine\n")
+    await send(bob, "Round")
+    assert await others(bob) == ["mine"]
+    assert [*tasks.parent.iterdir()] == [typed]
+    assert boxes(typed) == ["- [ ] mine", "- [ ] Round"]
