@@ -1,5 +1,6 @@
 """JSON as editors keep it, with comments and trailing commas."""
 
+import json
 from typing import Any
 
 from bob_tui.core.errors import UsageError
@@ -12,7 +13,8 @@ def parse_jsonc(data: bytes, *, allow_duplicates: bool = False) -> Any:
             return {}
         import json5
 
-        return json5.loads(text, allow_duplicate_keys=allow_duplicates)
+        # json5 leaves an escaped emoji as two surrogates, which json joins.
+        return json.loads(json.dumps(json5.loads(text, allow_duplicate_keys=allow_duplicates)))
     except UnicodeDecodeError:
         raise UsageError("it is not UTF-8; save it again as UTF-8") from None
     except RecursionError:

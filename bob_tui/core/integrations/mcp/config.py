@@ -39,7 +39,12 @@ def _as_typed(value: object) -> object:
     return json.dumps(value) if isinstance(value, bool | int | float) else value
 
 
+def _without_nulls(table: object) -> object:
+    return {k: v for k, v in table.items() if v is not None} if isinstance(table, dict) else table
+
+
 Word = Annotated[str, BeforeValidator(_as_typed)]
+Words = Annotated[dict[str, Word], BeforeValidator(_without_nulls)]
 
 
 class Entry(BaseModel):
@@ -50,11 +55,11 @@ class Entry(BaseModel):
     type: Annotated[Literal["", "stdio", "http", "sse"], BeforeValidator(_kind)] = ""
     command: str = ""
     args: list[Word] = []
-    env: dict[str, Word] = {}
+    env: Words = {}
     env_file: str = ""
     cwd: str = ""
     url: str = ""
-    headers: dict[str, Word] = {}
+    headers: Words = {}
     disabled: Annotated[bool, BeforeValidator(_trimmed)] = False
 
     @property

@@ -30,10 +30,16 @@ def read(home):
         CLEAN.replace("mcpServers", "MCPServers").replace("command", "Command"),
         CLEAN.replace('"shop"', '" shop "').replace('"80"', "80"),
         CLEAN.replace('"args"', '"alwaysAllow": ["x"], "env": null, "args"'),
+        CLEAN.replace('"args"', '"env": {"UNSET": null}, "args"'),
     ],
 )
 def test_the_same_entry_is_read_from_each_way_of_saving_it(read, text):
     assert read(text) == read(CLEAN) and read(text)[0][0].entry.args == ["--port", "80"]
+
+
+def test_an_escaped_emoji_is_one_character(read):
+    (config,), _ = read(CLEAN.replace('"80"', json.dumps("✅😀")))
+    assert config.entry.args == ["--port", "✅😀"]
 
 
 @pytest.mark.parametrize(
