@@ -114,8 +114,13 @@ def _write_new(root: Path, name: str, text: str) -> None:
     if not name:
         raise BobError("Give the file a name.")
     try:
-        with (root.expanduser() / Path(name).expanduser()).open("x", encoding="utf-8") as file:
-            file.write(text.removesuffix("\n") + "\n")
+        path = root.expanduser() / Path(name).expanduser()
+        path.touch(exist_ok=False)
+        try:
+            path.write_text(text.removesuffix("\n") + "\n", encoding="utf-8")
+        except OSError:
+            path.unlink()  # or a part would pass for the whole, and take the name
+            raise
     except FileExistsError:
         raise BobError(f"{name} exists already; choose another name.") from None
     except (OSError, ValueError, RuntimeError) as error:  # the last for an unknown ~user
