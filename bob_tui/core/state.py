@@ -1,5 +1,6 @@
 """The values that describe a session to a front end."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from bob_tui.core.limits import ASSUMED_CONTEXT_WINDOW
@@ -197,6 +198,10 @@ Entry = UserEntry | TextEntry | ToolEntry | NoticeEntry
 class EntryRange:
     start: int
     end: int
+
+
+def is_within(entry_id: int, ranges: Iterable[EntryRange]) -> bool:
+    return any(cut.start <= entry_id < cut.end for cut in ranges)
 
 
 @record

@@ -8,6 +8,7 @@ from bob_tui.core.state import (
     TextEntry,
     ToolEntry,
     UserEntry,
+    is_within,
 )
 from bob_tui.core.wording import count
 
@@ -39,9 +40,7 @@ class Mirror:
     def sub_agents(self) -> list[SubAgent]:
         """Without those whose prompt was taken back."""
         return [
-            agent
-            for agent in self._sub_agents
-            if not any(cut.start <= agent.prompt < cut.end for cut in self._taken_back)
+            agent for agent in self._sub_agents if not is_within(agent.prompt, self._taken_back)
         ]
 
     @property

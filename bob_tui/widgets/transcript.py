@@ -11,9 +11,9 @@ from textual.message import Message
 from bob_tui.core import events
 from bob_tui.core.errors import BobError
 from bob_tui.core.queries import GetOlderEntries, GetSubAgentEntries, GetToolDetail, Query
-from bob_tui.core.state import Entry, EntryRange, TextEntry, ToolDetail, ToolEntry
+from bob_tui.core.state import Entry, EntryRange, TextEntry, ToolDetail, ToolEntry, is_within
 from bob_tui.widgets.pager import Pager
-from bob_tui.widgets.transcript_model import HEADING_BLOCK, TranscriptModel, is_within
+from bob_tui.widgets.transcript_model import HEADING_BLOCK, TranscriptModel
 from bob_tui.widgets.viewport import Frame, Position
 
 _LOAD_AHEAD_ENTRIES = 60

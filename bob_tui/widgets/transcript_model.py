@@ -4,20 +4,23 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bob_tui.core.state import Entry, EntryRange, NoticeEntry, TextEntry, ToolDetail, ToolEntry
+from bob_tui.core.state import (
+    Entry,
+    EntryRange,
+    NoticeEntry,
+    TextEntry,
+    ToolDetail,
+    ToolEntry,
+    is_within,
+)
 from bob_tui.widgets.matches import Matches
 from bob_tui.widgets.pager import LazySection
-from bob_tui.widgets.render.entries import EntryView, welcome
+from bob_tui.widgets.render.entries import SHORT_SUBJECT, EntryView, welcome
 from bob_tui.widgets.viewport import Position, Viewport
 
 HEADING_BLOCK = 1
 _WELCOME_KEY = -1
 _ROWS_ABOVE_MATCH = 3
-_SHORT_SUBJECT = 40
-
-
-def is_within(entry_id: int, ranges: Iterable[EntryRange]) -> bool:
-    return any(cut.start <= entry_id < cut.end for cut in ranges)
 
 
 class TranscriptModel:
@@ -212,7 +215,7 @@ class TranscriptModel:
 def _is_below_heading(entry: Entry, pattern: re.Pattern[str]) -> bool:
     """A long subject is cut short in the heading, and stands in full below it."""
     if isinstance(entry, ToolEntry):
-        return len(entry.subject) > _SHORT_SUBJECT and bool(pattern.search(entry.subject))
+        return len(entry.subject) > SHORT_SUBJECT and bool(pattern.search(entry.subject))
     return True
 
 

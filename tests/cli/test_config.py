@@ -118,7 +118,7 @@ def test_show_hides_every_secret(config, show, configure, monkeypatch):
 
 
 def test_show_warns_as_a_start_would_and_fails_as_one_would(config, configure, workspace):
-    configure('[tools]\ndisabledTools = ["DELETE_FILE", "readFile"]\n[ui]\nbel = false\n')
+    configure('[tools]\ndisabledTools = ["DELETE_FILE", "red_file"]\n[ui]\nbel = false\n')
     (workspace / ".bob").mkdir()
     (workspace / ".bob/config.toml").touch()
     unknown, tool, project = config("show")[2].splitlines()

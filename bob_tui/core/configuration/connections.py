@@ -2,11 +2,10 @@
 
 import os
 from dataclasses import replace
-from itertools import count as count_from
 
 from bob_tui.core.credentials.store import PLACE_NAMES, SecretStore
 from bob_tui.core.forms import BACKLOG_HOSTS, ConnectionDraft, Setting
-from bob_tui.core.settings.key_names import holder_of
+from bob_tui.core.settings.key_names import holder_of, numbered
 from bob_tui.core.settings.model import BacklogConnection, Settings
 
 _TERMS = {
@@ -71,7 +70,7 @@ def is_locked(connection: BacklogConnection, secrets: SecretStore) -> bool:
 def complete(draft: ConnectionDraft, settings: Settings, secrets: SecretStore) -> ConnectionDraft:
     """Suggest a name that no key has yet, and a variable that holds a token. It blocks."""
     label = BACKLOG_HOSTS[draft.provider_type].label
-    names = (f"{label} {number}" if number > 1 else label for number in count_from(1))
+    names = numbered(label)
     free = (name for name in names if not (holder_of(settings, name) or secrets.place_of(name)))
     usual = () if draft.base_url else _USUAL_VARIABLES.get(draft.provider_type, ())
     variable = next((name for name in usual if os.environ.get(name, "").strip()), "")

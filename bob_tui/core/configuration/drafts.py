@@ -4,7 +4,6 @@ import asyncio
 import os
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count as count_from
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -18,7 +17,7 @@ from bob_tui.core.forms import Draft, Offer
 from bob_tui.core.providers.addresses import Address
 from bob_tui.core.providers.client import ModelClient
 from bob_tui.core.providers.discovery import list_models
-from bob_tui.core.settings.key_names import holder_of
+from bob_tui.core.settings.key_names import holder_of, numbered
 from bob_tui.core.settings.model import Profile, Settings
 from bob_tui.core.settings.spelling import explain
 from bob_tui.core.settings.values import host_of, is_loopback, take_key
@@ -49,7 +48,7 @@ def complete(draft: Draft, settings: Settings) -> Draft:
     address, preset = Address(endpoint), _preset_at(endpoint)
     name = draft.name or (preset.name if preset else "Azure" if address.is_azure else "")
     name = name or ("Local" if is_loopback(endpoint) else address.host)
-    names = (f"{name} {number}" if number > 1 else name for number in count_from(1))
+    names = numbered(name)
     return replace(
         draft,
         name=next(

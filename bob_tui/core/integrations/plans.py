@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from bob_tui.core.plans import Plan, PlanItem
-from bob_tui.core.state import EntryRange
+from bob_tui.core.state import EntryRange, is_within
 from bob_tui.core.storage.records import SavedPlan, SentPlan
 from bob_tui.core.storage.store import SavedSession, SessionStore
 
@@ -31,7 +31,7 @@ class Plans:
     @property
     def current(self) -> Plan | None:
         cuts = self._taken_back()
-        standing = (k for k in list(self._versions) if not any(c.start <= k < c.end for c in cuts))
+        standing = (k for k in list(self._versions) if not is_within(k, cuts))
         return self._versions.get(max(standing, default=-1))
 
     def keep(self, plan: Plan, *, is_update: bool) -> None:

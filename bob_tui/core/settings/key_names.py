@@ -3,6 +3,9 @@
 Two of them with one name would send each other's key to the wrong host.
 """
 
+from collections.abc import Iterator
+from itertools import chain, count
+
 from bob_tui.core.key_spelling import fold
 from bob_tui.core.settings.model import LEGACY_PROFILE, Settings
 
@@ -19,6 +22,11 @@ def holder_of(settings: Settings, name: str) -> str:
         CONNECTION: [connection.name for connection in settings.planning.connections],
     }
     return next((kind for kind, taken in names.items() if fold(name) in map(fold, taken)), "")
+
+
+def numbered(name: str) -> Iterator[str]:
+    """The names to try for a new holder: this one, "… 2", "… 3" and so on."""
+    return chain([name], (f"{name} {number}" for number in count(2)))
 
 
 def clash_in(settings: Settings) -> str:

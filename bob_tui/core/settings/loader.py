@@ -1,12 +1,10 @@
 """Reads settings as people type them, and says in one sentence what is wrong with them."""
 
-import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from pydantic import ValidationError
 
@@ -19,6 +17,7 @@ from bob_tui.core.settings.model import LEGACY_PROFILE, Profile, Settings
 from bob_tui.core.settings.prompts import fold_name
 from bob_tui.core.settings.reviewers import fault_in
 from bob_tui.core.settings.spelling import Location, Spelling, dotted, explain
+from bob_tui.core.settings.values import deployment_in
 from bob_tui.core.wording import home_relative
 
 _VALUE_HINT = " Text needs straight quotes, and true and false are in lower case."
@@ -98,8 +97,7 @@ def legacy_profile(settings: Settings, source: str) -> Profile | None:
     legacy = settings.azure
     if not legacy.endpoint or settings.find_profile(LEGACY_PROFILE):
         return None
-    deployment = re.search(r"/deployments/([^/?]+)", legacy.endpoint)
-    if not (model := legacy.model or (unquote(deployment[1]).strip() if deployment else "")):
+    if not (model := legacy.model or deployment_in(legacy.endpoint)):
         raise UsageError(f"In {source}, azure.model is missing; add your deployment's name.")
     kept = legacy.model_dump(include={"endpoint", "auth_method", "system_prompt"})
     return Profile(name=LEGACY_PROFILE, model=model, **kept)

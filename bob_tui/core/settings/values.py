@@ -30,6 +30,12 @@ def host_of(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2]
 
 
+def deployment_in(url: str) -> str:
+    """The deployment that an Azure URL names, if it names one."""
+    found = re.search(r"/deployments/([^/?]+)", url)
+    return unquote(found[1]).strip() if found else ""
+
+
 def take_key(url: str) -> tuple[str, str]:
     """The URL without the API key in its query, and that key."""
     if not (found := _KEY_IN_QUERY.search(url)):
@@ -112,7 +118,8 @@ def _folder_name(text: str) -> str:
 
 def _tool_name(text: str) -> str:
     """An MCP tool's name is its server's to spell, and the group subagent is one word."""
-    return text.lower() if text.lower().startswith(("mcp", "subagent")) else to_snake(text)
+    is_bobs = re.fullmatch(r"(?!mcp|subagent)[a-z_-]+", text.lower())
+    return to_snake(text) if is_bobs else text.lower()
 
 
 def _keys(value: object) -> object:

@@ -16,7 +16,7 @@ from bob_tui.core.forms import (
     Remote,
 )
 from bob_tui.screens.dialog import Back, Dialog, Flow
-from bob_tui.screens.flows.keys import take_key, unlock
+from bob_tui.screens.flows.keys import take_key, wait_unlocking
 from bob_tui.widgets.question import Option
 
 _HOSTS = [Option(host.label, provider) for provider, host in BACKLOG_HOSTS.items()]
@@ -119,13 +119,8 @@ async def _set_token(name: str, dialog: Dialog) -> None:
 
 
 async def _test(name: str, dialog: Dialog) -> None:
-    try:
-        dialog.remark("good", await dialog.wait(f"Trying {name}", queries.TryConnection(name)))
-    except BobError as error:
-        if error.remedy != "passphrase":
-            raise
-        await unlock(dialog)
-        await _test(name, dialog)
+    outcome = await wait_unlocking(dialog, f"Trying {name}", queries.TryConnection(name))
+    dialog.remark("good", outcome)
 
 
 async def _activate(name: str, dialog: Dialog) -> None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from bob_tui.core import queries
 from bob_tui.core.errors import BobError
 from bob_tui.core.forms import PROFILES, KeyPlace, Owner
+from bob_tui.core.queries import Query, Reply
 from bob_tui.screens.dialog import Back, Dialog
 from bob_tui.widgets.question import Option
 
@@ -58,6 +59,17 @@ async def keep_key(dialog: Dialog, profile: str, key: str) -> None:
                 return await dialog.client.query(queries.SaveKey(profile, place, key))
         except BobError as error:
             dialog.remark("error", str(error))
+
+
+async def wait_unlocking(dialog: Dialog, title: str, request: Query[Reply]) -> Reply:
+    """For a request that may turn out to need the passphrase."""
+    while True:
+        try:
+            return await dialog.wait(title, request)
+        except BobError as error:
+            if error.remedy != "passphrase":
+                raise
+        await unlock(dialog)
 
 
 async def unlock(dialog: Dialog, *, is_new: bool = False) -> None:

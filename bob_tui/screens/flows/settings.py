@@ -19,7 +19,7 @@ from bob_tui.core.forms import (
 )
 from bob_tui.screens.dialog import Back, Dialog, Done, Flow
 from bob_tui.screens.flows import connections
-from bob_tui.screens.flows.keys import replace_key, replace_search_key, unlock
+from bob_tui.screens.flows.keys import replace_key, replace_search_key, wait_unlocking
 from bob_tui.screens.flows.setup import report_trial, set_up
 from bob_tui.widgets.question import Field, Option, Question
 
@@ -149,13 +149,8 @@ async def _use(owner: Owner, dialog: Dialog) -> None:
 
 
 async def _test(profile: str, dialog: Dialog) -> None:
-    try:
-        report_trial(dialog, await dialog.wait(f"Trying {profile}", queries.TryModel(profile)))
-    except BobError as error:
-        if error.remedy != "passphrase":
-            raise
-        await unlock(dialog)
-        await _test(profile, dialog)
+    trial = await wait_unlocking(dialog, f"Trying {profile}", queries.TryModel(profile))
+    report_trial(dialog, trial)
 
 
 async def _remove(owner: Owner, verb: str, dialog: Dialog) -> None:

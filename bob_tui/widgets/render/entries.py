@@ -62,7 +62,7 @@ _TIPS = (
 )
 _DIFF_STYLES = {"+": theme.good, "-": theme.bad, "@": theme.faint}
 _WIDEST_CALL = 100
-_SHORT_SUBJECT = 40
+SHORT_SUBJECT = 40
 _TAIL_LINES = 3
 _VERDICT_INDENT = 6
 _OUTPUT_BAR = Text("    │ ", theme.rule)
@@ -173,7 +173,7 @@ class EntryView:
             return
         is_verbatim = entry.name == OWN_COMMAND or entry.label == "Attach"
         is_prose = not (entry.call_id or is_verbatim) or entry.name == "spawn_subagent"
-        if len(entry.subject) > _SHORT_SUBJECT:
+        if len(entry.subject) > SHORT_SUBJECT:
             yield from _output(clean(entry.subject), Text, wrap if is_prose else fold)
         if self.detail and self.detail.is_diff:
             yield from _output(clean(self.detail.text), _colour_diff)

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, get_args
-from urllib.parse import unquote
 
 from pydantic import BaseModel, ValidationError
 
@@ -27,7 +26,7 @@ from bob_tui.core.settings.spelling import (
     nearest,
 )
 from bob_tui.core.settings.ui import fold
-from bob_tui.core.settings.values import hide_keys, take_key
+from bob_tui.core.settings.values import deployment_in, hide_keys, take_key
 
 MAX_ENTRIES = 100
 
@@ -111,10 +110,7 @@ class _Reader:
                 offer.values[path] = sound[name]
 
     def _read_legacy(self, legacy: dict[str, Any], key: str) -> None:
-        if not legacy.get("model") and (
-            deployment := re.search(r"/deployments/([^/?]+)", str(legacy["endpoint"]))
-        ):
-            legacy["model"] = unquote(deployment[1])
+        legacy["model"] = legacy.get("model") or deployment_in(str(legacy["endpoint"]))
         if entry := self._entry(PROFILES, {"name": LEGACY_PROFILE, **legacy}, "azure"):
             self.offer.entries[PROFILES].append(Entry(entry.values, key or entry.key, True))
 
@@ -254,7 +250,7 @@ def _whole(value: Any) -> Any:
 
 
 def _well_formed(value: Any) -> Any:
-    """JSON spells an emoji as two escapes, which json5 leaves apart."""
+    """JSON can spell half an emoji, which no file can hold."""
     if isinstance(value, dict):
         return {well_formed(name): _well_formed(inner) for name, inner in value.items()}
     if isinstance(value, list):

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
-from itertools import count as count_from
 from pathlib import Path as FilePath
 from typing import Any
 
@@ -16,7 +15,14 @@ from bob_tui.core.credentials.keys import accept_name, fold
 from bob_tui.core.credentials.store import Place, SecretStore
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.forms import ACTIVE_CONNECTION, CONNECTIONS, PROFILES, Owner, Path
-from bob_tui.core.settings.key_names import CONNECTION, KEYED_SEARCHES, PROFILE, SEARCH, holder_of
+from bob_tui.core.settings.key_names import (
+    CONNECTION,
+    KEYED_SEARCHES,
+    PROFILE,
+    SEARCH,
+    holder_of,
+    numbered,
+)
 from bob_tui.core.settings.loader import check_values, legacy_profile, read_values, validate
 from bob_tui.core.settings.model import LEGACY_PROFILE, Settings
 from bob_tui.core.settings.origins import as_shown
@@ -132,7 +138,7 @@ class Plan:
         if path not in _HOLDERS or (holder in ("", _HOLDERS[path]) and not is_search):
             return wanted, ""
         suffix = "model" if path == PROFILES else "backlog"
-        names = (f"{wanted} {suffix}{f' {n}' * (n > 1)}" for n in count_from(1))
+        names = numbered(f"{wanted} {suffix}")
         name = next(n for n in names if holder_of(self._settings, n) in ("", _HOLDERS[path]))
         return name, f', renamed as "{wanted}" is the name of {holder} and would share its key'
 
