@@ -11,7 +11,8 @@ import pytest
 
 PAGE = 4096
 _PAST_PERMISSIONS = 0b110  # CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH
-_PR_SET_SECUREBITS, _NOROOT = 28, 1
+_PR_SET_SECUREBITS = 28
+_NOT_AS_ROOT = 0b101  # in the programs that it starts, and in access(2)
 
 
 @contextmanager
@@ -54,7 +55,7 @@ def plain_user():
     assert libc.capget(header, sets) == 0
     effective, sets[0] = sets[0], sets[0] & ~_PAST_PERMISSIONS
     assert libc.capset(header, sets) == 0
-    yield libc.prctl(_PR_SET_SECUREBITS, _NOROOT, 0, 0, 0) == 0
+    yield libc.prctl(_PR_SET_SECUREBITS, _NOT_AS_ROOT, 0, 0, 0) == 0
     libc.prctl(_PR_SET_SECUREBITS, 0, 0, 0, 0)
     sets[0] = effective
     assert libc.capset(header, sets) == 0

@@ -119,7 +119,9 @@ async def test_a_database_that_was_opened_read_only_is_written_later(plain_user,
         await bob.use("list_directory")
         await saved(bob)
     assert "Make it and its folder writable" in (await bob.notices())[0]
-    assert (await bob.start(resume="latest")).entries[-1].text == "Done."
+    *_, listed, answer, notice = (await bob.start(resume="latest")).entries
+    assert (listed.name, answer.text) == ("list_directory", "Done.")
+    assert "saved again" in notice.text
 
 
 async def test_a_link_stays_while_the_file_that_it_replaced_cannot_return(bob, file):
@@ -154,7 +156,7 @@ async def test_the_memory_is_kept_out_of_git_once_there_is_room(bob, workspace, 
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as only_the_workspace:
-        only_the_workspace.setattr("bob_tui.core.memory.gitignore.GitIgnore._append", no_room)
+        only_the_workspace.setattr("bob_tui.core.memory.gitignore.OutOfGit._append", no_room)
         await turn(bob, WRITES[2])
     await turn(bob, WRITES[2])
     assert (workspace / ".gitignore").read_text() == ".bob/\n"
