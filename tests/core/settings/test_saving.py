@@ -41,7 +41,7 @@ def test_a_save_that_fails_names_the_way_out_and_loses_nothing(save, file, way_o
 
 def test_a_bob_that_is_stopped_in_a_save_holds_no_other_up_for_ever(monkeypatch):
     folders = Folders.locate()
-    monkeypatch.setattr(writer, "LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("bob_tui.core.locks.WAIT_SECONDS", 0.05)
     with writer.edit_config(folders.config_file) as edit:
         edit.set(["terminal", "shell"], "first")
         with pytest.raises(BobError, match="Another BOB is changing"):
