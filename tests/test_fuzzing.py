@@ -7,7 +7,7 @@ import pytest
 from tests.support.fuzzing import FILES, FUZZERS
 from tests.support.repository import write
 
-CASES = {"text_calls": 400, "mentions": 1000, "command_rules": 400}
+CASES = {"text_calls": 400, "mentions": 1000, "command_rules": 400, "tasks_file": 400}
 
 
 @pytest.mark.parametrize("name", FUZZERS)

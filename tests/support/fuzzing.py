@@ -33,6 +33,7 @@ from bob_tui.core.workspace.mentions import Mention, mentions_in
 from bob_tui.core.workspace.paths import Workspace
 from tests.support.asking import HI, READ_FILE, RECORDINGS
 from tests.support.call_formats import ALL, written
+from tests.support.fuzzing_tasks import tasks_file
 from tests.support.model import delta, ending
 from tests.support.repository import write
 
@@ -203,7 +204,7 @@ def command_rules(random, root):
 
 FUZZERS = {
     **{protocol: partial(stream, protocol) for protocol in PROTOCOLS},
-    **{fuzzer.__name__: fuzzer for fuzzer in (text_calls, mentions, command_rules)},
+    **{fuzzer.__name__: fuzzer for fuzzer in (text_calls, mentions, command_rules, tasks_file)},
 }
 """Each returns something true if the parser found what it is there for."""
 

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +7,6 @@ from hypothesis import strategies as st
 from bob_tui.core.progress import Todo
 from bob_tui.core.todos.board import Board
 from bob_tui.core.todos.checklist import plain
-from tests.core.todos.fuzzing import tasks_file
 
 ME, OTHER = "a" * 36, "b" * 36
 
@@ -180,7 +178,3 @@ def test_a_fence_that_was_left_open_does_not_take_the_next_heading_along(fence):
     text = written(written("", [a, b]), [a], OTHER).replace("] a\n", f"] a\n{fence}\n", 1)
     assert listed(text := written(text, [b, a])) == [b, a]
     assert Board(text).title_of(OTHER) == "Fix it"
-
-
-def test_random_edits_by_hand_cost_nobody_a_line():
-    assert sum(bool(tasks_file(Random(seed))) for seed in range(400)) > 250

@@ -57,7 +57,7 @@ def reading(board):
     return [*board.people.values()], sections
 
 
-def tasks_file(random, _=None):
+def tasks_file(random, _):
     board = Board(text := edited(random))
     people, sections = reading(board)
     lines = [line.rstrip("\r\n") for line in lines_of(text)]
