@@ -4,7 +4,6 @@ A version is known by its outline: a checksum of each line without its white spa
 stored, and indenting moves nothing.
 """
 
-import hashlib
 import struct
 import zlib
 from collections import Counter
@@ -14,6 +13,7 @@ from functools import cached_property
 from bob_tui.core.findings.database import blob
 from bob_tui.core.frozen import frozen
 from bob_tui.core.lines import split_lines
+from bob_tui.core.sources.documents import digest_of
 from bob_tui.core.workspace.diffs import align
 
 
@@ -29,7 +29,7 @@ class Place:
 class Version:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.digest = hashlib.sha256(blob(text)).hexdigest()[:32]
+        self.digest = digest_of(text)
         self._moves: dict[str, Moves] = {}
 
     @cached_property

@@ -20,9 +20,7 @@ from bob_tui.core.reviews import (
 )
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.sources.screen import Screen, Withheld
-from bob_tui.core.sources.trees import WorkTree, branch_files, branch_key, tree_of
-from bob_tui.core.state import ChangeKind
-from bob_tui.core.workspace.diffs import describe_change
+from bob_tui.core.sources.trees import WorkTree, branch_files, branch_key, change_between, tree_of
 
 PANE_FINDINGS = 40
 FIX_CHARS = 4000
@@ -91,12 +89,11 @@ class Reader:
             raise BobError(f"{path} is not shown: {reason}.") from None
         except ToolError:
             raise BobError(_out_of_reach(branch)) from None
-        kind: ChangeKind = "create" if old is None else "delete" if new is None else "edit"
         findings = tuple(
             replace(finding, line=self.store.line_in(new or "", branch, finding.id))
             for finding in self.store.findings(branch, path)
         )
-        return BranchDiff(describe_change(path, kind, old or "", new or ""), findings)
+        return BranchDiff(change_between(path, old, new), findings)
 
     def fix_prompt(self, branch: str, id: str) -> str:
         if branch != self.checked_out():

@@ -25,6 +25,7 @@ from bob_tui.core.sanitise import well_formed
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.tools import read
 from bob_tui.core.tools.base import Arguments, Outcome
+from bob_tui.core.tools.validation import bad_arguments, faults_in
 from bob_tui.core.workspace import edits, files
 from bob_tui.core.workspace.paths import Place, Workspace
 
@@ -188,11 +189,8 @@ def _validated(tool: ServedTool, given: Mapping[str, object]) -> Arguments:
         # Models often write null for an argument that they mean to leave out.
         return tool.arguments.model_validate({k: v for k, v in given.items() if v is not None})
     except ValidationError as error:
-        faults = [f"{str(fault['loc'][0])[:64]}: {fault['msg']}" for fault in error.errors()]
         takes = ", ".join(tool.arguments.model_fields) or "nothing"
-        raise ToolError(
-            f"Bad arguments. {'; '.join(faults[:8])}. {tool.name} takes: {takes}."
-        ) from None
+        raise ToolError(f"{bad_arguments(faults_in(error))} {tool.name} takes: {takes}.") from None
 
 
 def _for_client(text: str) -> str:

@@ -18,7 +18,7 @@ from bob_tui.core.overviews import ChangedFile
 from bob_tui.core.sources.changed import changed_files
 from bob_tui.core.sources.objects import Entry, batches, contents_of, entries_at
 from bob_tui.core.sources.screen import FILE_BYTES, TOO_LARGE, Screen, Withheld
-from bob_tui.core.state import ChangeKind
+from bob_tui.core.state import ChangeKind, FileChange
 from bob_tui.core.wording import cause_of
 from bob_tui.core.workspace.diffs import describe_change
 from bob_tui.core.workspace.git import Git
@@ -172,10 +172,14 @@ def branch_files(screen: Screen, base: str, head: str) -> tuple[ChangedFile, ...
     files = []
     for path, old, new in zip(paths, olds, news, strict=True):
         if old != new and not isinstance(old, Withheld) and not isinstance(new, Withheld):
-            kind: ChangeKind = "create" if old is None else "delete" if new is None else "edit"
-            change = describe_change(path, kind, old or "", new or "")
-            files.append(ChangedFile(path, kind, change.added, change.removed))
+            change = change_between(path, old, new)
+            files.append(ChangedFile(path, change.kind, change.added, change.removed))
     return tuple(files)
+
+
+def change_between(path: str, old: str | None, new: str | None) -> FileChange:
+    kind: ChangeKind = "create" if old is None else "delete" if new is None else "edit"
+    return describe_change(path, kind, old or "", new or "")
 
 
 def _reason_for(entry: Entry) -> str:

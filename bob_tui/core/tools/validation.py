@@ -58,9 +58,16 @@ def validate(
         try:
             return ValidCall(tool, tool.arguments.model_validate(given))
         except ValidationError as error:
-            faults = [_fault(fault["loc"], fault["msg"]) for fault in error.errors()]
-    problem = f"Bad arguments. {'; '.join(faults[:8])}. {_usage(tool)}"
-    return InvalidCall(tool.label, "bad arguments", problem)
+            faults = faults_in(error)
+    return InvalidCall(tool.label, "bad arguments", f"{bad_arguments(faults)} {_usage(tool)}")
+
+
+def faults_in(error: ValidationError) -> list[str]:
+    return [_fault(fault["loc"], fault["msg"]) for fault in error.errors()]
+
+
+def bad_arguments(faults: Sequence[str]) -> str:
+    return f"Bad arguments. {'; '.join(faults[:8])}."
 
 
 def _takes_null(tool: Tool[Any], name: str) -> bool:
