@@ -9,11 +9,9 @@ import stat
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-from bob_tui.core.workspace.ignore import parse_patterns, read_lines
+from bob_tui.core.workspace.gitignore import Gitignore, is_ignored
 from bob_tui.core.workspace.paths import Workspace
 
 SCRATCH_PREFIX = "bob-index-"
@@ -29,8 +27,6 @@ _CACHE = re.compile(
 )
 
 Signature = tuple[int, ...]
-_Verdict = Callable[[str], bool | None]
-_Rules = tuple[tuple[str, _Verdict], ...]
 
 
 @dataclass
@@ -105,17 +101,17 @@ def walk(
 ) -> Listing:
     """List at most `room` files, shallow ones first."""
     listing, entries_left = Listing(), room * _ENTRIES_PER_FILE
-    pending: deque[tuple[str, _Rules]] = deque([(top, ())])
+    pending: deque[tuple[str, tuple[Gitignore, ...]]] = deque([(top, ())])
     while pending:
         folder, rules = pending.popleft()
         prefix = f"{folder}/" if folder else ""
+        place = f"{scope.root}/{prefix}"
         try:
             if not scope.is_folder(folder):
                 continue
-            with suppress(OSError):
-                if lines := read_lines(scope.root / folder / ".gitignore"):
-                    rules = ((prefix, _verdicts(tuple(lines))), *rules)
-            with os.scandir(scope.root / folder) as entries:
+            if os.path.lexists(f"{place}.gitignore"):
+                rules = (Gitignore(place), *rules)
+            with os.scandir(place) as entries:
                 for entry in entries:
                     if len(listing.loose) >= room or not entries_left or stop.is_set():
                         listing.closed |= {folder, *(waiting for waiting, _ in pending)}
@@ -123,7 +119,9 @@ def walk(
                         return listing
                     entries_left -= 1
                     path, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
-                    if scope.hides_untracked(path, is_folder) or _ignored(path, is_folder, rules):
+                    name = entry.name + "/" * is_folder
+                    is_hidden = scope.hides_untracked(path, is_folder)
+                    if is_hidden or is_ignored(place + name, name, rules):
                         listing.closed.add(path)
                     elif not is_folder:
                         if entry.is_symlink() or entry.is_file():
@@ -135,17 +133,3 @@ def walk(
         except OSError:
             listing.unreadable.add(folder)
     return listing
-
-
-def _ignored(path: str, is_folder: bool, rules: _Rules) -> bool:
-    for prefix, verdict_on in rules:
-        if (verdict := verdict_on(path[len(prefix) :] + "/" * is_folder)) is not None:
-            return verdict
-    return False
-
-
-@lru_cache(maxsize=64)
-def _verdicts(lines: tuple[str, ...]) -> _Verdict:
-    """Matching costs more than all the rest of a walk, and the same paths come up each time."""
-    patterns = parse_patterns(lines)
-    return lru_cache(maxsize=50_000)(lambda path: patterns.check_file(path).include)

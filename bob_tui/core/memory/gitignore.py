@@ -16,7 +16,8 @@ from bob_tui.core.state import Level
 from bob_tui.core.wording import listed
 from bob_tui.core.workspace.files import to_bytes
 from bob_tui.core.workspace.git import Git
-from bob_tui.core.workspace.ignore import parse_patterns, read_lines
+from bob_tui.core.workspace.gitignore import Gitignore
+from bob_tui.core.workspace.ignore import read_lines
 from bob_tui.core.workspace.paths import Workspace
 
 NAME = ".gitignore"
@@ -29,7 +30,7 @@ _SAMPLES = ("MEMORY.md", TASKS, f"{LOGS}/2000-01-01.md")
 _LEFT_BY_TOOLS = re.compile(r"^[.#]|(?:~|\.bak|\.orig|\.swp|\.tmp)$", re.IGNORECASE)
 
 
-class GitIgnore:
+class OutOfGit:
     def __init__(
         self,
         workspace: Workspace,
@@ -90,8 +91,8 @@ class GitIgnore:
         lines = [] if self._file.is_symlink() else read_lines(self._file)
         if any(line.startswith("!") and self._whole in f"{line.strip()}/" for line in lines):
             return True
-        rules = parse_patterns(lines)
-        if all(rules.match_file(f"{self._folder.name}/{name}") for name in _SAMPLES):
+        rules = Gitignore(f"{self._workspace.root}/")
+        if all(rules.covers(f"{self._folder.name}/{name}") for name in _SAMPLES):
             return True
         return len(self._ask_git("check-ignore", "--no-index", *_SAMPLES)) == len(_SAMPLES)
 

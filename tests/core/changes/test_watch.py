@@ -139,6 +139,12 @@ def test_an_invalid_ignore_pattern_is_skipped(shell, start):
     assert shell.changes(f"{EDIT}; touch x.log") == EDITED
 
 
+@everywhere
+def test_an_exception_for_a_folder_leaves_what_is_ignored_inside_it(shell, start):
+    shell.run(f"{start}; printf 'build/\\n!d' >.gitignore")
+    assert shell.changes(f"{EDIT}; mkdir d/build; touch d/build/x") == EDITED
+
+
 def test_without_git_the_files_are_walked(shell, monkeypatch):
     shell.run(REPOSITORY)
     monkeypatch.setattr(shutil, "which", lambda _: None)
