@@ -67,7 +67,8 @@ def sparse(path, head, size=FAR, tail=""):
 
 
 def test_a_file_is_edited_and_diffed_up_to_10_mb(run, workspace):
-    text = "".join(f"{number:99}\n" for number in range(10 * MB // 100))
+    text = "".join(map(" {}\n".format, range(1_280_000)))  # short lines cost the most
+    assert 9.8 * MB < len(text) < 10 * MB
     (workspace / "below").write_text(text)
     sparse(workspace / "above", LINE)
     edit = {"old_text": " 70000\n", "new_text": " 7e4\n"}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -9,6 +10,11 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 def split_lines(text: str) -> list[str]:
     """The lines with their endings."""
     return _LINE.findall(text)
+
+
+def lines_between(text: str, start: int, end: int) -> list[str]:
+    """A slice of `split_lines`, without the memory that the other lines would take."""
+    return [line[0] for line in islice(_LINE.finditer(text), start, end)]
 
 
 def without_ending(line: str) -> str:

@@ -2,15 +2,17 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from bob_tui.core.lines import split_lines, without_ending
+from bob_tui.core.lines import lines_between, split_lines, without_ending
 from bob_tui.core.state import ChangeKind, FileChange, Hunk, Span
 
 CONTEXT_LINES = 3
 # The exact algorithm needs one bit for each pair of lines. This keeps it to 50 MB.
 _MOST_PAIRS = 400_000_000
+# Aligning takes some hundred bytes a line, so a longer text is aligned only where it differs.
+_WHOLLY_ALIGNED_CHARS = 1_000_000
 
 _Range = tuple[bool, int, int]
 
@@ -21,20 +23,11 @@ def align(old: Sequence[str], new: Sequence[str]) -> list[Span]:
     Lines that each side has once are paired first. The shortest diff would rather pair the equal
     bodies of two different sections, and a merge would then carry an edit into the wrong one.
     """
-    numbers: dict[str, int] = {}
-    left, right = ([numbers.setdefault(x, len(numbers)) for x in side] for side in (old, new))
-    spans, old_at, new_at = [], 0, 0
-    ranges = (r for r in _between_anchors(left, right) if r[1] or r[2])
-    for changed, run in groupby(ranges, key=lambda r: r[0]):
-        _, old_sizes, new_sizes = zip(*run, strict=True)
-        span = Span(changed, old_at, old_at + sum(old_sizes), new_at, new_at + sum(new_sizes))
-        spans.append(span)
-        old_at, new_at = span.old_end, span.new_end
-    return spans
+    return _spans(_ranges(old, new))
 
 
 def describe_change(path: str, kind: ChangeKind, before: str, after: str) -> FileChange:
-    spans = align(split_lines(before), split_lines(after))
+    spans = _spans(_ranges_of_texts(before, after))
     changed = [span for span in spans if span.changed]
     return FileChange(
         path,
@@ -48,7 +41,12 @@ def describe_change(path: str, kind: ChangeKind, before: str, after: str) -> Fil
 
 
 def unified(change: FileChange, *, context: bool = True) -> str:
-    old, new = split_lines(change.before), split_lines(change.after)
+    if not change.hunks:
+        return ""
+    first, last = change.hunks[0].spans[0], change.hunks[-1].spans[-1]
+    old_at, new_at = first.old_start, first.new_start
+    old = lines_between(change.before, old_at, last.old_end)
+    new = lines_between(change.after, new_at, last.new_end)
     groups = [hunk.spans for hunk in change.hunks]
     if not context:
         groups = [(span,) for spans in groups for span in spans if span.changed]
@@ -57,10 +55,47 @@ def unified(change: FileChange, *, context: bool = True) -> str:
         lines.append(f"@@ line {spans[0].new_start + 1}")
         for span in spans:
             if span.changed:
-                lines += (f"-{line}" for line in old[span.old_start : span.old_end])
+                lines += (
+                    f"-{line}" for line in old[span.old_start - old_at : span.old_end - old_at]
+                )
             sign = "+" if span.changed else " "
-            lines += (sign + line for line in new[span.new_start : span.new_end])
+            lines += (sign + line for line in new[span.new_start - new_at : span.new_end - new_at])
     return "\n".join(map(without_ending, lines))
+
+
+def _spans(ranges: Iterable[_Range]) -> list[Span]:
+    spans, old_at, new_at = [], 0, 0
+    for changed, run in groupby((r for r in ranges if r[1] or r[2]), key=lambda r: r[0]):
+        _, old_sizes, new_sizes = zip(*run, strict=True)
+        span = Span(changed, old_at, old_at + sum(old_sizes), new_at, new_at + sum(new_sizes))
+        spans.append(span)
+        old_at, new_at = span.old_end, span.new_end
+    return spans
+
+
+def _ranges_of_texts(before: str, after: str) -> Iterator[_Range]:
+    is_long = len(before) > _WHOLLY_ALIGNED_CHARS
+    head, tail = _shared_lines(before, after) if is_long else ("", "")
+    above, below = head.count("\n"), tail.count("\n") + (tail[-1:] not in ("", "\n"))
+    yield False, above, above
+    old, new = (split_lines(text[len(head) : len(text) - len(tail)]) for text in (before, after))
+    yield from _ranges(old, new)
+    yield False, below, below
+
+
+def _shared_lines(before: str, after: str) -> tuple[str, str]:
+    """Those that both texts start with, and those that they end with."""
+    from rapidfuzz.distance import Postfix, Prefix
+
+    start = before.rfind("\n", 0, Prefix.similarity(before, after)) + 1
+    shared = Postfix.similarity(before[start:], after[start:])
+    return before[:start], before[len(before) - shared :].partition("\n")[2]
+
+
+def _ranges(old: Sequence[str], new: Sequence[str]) -> Iterator[_Range]:
+    numbers: dict[str, int] = {}
+    left, right = ([numbers.setdefault(x, len(numbers)) for x in side] for side in (old, new))
+    return _between_anchors(left, right)
 
 
 def _between_anchors(old: list[int], new: list[int]) -> Iterator[_Range]:

@@ -2,17 +2,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bob_tui.core.lines import split_lines
 from bob_tui.core.workspace import diffs
 from bob_tui.core.workspace.diffs import describe_change, unified
 
 lines = st.lists(st.sampled_from([f"{letter}\n" for letter in "abcdefgh"]), max_size=40)
+ends = st.text("a\n", max_size=12).map(lambda text: text.replace("aa", "\udcfc"))
 
 
-@pytest.mark.parametrize("most_pairs", [diffs._MOST_PAIRS, 6])
-@given(lines, lines)
-def test_the_hunks_alone_turn_the_old_file_into_the_new(monkeypatch, most_pairs, old, new):
-    monkeypatch.setattr(diffs, "_MOST_PAIRS", most_pairs)
-    change = describe_change("f", "edit", "".join(old), "".join(new))
+@pytest.mark.parametrize("lowered", [None, "_MOST_PAIRS", "_WHOLLY_ALIGNED_CHARS"])
+@given(lines, lines, ends, ends)
+def test_the_hunks_alone_turn_the_old_file_into_the_new(monkeypatch, lowered, old, new, head, tail):
+    if lowered:
+        monkeypatch.setattr(diffs, lowered, 6)
+    before, after = (head + "".join(side) + tail for side in (old, new))
+    change = describe_change("f", "edit", before, after)
+    old, new = split_lines(before), split_lines(after)
 
     patched = list(old)
     for span in reversed([span for hunk in change.hunks for span in hunk.spans]):
@@ -21,6 +26,7 @@ def test_the_hunks_alone_turn_the_old_file_into_the_new(monkeypatch, most_pairs,
         else:
             assert old[span.old_start : span.old_end] == new[span.new_start : span.new_end]
     assert patched == new
+    assert all(h.spans[-1].old_end <= len(old) for h in change.hunks)
     assert change.added - change.removed == len(new) - len(old)
 
 
