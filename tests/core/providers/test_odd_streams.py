@@ -3,6 +3,7 @@
 import pytest
 
 from bob_tui.core.providers import client
+from bob_tui.core.providers.protocols import chat_chunks
 from tests.support.asking import HI, reads, round_of
 from tests.support.model import Reply, call, delta, ending, event, says
 from tests.support.protocols import SIGNATURE
@@ -142,3 +143,12 @@ async def test_a_stream_left_open_after_its_ending_is_an_answer(ask, model, monk
     monkeypatch.setattr(client, "TRAILER_SECONDS", 0.01)
     reply = Reply([delta(content="Hello"), choice(finish_reason="stop"), model.hold()])
     assert (await ask(reply)).answer == "Hello"
+
+
+async def test_a_call_full_of_braces_is_not_read_again_for_each_piece(ask, monkeypatch):
+    readings = []
+    monkeypatch.setattr(chat_chunks, "_MOST_FALSE_ENDS", 3)
+    monkeypatch.setattr(chat_chunks, "parse_arguments", readings.append)
+    texts = ['{"path": "', *["{a}", ""] * 50, '"}']
+    heard = await ask(Reply([*(piece(name="read_file", arguments=t) for t in texts), *ending()]))
+    assert (heard.calls, len(readings)) == (reads("{a}" * 50), 4)

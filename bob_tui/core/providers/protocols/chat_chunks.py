@@ -18,6 +18,7 @@ _STOP_REASONS: dict[str, StopReason] = {
     "sensitive": "filtered",
 }
 _BREAKDOWNS = ("error", "network_error", "abort", "insufficient_system_resource")
+_MOST_FALSE_ENDS = 500  # each costs a reading of all the arguments so far
 
 
 @dataclass
@@ -26,11 +27,16 @@ class _Call(PartialCall):
     extra_content: Any = None
     next_name: str = ""
     """Sent after this call was whole, so perhaps the start of another."""
+    false_ends: int = 0
 
     @property
     def is_whole(self) -> bool:
-        last = next(filter(None, reversed(self.arguments)), "")
-        return last.rstrip().endswith("}") and parse_arguments("".join(self.arguments)) is not None
+        last = self.arguments[-1] if self.arguments else ""
+        if not last.rstrip().endswith("}") or self.false_ends > _MOST_FALSE_ENDS:
+            return False
+        is_whole = parse_arguments("".join(self.arguments)) is not None
+        self.false_ends += not is_whole
+        return is_whole
 
 
 class ChunkReader(Reader):
@@ -123,7 +129,8 @@ class ChunkReader(Reader):
         call.extra_content = delta.get("extra_content") or call.extra_content
         if name != call.name:  # some servers repeat the name in every chunk, others split it
             call.name += name
-        call.arguments.append(text)
+        if text:
+            call.arguments.append(text)
 
     def _find_call(self, call_id: str, index: int | None, name: str) -> _Call:
         """Servers leave out the id or the index, or give every call the same of either."""
