@@ -1,9 +1,9 @@
 """Line diffs of proposals."""
 
+from array import array
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from bob_tui.core.lines import lines_between, split_lines, without_ending
 from bob_tui.core.state import ChangeKind, FileChange, Hunk, Span
@@ -13,6 +13,8 @@ CONTEXT_LINES = 3
 _MOST_PAIRS = 400_000_000
 # Aligning takes some hundred bytes a line, so a longer text is aligned only where it differs.
 _WHOLLY_ALIGNED_CHARS = 1_000_000
+
+_ABSENT, _REPEATED = -1, -2
 
 _Range = tuple[bool, int, int]
 
@@ -66,10 +68,10 @@ def unified(change: FileChange, *, context: bool = True) -> str:
 def _spans(ranges: Iterable[_Range]) -> list[Span]:
     spans, old_at, new_at = [], 0, 0
     for changed, run in groupby((r for r in ranges if r[1] or r[2]), key=lambda r: r[0]):
-        _, old_sizes, new_sizes = zip(*run, strict=True)
-        span = Span(changed, old_at, old_at + sum(old_sizes), new_at, new_at + sum(new_sizes))
-        spans.append(span)
-        old_at, new_at = span.old_end, span.new_end
+        old_start, new_start = old_at, new_at
+        for _, old_size, new_size in run:
+            old_at, new_at = old_at + old_size, new_at + new_size
+        spans.append(Span(changed, old_start, old_at, new_start, new_at))
     return spans
 
 
@@ -78,8 +80,8 @@ def _ranges_of_texts(before: str, after: str) -> Iterator[_Range]:
     head, tail = _shared_lines(before, after) if is_long else ("", "")
     above, below = head.count("\n"), tail.count("\n") + (tail[-1:] not in ("", "\n"))
     yield False, above, above
-    old, new = (split_lines(text[len(head) : len(text) - len(tail)]) for text in (before, after))
-    yield from _ranges(old, new)
+    middles = (text[len(head) : len(text) - len(tail)] for text in (before, after))
+    yield from _ranges(*map(split_lines, middles))
     yield False, below, below
 
 
@@ -108,21 +110,30 @@ def _between_anchors(old: list[int], new: list[int]) -> Iterator[_Range]:
     yield from _align(old[old_at:], new[new_at:])
 
 
-def _anchors(old: list[int], new: list[int]) -> list[tuple[int, int]]:
+def _anchors(old: list[int], new: list[int]) -> Iterator[tuple[int, int]]:
     """The places of the most lines that each side has once and in the same order."""
-    in_old, in_new = Counter(old), Counter(new)
-    places = {line: at for at, line in enumerate(new) if in_new[line] == 1 == in_old[line]}
-    pairs = [(at, places[line]) for at, line in enumerate(old) if line in places]
-    ends: list[int] = []
-    lengths = []
-    for _, new_index in pairs:
-        lengths.append(length := bisect_left(ends, new_index))
-        ends[length : length + 1] = [new_index]
-    chain: list[tuple[int, int]] = []
-    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
-        if length == len(ends) - len(chain) - 1:
-            chain.append(pair)
-    return chain[::-1]
+    size = max(chain(old, new), default=0) + 1
+    in_old, in_new = _sole_places(old, size), _sole_places(new, size)
+    shared = [line for line in old if in_old[line] >= 0 and in_new[line] >= 0]
+    ends, lengths = array("l"), array("l")
+    for line in shared:
+        lengths.append(length := bisect_left(ends, in_new[line]))
+        if length == len(ends):
+            ends.append(0)
+        ends[length] = in_new[line]
+    kept: list[int] = []
+    for line, length in zip(reversed(shared), reversed(lengths), strict=True):
+        if length == len(ends) - len(kept) - 1:
+            kept.append(line)
+    return ((in_old[line], in_new[line]) for line in reversed(kept))
+
+
+def _sole_places(lines: list[int], size: int) -> Sequence[int]:
+    """Where each line is, by its number. An array takes a tenth of a dictionary's memory."""
+    places = array("l", [_ABSENT]) * size
+    for at, line in enumerate(lines):
+        places[line] = at if places[line] == _ABSENT else _REPEATED
+    return places
 
 
 def _align(old: list[int], new: list[int]) -> Iterator[_Range]:
