@@ -12,10 +12,10 @@ from bob_tui.cli.capabilities import colour_depth
 from bob_tui.cli.secret import unlock_for_session, unlock_on_terminal
 from bob_tui.cli.terminal import terminal_encoding
 from bob_tui.core import crash_log
-from bob_tui.core.agent.startup import unknown_names
 from bob_tui.core.configuration.connections import is_locked, token_source
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.configuration.trial import try_model
+from bob_tui.core.configuration.unknown_names import unknown_names
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.forms import Trial

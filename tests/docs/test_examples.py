@@ -9,7 +9,7 @@ import pytest
 
 from bob_tui import actions
 from bob_tui.cli.arguments import parse
-from bob_tui.core.agent.startup import unknown_names
+from bob_tui.core.configuration.unknown_names import unknown_names
 from bob_tui.core.integrations.mcp.config import read_configs
 from bob_tui.core.settings.loader import load_settings
 from bob_tui.core.settings.model import Settings

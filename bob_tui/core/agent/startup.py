@@ -17,6 +17,7 @@ from bob_tui.core.agent.session import Session
 from bob_tui.core.bus import Client
 from bob_tui.core.commands import SetAutoApprove
 from bob_tui.core.configuration.model_link import ModelLink
+from bob_tui.core.configuration.unknown_names import unknown_names
 from bob_tui.core.credentials.store import SecretStore
 from bob_tui.core.errors import UsageError
 from bob_tui.core.integrations.mcp.on_demand import PoolOnDemand
@@ -28,14 +29,12 @@ from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.layers import load_layers
 from bob_tui.core.settings.loader import no_profile_help
 from bob_tui.core.settings.model import Profile, Settings
-from bob_tui.core.settings.prompts import all_prompts, find_name
-from bob_tui.core.settings.reviewers import NO_REVIEWERS, enabled_reviewers, reviewer_warnings
+from bob_tui.core.settings.reviewers import enabled_reviewers
 from bob_tui.core.storage.catalogue import find_session, saved_info
 from bob_tui.core.storage.damage import UNREADABLE
 from bob_tui.core.storage.removal import expire_sessions
 from bob_tui.core.storage.schema import OUTPUT_NAME, SessionInfo
 from bob_tui.core.storage.store import SavedSession, SessionStore
-from bob_tui.core.tools.catalogue import TOOLS
 from bob_tui.core.workspace.paths import Workspace
 
 
@@ -198,20 +197,3 @@ def _require_prices(profile: Profile) -> None:
         return
     if not look_up(profile.model, profile.endpoint).pricing:
         raise UsageError(NO_PRICES.format(f'profile "{profile.name}"'))
-
-
-def unknown_names(settings: Settings) -> Iterator[str]:
-    for name in settings.tools.disabled_tools:
-        if name not in TOOLS and not name.startswith("mcp__"):
-            yield f"tools.disabledTools names {name}, which is not one of: {', '.join(TOOLS)}."
-    prompts, active = all_prompts(settings), settings.active_system_prompt
-    if active and not find_name(prompts, active):
-        yield f"activeSystemPrompt names {active}, which is not one of: {', '.join(prompts)}."
-    wanted = settings.planning.active_connection
-    backlogs = [connection.name for connection in settings.planning.connections]
-    if wanted and wanted.casefold() not in map(str.casefold, backlogs):
-        known = f"which is not one of: {', '.join(backlogs)}" if backlogs else "but there is none"
-        yield f"planning.activeConnection names {wanted}, {known}. Choose one in /settings."
-    yield from reviewer_warnings(settings)
-    if settings.control_agents.enabled and not enabled_reviewers(settings):
-        yield f"controlAgents.enabled has no effect. {NO_REVIEWERS}"

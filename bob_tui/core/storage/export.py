@@ -13,11 +13,12 @@ from markdown_it import MarkdownIt
 
 from bob_tui.core.disk_faults import require_workspace
 from bob_tui.core.errors import UsageError
+from bob_tui.core.markdown_code import code_block
 from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean, one_line
 from bob_tui.core.state import Entry, NoticeEntry, Status, TextEntry, ToolDetail, UserEntry, Verdict
 from bob_tui.core.storage.transcript import Shown
-from bob_tui.core.wording import backticks, cause_of, now_ms
+from bob_tui.core.wording import cause_of, now_ms
 
 _SUFFIXES = {"": ".md", "md": ".md", "markdown": ".md", "json": ".json"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#~$|]")
@@ -155,9 +156,7 @@ def _parser() -> MarkdownIt:
 
 
 def _fenced(text: str, language: str = "text") -> str:
-    text = clean(text).removesuffix("\n")
-    fence = backticks(text, 3)
-    return f"{fence}{language}\n{text}\n{fence}"
+    return code_block(clean(text), language)
 
 
 def _plain(text: str) -> str:

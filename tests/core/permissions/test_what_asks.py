@@ -183,6 +183,12 @@ async def test_a_disabled_tool_is_neither_offered_nor_run(bob, model, configure)
     assert "names run_comand" in (await bob.notices())[0]
 
 
+async def test_a_sub_agents_unknown_tool_is_named_at_the_start(bob, configure):
+    configure('[subAgent]\ntools = ["read_fil"]')
+    await bob.start()
+    assert "Did you mean read_file?" in (await bob.notices())[0]
+
+
 async def test_the_confirm_settings_turn_asking_off(bob, configure):
     configure("[terminal]\nconfirmCommands = false\n[workspace]\nconfirmFileChanges = false")
     assert "Created" in await bob.use("write_file", path="a", content="x")

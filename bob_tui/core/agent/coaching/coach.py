@@ -87,9 +87,8 @@ class Coach:
         outcome = await self._delivery.attach_file(mention, room * _MOST_BYTES_A_CHARACTER)
         content, mark, instructions = outcome.text.partition(MARK)
         title = f"Part of {file.path}" if file.last else file.path
-        return f"{title}:\n{code_block(content)}{mark}{instructions}" * (
-            outcome.status == "success"
-        )
+        attached = f"{title}:\n{code_block(content)}{mark}{instructions}"
+        return attached if outcome.status == "success" else ""
 
     def _closing(self) -> str:
         if not self.wants_blocks:
