@@ -89,11 +89,12 @@ async def test_only_more_of_the_answer_keeps_bob_waiting(ask, model, api, stall)
         await ask(Reply(STALLS[stall](api, model)), api_type=api, first_token_timeout_seconds=0.05)
 
 
-async def test_the_wait_for_the_headers_ends_too(ask, model):
+@pytest.mark.parametrize("api", APIS)
+async def test_the_wait_for_the_headers_ends_too(ask, model, api):
     hold = model.hold()
     model.respond = lambda _: hold.wait() and Reply()
     with pytest.raises(Fault, match=TOO_LATE):
-        await ask(first_token_timeout_seconds=0.05)
+        await ask(api_type=api, first_token_timeout_seconds=0.05)
 
 
 @pytest.mark.parametrize(
@@ -146,6 +147,13 @@ async def test_an_answer_that_comes_byte_by_byte_is_whole(ask, api):
     stream = b"".join(whole(api, "?")).replace(b"?", "ä€😀".encode())
     heard = await ask(Reply([bytes([byte]) for byte in stream]), api_type=api)
     assert heard.answer == "ä€😀"
+
+
+@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("rest", [[], [None]], ids=["closed", "broken"])
+async def test_half_an_answer_is_asked_for_again(ask, api, rest):
+    heard = await ask(Reply([text(api, "Half"), *rest]), Reply(whole(api, "Whole")), api_type=api)
+    assert (heard.answer, len(heard.retries)) == ("Whole", 1)
 
 
 @pytest.mark.parametrize("api", APIS)
