@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
+from urllib.parse import unquote, urlsplit
 
 from bob_tui.core.disk_faults import explained
 from bob_tui.core.errors import UsageError
@@ -29,7 +30,7 @@ from bob_tui.core.storage.schema import (
     read_info,
 )
 from bob_tui.core.storage.transcript import what_was_said
-from bob_tui.core.wording import abridged, listed
+from bob_tui.core.wording import abridged, home_relative, listed
 
 SessionStatus = Literal["active", "completed", "paused"]
 
@@ -53,12 +54,11 @@ def find_session(sessions: Path, wanted: str) -> Path:
     """The folder of the session whose id starts so, or of the newest for `latest`."""
     wanted = wanted.strip().lower()
     if wanted == "latest":
-        for found in _newest_first(sessions):
-            return found.folder
-        raise UsageError("This folder has no saved session yet; start without --resume.")
+        return _latest(sessions)
     folders = [f for _, f in _by_last_write(sessions) if wanted and f.name.startswith(wanted)]
     if not folders:
-        raise UsageError(f'This folder has no session "{wanted}"; bob --list-tasks shows the ids.')
+        way_out = _whereabouts(sessions, wanted) or "bob --list-tasks shows the ids."
+        raise UsageError(f'This folder has no session "{wanted}"; {way_out}')
     if len(folders) > 1:
         ids = listed([folder.name for folder in folders], 3)
         raise UsageError(f'Several ids start with "{wanted}": {ids}. Give more of it.')
@@ -108,6 +108,31 @@ def rename_session(folder: Path, title: str) -> None:
         ) from None
 
 
+def _latest(sessions: Path) -> Path:
+    """Never the one before a lost one, as a script would then go on with another task."""
+    if not (found := next(_newest_first(sessions), None)):
+        raise UsageError("This folder has no saved session yet; start without --resume.")
+    since_ms = _written_ms(found.folder / DATABASE_NAME)
+    for file in sessions.glob(f"*/{DATABASE_NAME}*"):
+        folder = file.parent
+        if _written_ms(file) > since_ms and not (lock.is_held(folder) or _read(folder, 0)):
+            raise UsageError(
+                f"Nothing can be read of the newest session, {folder.name}. To go on with the "
+                f"one before it: bob --resume {found.folder.name}"
+            )
+    return found.folder
+
+
+def _whereabouts(sessions: Path, wanted: str) -> str:
+    for folder in sessions.parent.glob("*/*"):
+        with suppress(UsageError, *UNREADABLE):
+            if wanted and folder.name.startswith(wanted) and (uri := saved_info(folder).workspace):
+                workspace = Path(unquote(urlsplit(uri).path))
+                where = home_relative(workspace)
+                return f"it belongs to {where}. Start BOB there, or move this folder back there."
+    return ""
+
+
 def _peek(folder: Path) -> sqlite3.Connection:
     return connect(folder / DATABASE_NAME, create=False, migrate=False)
 
@@ -153,13 +178,17 @@ def _problem(folder: Path, error: Exception) -> str:
     if isinstance(error, UsageError):
         return str(error)
     if is_damage(error):
-        return f"it is damaged ({error}). bob --resume {folder.name} rescues what is left of it."
+        return f"it is damaged ({error}). bob --resume {folder.name} tries to rescue it."
     return f"its file cannot be used {explained(error)}."
 
 
 def _by_last_write(sessions: Path) -> list[tuple[int, Path]]:
-    found = []
-    for folder in sessions.glob("*"):
-        with suppress(OSError):  # another BOB may be creating or deleting it
-            found.append(((folder / DATABASE_NAME).stat().st_mtime_ns // 1_000_000, folder))
-    return sorted(found, reverse=True)
+    found = ((_written_ms(folder / DATABASE_NAME), folder) for folder in sessions.glob("*"))
+    return sorted((pair for pair in found if pair[0] >= 0), reverse=True)
+
+
+def _written_ms(file: Path) -> int:
+    try:
+        return file.stat().st_mtime_ns // 1_000_000
+    except OSError:  # another BOB may be creating or deleting it
+        return -1

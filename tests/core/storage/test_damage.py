@@ -2,6 +2,8 @@
 
 import os
 import threading
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -178,3 +180,23 @@ async def test_nothing_touches_the_database_of_a_newer_bob(bob, database, damage
         await bob.ask(queries.OpenSession("chat"))
     assert sorted(os.listdir(database.parent)) == ["lock", "session.db"]
     assert (database.read_bytes(), database.stat().st_mtime) == (newer, 0)
+
+
+@pytest.mark.parametrize("damage", [lambda file: os.truncate(file, 0), garbage])
+async def test_latest_never_falls_back_from_a_lost_chat(bob, model, database, damage):
+    model.script(says("Older."))
+    await bob.turn()
+    await bob.close()
+    (older,) = (f for f in database.parents[1].glob("*/session.db") if f != database)
+    damage(database)
+    os.utime(database, (time.time() + 60,) * 2)
+    with suppress(UsageError):
+        await bob.start(resume="chat")
+    with pytest.raises(UsageError, match=f"newest session, chat. .* --resume {older.parent.name}"):
+        await bob.start(resume="latest")
+
+
+async def test_a_chat_of_another_folder_says_which(bob, database, workspace):
+    bob.workspace = workspace.rename(workspace.with_name("moved"))
+    with pytest.raises(UsageError, match=r'no session "cha"; it belongs to ~/shop\. Start BOB'):
+        await bob.start(resume="cha")
