@@ -358,3 +358,10 @@ def test_a_fair_share_is_the_largest_that_fits(lengths, room):
 def test_a_digest_fits_its_room(runs, room):
     messages = [kind(letter * times) for (letter, times), kind in zip(runs, cycle(KINDS))]
     assert byte_size(digest("earlier " * 500, messages, room)) <= room + 300
+
+
+async def test_a_quoted_request_is_cut_again_when_the_server_counts_more(bob, model, window):
+    window(8192, bytes_per_token=3.4)
+    assert (await bob.turn(text="word " * 20_000)).ending == "failed"
+    assert (await bob.turn(text="Then just the first line.")).ending == "completed"
+    assert (await steps(bob))[-1].subject.startswith("earlier requests")

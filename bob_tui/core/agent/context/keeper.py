@@ -113,7 +113,8 @@ class ContextKeeper:
         freed = await self._summarise(line, self._tail_start(0), f"hard, {why}")
         room = self._room(ROOMY)
         freed |= self._squeeze(room if freed else min(room, size_of(self._gauge.history()) / 2))
-        if not (freed or await self._summarise(line, self._end_of_answers(), f"all, {why}")):
+        freed = freed or await self._summarise(line, self._end_of_answers(), f"all, {why}")
+        if not (freed or self._cut_opening(why)):
             raise self._nothing_left(f"{fault.reason}. ")
 
     async def compact(self, line: Line, keep: str) -> None:
@@ -239,6 +240,16 @@ class ContextKeeper:
         state = replace(state, first_message=end, opening=opening, summary=summary, window=window)
         self._adopt(state, entry, opening)
         self._after_summary = self._gauge.cautious_tokens()
+
+    def _cut_opening(self, why: str) -> bool:
+        """The requests that it quotes were cut to an estimate, which has proved too low."""
+        state = self._conversation.compaction
+        opening = self._opening(state.first_message, state.summary)
+        if len(opening) >= len(state.opening):
+            return False
+        entry = self._conversation.add_step("Compact", f"earlier requests, {why}")
+        self._adopt(replace(state, opening=opening), entry, opening)
+        return True
 
     def _opening(self, end: int, summary: str) -> str:
         ending = [f"Summary of the work so far:\n{summary}"]
