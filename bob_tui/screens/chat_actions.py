@@ -104,8 +104,8 @@ class ChatActions:
     async def action_new(self) -> None:
         await self._client.query(queries.NewSession())
 
-    def action_clear(self) -> None:
-        self._send(commands.ClearConversation())
+    async def action_clear(self) -> None:
+        await self._dialogs.open(sessions.clear)
 
     async def action_sessions(self, words: str = "") -> None:
         await self._dialogs.open(partial(sessions.browse, words=words))

@@ -104,3 +104,18 @@ def test_screen(snap_compare, monkeypatch, size):
     monkeypatch.setattr(sessions, "now_ms", lambda: NOW)
     app = new_app(Listing([events.Snapshot(FRESH)]))
     assert looks_as_before(snap_compare, app, ["/sessions", "down"], size)
+
+
+def test_clear_asks_first(launch, model):
+    model.script(says("Plums."))
+    terminal = launch()
+    terminal.press("go", ENTER)
+    terminal.see("Plums.")
+    terminal.see_no("Esc interrupt")
+    terminal.press("/clear", ENTER)
+    terminal.see("Empty this conversation?")
+    terminal.press(ENTER)
+    terminal.see_no("Empty this conversation?")
+    assert "Plums." in terminal.text
+    terminal.press("/clear", ENTER, DOWN, ENTER)
+    terminal.see_no("Plums.")

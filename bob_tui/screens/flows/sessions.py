@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from bob_tui.core import queries
+from bob_tui.core import commands, queries
 from bob_tui.core.errors import BobError
 from bob_tui.core.overviews import SessionRow
 from bob_tui.core.wording import now_ms
@@ -17,6 +17,10 @@ _AGES = (("d", 24 * 60 * 60_000), ("h", 60 * 60_000), ("m", 60_000))
 _WHAT_GOES = (
     "Its transcript and saved output go for good, and its changes can no longer be undone. "
     "Your files stay as they are."
+)
+_WHAT_A_CLEAR_TAKES = (
+    "Its messages and todos go for good, and /undo no longer reaches its changes. Your files stay "
+    "as they are. /new starts afresh and keeps this chat."
 )
 
 
@@ -44,6 +48,11 @@ async def rename(dialog: Dialog, title: str, row: SessionRow | None = None) -> N
     while not title:
         title = await dialog.ask("Title of this chat", "", before)
     await dialog.client.query(queries.RenameSession(title, row.id if row else ""))
+
+
+async def clear(dialog: Dialog) -> None:
+    await dialog.confirm("Empty this conversation?", _WHAT_A_CLEAR_TAKES, "Empty it")
+    dialog.client.send(commands.ClearConversation())
 
 
 async def delete(dialog: Dialog, row: SessionRow | None = None) -> None:
