@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from rich.text import Text
+from textual.strip import Strip
 from textual.timer import Timer
 
 from bob_tui.core.sanitise import one_line
 from bob_tui.core.wording import duration
 from bob_tui.widgets import theme
 from bob_tui.widgets.bars import Bar
-from bob_tui.widgets.render.layout import shorten, spread
+from bob_tui.widgets.render.layout import shorten, spread, to_strip, wrap
 
-_FLASH_SECONDS = 5
+_FLASH_SECONDS_A_ROW = 5
+_FLASH_ROWS = 3
 
 
 class Activity(Bar):
@@ -27,6 +29,7 @@ class Activity(Bar):
         self._left = Text()
         self._right: Sequence[Text] = ()
         self._flash = ""
+        self._flash_rows: list[Text] = []
         self._ticker: Timer | None = None
         self._flash_timer: Timer | None = None
 
@@ -53,16 +56,26 @@ class Activity(Bar):
         if self._flash_timer:
             self._flash_timer.stop()
         self._flash = message
-        self._flash_timer = self.set_timer(_FLASH_SECONDS, self.clear_flash) if message else None
         self._redraw()
+        seconds = _FLASH_SECONDS_A_ROW * len(self._flash_rows)
+        self._flash_timer = self.set_timer(seconds, self.clear_flash) if message else None
 
     def clear_flash(self) -> None:
         self.flash("")
 
+    def render_line(self, y: int) -> Strip:
+        if y:
+            return to_strip(Text().join(self._flash_rows[y : y + 1]), self.size.width)
+        return super().render_line(y)
+
     def _redraw(self) -> None:
         left, right = self._left, self._right
-        if self._flash:
-            left, right = Text(one_line(self._flash), theme.warning), ()
+        rows = _in_rows(self._flash, self.size.width)
+        if rows != self._flash_rows:
+            self._flash_rows, self.styles.height = rows, max(len(rows), 1)
+            self.refresh()
+        if rows:
+            left, right = rows[0], ()
         elif self._doing:
             if self._ends_ms:
                 seconds = max(round(self._ends_ms / 1000 - time.time()), 0)
@@ -75,6 +88,15 @@ class Activity(Bar):
             doing = Text(f"● {one_line(self._doing)}", style)
             left = Text.assemble(shorten(doing, self.size.width - left.cell_len), left)
         self.show(partial(_fit, left, right))
+
+
+def _in_rows(message: str, width: int) -> list[Text]:
+    """The way out comes at a message's end, so one line would cut just that."""
+    text = Text(one_line(message[: max(width, 1) * (_FLASH_ROWS + 1)]), theme.warning)
+    rows = wrap(text, width) if message else []
+    if len(rows) > _FLASH_ROWS:
+        rows[_FLASH_ROWS - 1 :] = [shorten(Text(" ").join(rows[_FLASH_ROWS - 1 :]), width)]
+    return rows
 
 
 def _fit(left: Text, hints: Sequence[Text], width: int) -> Text:

@@ -331,3 +331,10 @@ def test_broken_settings_leave_the_screen_with_exit_code_2(start, configure):
     terminal = start(ready="not valid TOML")
     assert terminal.exit_code() == 2
     assert b"Traceback" not in terminal.output
+
+
+def test_a_long_refusal_keeps_its_way_out_on_a_narrow_screen(launch):
+    terminal = launch(size=(40, 24), ready="Agent")
+    terminal.press("/mode sideways", ENTER)
+    whole = "There is no mode sideways. Choose agent, plan, ask."
+    terminal.until(lambda: whole in " ".join(terminal.text.split()))
