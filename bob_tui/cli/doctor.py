@@ -3,8 +3,10 @@
 import asyncio
 import os
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Literal
 
 from bob_tui.cli import console
@@ -17,6 +19,7 @@ from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.configuration.trial import try_model
 from bob_tui.core.configuration.unknown_names import unknown_names
 from bob_tui.core.credentials.store import SecretStore
+from bob_tui.core.disk_faults import explained
 from bob_tui.core.errors import BobError, UsageError
 from bob_tui.core.forms import Trial
 from bob_tui.core.integrations.mcp.config import read_configs
@@ -26,7 +29,7 @@ from bob_tui.core.options import SessionOptions
 from bob_tui.core.permissions.trust import is_trusted
 from bob_tui.core.redaction import redact
 from bob_tui.core.sanitise import clean, one_line
-from bob_tui.core.settings.folders import Folders
+from bob_tui.core.settings.folders import Folders, make_private
 from bob_tui.core.settings.layers import load_layers
 from bob_tui.core.settings.loader import load_settings
 from bob_tui.core.settings.model import BacklogConnection, Profile, ProxySettings, Settings
@@ -97,6 +100,8 @@ async def _examine(
         link = ModelLink(folders, layers, options.model, secrets, team_id=options.team_id)
         report.add("Settings", *_settings(settings, home_relative(folders.config_file)))
     profile = link.profile if link else None
+    if problem := await asyncio.to_thread(_data_problem, folders.data):
+        report.add("Data", "failed", problem)
     with report.checking("Terminal"):
         for finding in _terminal():
             report.add("Terminal", *finding)
@@ -125,6 +130,15 @@ def _settings(settings: Settings, file: str) -> Finding:
     if not settings.models:
         return "failed", f"{file} has no model profile; run bob for the set-up, or bob local."
     return "good", f"{file}, with {count(len(settings.models), 'profile')}"
+
+
+def _data_problem(folder: Path) -> str:
+    try:
+        with tempfile.TemporaryFile(dir=make_private(folder), buffering=0) as file:
+            file.write(b"BOB")
+    except OSError as error:
+        return f"Nothing can be saved in {home_relative(folder)} {explained(error)}."
+    return ""
 
 
 def _terminal() -> Iterator[Finding]:

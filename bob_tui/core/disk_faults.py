@@ -4,15 +4,15 @@ import errno
 import sqlite3
 from pathlib import Path
 
-from bob_tui.core.errors import ToolError
+from bob_tui.core.errors import NeedsUser
 from bob_tui.core.wording import cause_of
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NO_RIGHT = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
-class WriteFailed(ToolError):
-    """It is for the user to put right, not for the model."""
+class WriteFailed(NeedsUser):
+    """Its message names the file and the way out."""
 
 
 def way_out(error: Exception) -> str:

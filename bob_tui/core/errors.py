@@ -35,5 +35,9 @@ class ToolError(BobError):
     """A call failed. The message is written for the model."""
 
 
+class NeedsUser(ToolError):
+    """Only the user can put it right, so they are shown it too."""
+
+
 class Stalled(BobError):
     """An agent made no progress for too long."""

@@ -1,7 +1,9 @@
+import io
 import os
 import re
 import subprocess
 import sys
+from contextlib import redirect_stdout
 
 import pytest
 
@@ -14,6 +16,7 @@ from tests.core.settings.test_reviewers import own
 from tests.support import terminal as terminal_support
 from tests.support.backlog_github import FakeGitHub
 from tests.support.backlog_server import TOKEN
+from tests.support.disk import full_disk
 from tests.support.model import call, fails, says
 from tests.support.terminal import BOB, Terminal
 from tests.support.waiting import LIMIT_SECONDS
@@ -221,3 +224,12 @@ def test_the_terminal_is_described(configure, model, home, monkeypatch, variable
         assert terminal.output.isascii() == (variable == "LC_ALL=C")
     finally:
         terminal.close()
+
+
+def test_a_missing_shell_and_an_unwritable_data_folder_are_found(configure, model):
+    configure('[terminal]\nshell = "/bin/bsh"')
+    model.script(CALLS)
+    with full_disk(), redirect_stdout(output := io.StringIO()):
+        assert main(["doctor"]) == 1
+    assert "! Settings     terminal.shell names /bin/bsh, but there is no" in output.getvalue()
+    assert "✗ Data         Nothing can be saved in ~/bob (" in output.getvalue()

@@ -323,3 +323,17 @@ def test_a_slip_is_named_and_each_mention_has_one_line(cli, model, workspace):
     assert "There is no /fxi, so it is sent as text. Did you mean /fix?" in done.stderr
     assert done.stderr.count("Attach") == done.stderr.count("✓ Attach a.py:2-") == 1
     assert "second" in model.sent("user")[0] and "first" not in model.sent("user")[0]
+
+
+def test_a_failure_that_only_the_user_can_mend_is_shown(cli, configure, model):
+    configure('[terminal]\nshell = "/bin/bsh"')
+    model.script(says(call("run_command", command="ls"), call("read_file", path="no")), says("Oh."))
+    errors = cli("run", "--trust", "--auto-approve", "go").stderr
+    assert "(failed)\n    The shell /bin/bsh was not found." in errors
+    assert errors.endswith("✗ Read no (failed)\n")
+
+
+def test_a_slip_that_leaves_no_profile_is_named(cli, home):
+    (home / "bob/config.toml").write_text('[[model]]\nname = "Local"')
+    done = cli("run", "go")
+    assert (done.returncode, "Did you mean models?" in done.stderr) == (2, True)

@@ -17,7 +17,7 @@ from bob_tui.core.agent.prompts import sub_agent_prompt
 from bob_tui.core.agent.roster import Roster
 from bob_tui.core.agent.sub_agent import SubAgentRun
 from bob_tui.core.configuration.model_link import ModelLink
-from bob_tui.core.errors import BobError, Stalled, ToolError
+from bob_tui.core.errors import BobError, NeedsUser, Stalled, ToolError
 from bob_tui.core.frozen import frozen
 from bob_tui.core.history import AssistantMessage
 from bob_tui.core.library.nested import Briefing
@@ -123,7 +123,7 @@ class Delegation:
         name = settings.sub_agent.model
         if profile := settings.find_profile(name) if name else self._model.profile:
             return profile
-        raise ToolError(f'subAgent.model names no profile: "{name}". The user must correct it.')
+        raise NeedsUser(f'subAgent.model names no profile: "{name}". The user must correct it.')
 
     def _tools(self, parent: Parent, wanted: Sequence[str]) -> tuple[frozenset[str], list[str]]:
         """Those that it gets, and the wishes that come to nothing."""

@@ -87,7 +87,7 @@ async def _open(
         name = _profile_name(options, settings, saved.info.profile)
         profile = settings.profile(name)
         if profile is None and options.needs_profile:
-            raise UsageError(no_profile_help(folders.config_file))
+            raise UsageError("\n".join([*warnings, no_profile_help(folders.config_file)]))
         if profile and options.max_cost is not None:
             await asyncio.to_thread(_require_prices, profile)
         if not settings.sessions.enabled:

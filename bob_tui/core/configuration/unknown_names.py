@@ -1,5 +1,6 @@
-"""Warnings about settings that name a tool, a prompt, a profile or a backlog that is not there."""
+"""Warnings about settings that name a tool, prompt, profile, backlog or shell that is missing."""
 
+import shutil
 from collections.abc import Collection, Iterator
 
 from bob_tui.core.key_spelling import fold
@@ -20,6 +21,8 @@ def unknown_names(settings: Settings) -> Iterator[str]:
             yield _unknown("subAgent.tools", name, [*groups, *TOOLS])
     if (name := settings.sub_agent.model) and not settings.find_profile(name):
         yield _unknown("subAgent.model", name, [profile.name for profile in settings.models])
+    if (name := settings.terminal.shell) and not shutil.which(name):
+        yield f"terminal.shell names {name}, but there is no such program. Commands will fail."
     prompts = all_prompts(settings)
     if (name := settings.active_system_prompt) and not find_name(prompts, name):
         yield _unknown("activeSystemPrompt", name, prompts)

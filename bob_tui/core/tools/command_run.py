@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from bob_tui.core.credentials.store import PASSPHRASE_VARIABLE
-from bob_tui.core.errors import ToolError
+from bob_tui.core.errors import NeedsUser, ToolError
 from bob_tui.core.limits import MB
 from bob_tui.core.sanitise import clean
 from bob_tui.core.settings.model import Settings
@@ -149,4 +149,4 @@ def find_shell(named: str) -> str:
         return shutil.which("bash") or "/bin/sh"
     if found := shutil.which(named):
         return found
-    raise ToolError(f"The shell {named} was not found. The user must correct terminal.shell.")
+    raise NeedsUser(f"The shell {named} was not found. The user must correct terminal.shell.")

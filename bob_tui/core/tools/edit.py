@@ -11,7 +11,7 @@ from pydantic import Field
 from bob_tui.core.atomic import write_bytes
 from bob_tui.core.changes.content import Content, Unreadable, read_content
 from bob_tui.core.changes.versions import compare, has_same_data, read_in_place
-from bob_tui.core.errors import ToolError
+from bob_tui.core.errors import NeedsUser, ToolError
 from bob_tui.core.permissions.policy import Reach
 from bob_tui.core.state import ChangeKind, FileChange, ToolDetail
 from bob_tui.core.tools.base import Arguments, Context, Outcome, Proposal, Tool, in_thread
@@ -83,7 +83,7 @@ def propose_write(
         raise ToolError(f"That would leave {place.shown} as it is, so nothing was written.")
     # A rename would replace a read-only file without complaint.
     if before is not None and not os.access(place.path, os.W_OK):
-        raise ToolError(f"{place.shown} is read-only. Only the user should make it writable.")
+        raise NeedsUser(f"{place.shown} is read-only. Only the user should make it writable.")
     expected = None if before is None else Content(files.to_bytes(before))
     kind: ChangeKind = "create" if before is None else "edit"
 
@@ -166,7 +166,7 @@ def _propose(
 def _require_writable_folder(context: Context) -> None:
     folder = next(above for above in context.place.path.parents if above.exists())
     if not os.access(folder, os.W_OK):
-        raise ToolError(
+        raise NeedsUser(
             f"The folder {folder} is read-only, so nothing was changed. Only the user should "
             "make it writable."
         )

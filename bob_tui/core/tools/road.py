@@ -16,7 +16,7 @@ from bob_tui.core.bus import Publish
 from bob_tui.core.changes.tracker import Tracker
 from bob_tui.core.changes.watch import CommandWatch
 from bob_tui.core.disk_faults import require_workspace
-from bob_tui.core.errors import BobError
+from bob_tui.core.errors import BobError, NeedsUser
 from bob_tui.core.frozen import frozen
 from bob_tui.core.history import NOTE
 from bob_tui.core.integrations.access import Access
@@ -150,7 +150,8 @@ class Road:
         except (BobError, OSError, ValueError) as error:
             # A key, a setting or a service is the user's to put right, not the model's.
             cause = self._cause(error)
-            shown = abridged(cause, _CAUSE_CHARS) * (call.tool.group in _OUTSIDE)
+            is_for_user = call.tool.group in _OUTSIDE or isinstance(error, NeedsUser)
+            shown = abridged(cause, _CAUSE_CHARS) * is_for_user
             outcome = Outcome(f"Error: {cause}", "failed", "error", shown=well_formed(shown))
         except Exception as error:
             outcome = Outcome(await asyncio.to_thread(crash_log.report, error), "failed", "error")
