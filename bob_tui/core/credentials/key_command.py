@@ -40,22 +40,11 @@ class _Listener(asyncio.SubprocessProtocol):
 
 
 async def run_key_command(command: str) -> str:
-    try:
-        process, listener = await asyncio.get_running_loop().subprocess_shell(
-            _Listener,
-            command.strip(),
-            stdin=asyncio.subprocess.DEVNULL,
-            cwd=Path.home(),  # in the workspace, a project could supply the script that it names
-            start_new_session=True,
-        )
-    except (OSError, ValueError) as error:
-        raise UsageError(f"apiKeyCommand could not start ({error}). {_ADVICE}") from None
+    process, listener = await _start(command)
     try:
         in_time = await _wait(listener.ended, TIMEOUT_SECONDS)
     finally:
-        if process.get_returncode() is None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.get_pid(), signal.SIGKILL)
+        _end(process)
         try:
             # An agent that the command has started may hold the pipes open for ever.
             await _wait(listener.drained, _GRACE_SECONDS)
@@ -64,6 +53,33 @@ async def run_key_command(command: str) -> str:
     if not in_time:
         raise UsageError(f"apiKeyCommand did not finish within {TIMEOUT_SECONDS:g} s. {_ADVICE}")
     return _key_from(listener, process.get_returncode())
+
+
+async def _start(command: str) -> tuple[asyncio.SubprocessTransport, _Listener]:
+    start = asyncio.get_running_loop().subprocess_shell(
+        _Listener,
+        command.strip(),
+        stdin=asyncio.subprocess.DEVNULL,
+        cwd=Path.home(),  # in the workspace, a project could supply the script that it names
+        start_new_session=True,
+    )
+    starting = asyncio.create_task(start)
+    try:
+        return await asyncio.shield(starting)  # if cancelled, it would end the shell alone
+    except asyncio.CancelledError:
+        with suppress(OSError, ValueError):
+            process, _ = await starting
+            _end(process)
+            process.close()
+        raise
+    except (OSError, ValueError) as error:
+        raise UsageError(f"apiKeyCommand could not start ({error}). {_ADVICE}") from None
+
+
+def _end(process: asyncio.SubprocessTransport) -> None:
+    if process.get_returncode() is None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.get_pid(), signal.SIGKILL)
 
 
 async def _wait(event: asyncio.Event, seconds: float) -> bool:

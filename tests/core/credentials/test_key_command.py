@@ -1,6 +1,7 @@
 import asyncio
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,7 +9,7 @@ from bob_tui.core import redaction
 from bob_tui.core.credentials import key_command
 from bob_tui.core.credentials.key_command import run_key_command
 from bob_tui.core.errors import UsageError
-from tests.support.waiting import is_gone, pid_in, until
+from tests.support.waiting import is_gone, pid_in, until, wait_until
 
 KEY = "sk-command-0123456789"
 STUBBORN = "trap '' TERM; sleep 600 & echo $! > pid; wait"
@@ -54,6 +55,18 @@ async def test_a_timeout_ends_its_children(home, monkeypatch):
 async def test_cancelling_ends_its_children(home):
     task = asyncio.create_task(run_key_command(STUBBORN))
     child = await until(lambda: pid_in(home / "pid"))
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    await until(lambda: is_gone(child))
+
+
+async def test_so_does_cancelling_while_it_starts(home):
+    task = asyncio.create_task(run_key_command(STUBBORN))
+    for _ in range(2):  # enough to start the shell, but not to connect its pipes
+        await asyncio.sleep(0)
+    with ThreadPoolExecutor() as pool:  # the loop stands still meanwhile
+        child = pool.submit(wait_until, lambda: pid_in(home / "pid")).result()
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
         await task
