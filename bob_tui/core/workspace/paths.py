@@ -127,8 +127,8 @@ class Workspace:
 
 def _resolve(written: Path) -> Path:
     path = Path(os.path.realpath(written))
-    # At a loop, realpath gives up and leaves the links in the rest of the path unresolved.
-    if os.path.realpath(path) != str(path):
+    # At a loop, realpath leaves the later links unresolved, or since Python 3.13 passes over it.
+    if os.path.realpath(path) != str(path) or (".." in written.parts and _is_loop(written)):
         raise ToolError(_PATH_FAULTS[errno.ELOOP])
     try:
         path.stat()
@@ -136,6 +136,14 @@ def _resolve(written: Path) -> Path:
         if error.errno in _PATH_FAULTS:
             raise ToolError(_PATH_FAULTS[error.errno]) from None
     return path
+
+
+def _is_loop(path: Path) -> bool:
+    try:
+        path.stat()
+    except OSError as error:
+        return error.errno == errno.ELOOP
+    return False
 
 
 def folded(text: str) -> str:
