@@ -54,6 +54,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("BOB_SETUP__LOCAL_SERVERS", "[]")
     monkeypatch.setenv("AZURE_TOKEN_CREDENTIALS", "AzureCliCredential")  # no metadata probe
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.setattr("bob_tui.core.redaction._keys", ())  # those that earlier tests showed it
     return home
 
 

@@ -14,11 +14,6 @@ CORE = "0123456789abcdef"
 KEY = f"sk-a/b+{CORE}=="
 
 
-@pytest.fixture(autouse=True)
-def no_keys_yet(monkeypatch):
-    monkeypatch.setattr(redaction, "_keys", ())
-
-
 @pytest.fixture
 def run(workspace):
     def run(*arguments):

@@ -151,7 +151,7 @@ def test_a_running_command_shows_its_output_and_can_be_ended(start, model, works
         terminal.press(ESCAPE if way == "escape" else ctrl("q"))
     terminal.until(lambda: is_gone(pid_in(workspace / "pid")))
     if way != "escape":
-        assert terminal.exit_code() == 0
+        assert terminal.exit_code() == (130 if way == "hang-up" else 0)
 
 
 def test_enter_goes_on_after_the_round_limit_and_after_an_error(launch, model, configure):

@@ -44,8 +44,7 @@ def use(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def ring(use, monkeypatch):
-    monkeypatch.setattr(redaction, "_keys", frozenset())
+def ring(use):
     return use(backends.Working())
 
 

@@ -29,7 +29,6 @@ def test_it_is_private_and_keeps_each_prompt_once(path):
 
 
 async def test_keys_are_masked_even_if_they_become_known_later(workspace, path, monkeypatch):
-    monkeypatch.setattr(redaction, "_keys", ())
     monkeypatch.setenv("MY_KEY", "sk-in-the-environment")
     profile = Profile(name="A", endpoint="http://localhost/v1", model="m", api_key_env="MY_KEY")
     settings = Settings(models=[profile])

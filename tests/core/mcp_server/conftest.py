@@ -2,7 +2,6 @@ import threading
 
 import pytest
 
-from bob_tui.core import redaction
 from bob_tui.core.mcp_server.tools import Toolbox
 from bob_tui.core.settings.folders import Folders
 from bob_tui.core.settings.model import Settings
@@ -35,7 +34,6 @@ class Served:
 
 @pytest.fixture
 def served(home, workspace, monkeypatch):
-    monkeypatch.setattr(redaction, "_keys", ())
     opened = []
 
     def served(root=workspace, terminal=None, **mcp):

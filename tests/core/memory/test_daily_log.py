@@ -18,8 +18,7 @@ def paths(files):
     return [file.path for file in files]
 
 
-async def test_a_turn_that_changed_files_gets_one_line(bob, workspace, monkeypatch):
-    monkeypatch.setattr(redaction, "_keys", ())
+async def test_a_turn_that_changed_files_gets_one_line(bob, workspace):
     redaction.remember(key := "sk-" + "k" * 200)
     await turn(bob, call("list_directory"), call("memory_write", file="MEMORY", content="x"))
     assert not (workspace / LOG).exists()
