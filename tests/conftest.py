@@ -31,6 +31,10 @@ def pytest_configure():
     gc.set_threshold(100_000, 10, 10)  # at Python's own, a quarter of the time goes into it
 
 
+def pytest_xdist_auto_num_workers():
+    return min(2 * os.cpu_count(), 16)  # many tests wait for a terminal or a disk
+
+
 def pytest_collection_finish():
     gc.freeze()
 

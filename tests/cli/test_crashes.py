@@ -55,7 +55,7 @@ def test_it_ends_bob_and_its_commands_and_the_chat_is_saved(
         if request["messages"][-1]["role"] == "user":
             return says(call("run_command", command="echo $$ > pid; sleep 300", background=True))
         wait_until(lambda: pid_in(workspace / "pid"))
-        return says("Done.")
+        return says("Done.", *[model.hold()] * (part is Pretty))  # or the turn might end first
 
     model.respond = respond
     monkeypatch.setattr(part, name, fail)

@@ -21,7 +21,7 @@ from bob_tui.core.history import Message
 from bob_tui.core.overviews import SessionRow
 from bob_tui.core.redaction import redact
 from bob_tui.core.storage import lock
-from bob_tui.core.storage.damage import UNREADABLE, is_damage, revive
+from bob_tui.core.storage.damage import UNREADABLE, is_damage, revive, was_set_aside
 from bob_tui.core.storage.schema import (
     DATABASE_NAME,
     NothingSaved,
@@ -115,12 +115,20 @@ def _latest(sessions: Path) -> Path:
     since_ms = _written_ms(found.folder / DATABASE_NAME)
     for file in sessions.glob(f"*/{DATABASE_NAME}*"):
         folder = file.parent
-        if _written_ms(file) > since_ms and not (lock.is_held(folder) or _read(folder, 0)):
+        if _written_ms(file) > since_ms and _is_lost(folder) and not lock.is_held(folder):
             raise UsageError(
                 f"Nothing can be read of the newest session, {folder.name}. To go on with the "
                 f"one before it: bob --resume {found.folder.name}"
             )
     return found.folder
+
+
+def _is_lost(folder: Path) -> bool:
+    database = folder / DATABASE_NAME
+    try:
+        return not database.stat().st_size
+    except OSError:
+        return was_set_aside(database)
 
 
 def _whereabouts(sessions: Path, wanted: str) -> str:

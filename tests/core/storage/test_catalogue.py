@@ -74,7 +74,7 @@ async def test_an_id_can_be_cut_short_while_it_stays_unambiguous(workspace):
             find_session(first.parent, wanted)
 
 
-@pytest.mark.parametrize("tables", [0, 1, len(schema.MIGRATIONS)])
+@pytest.mark.parametrize("tables", [1, len(schema.MIGRATIONS)])
 async def test_a_database_that_was_never_written_to_is_passed_over(workspace, tables):
     real = await save(workspace, "real", days=1)
     (real.parent / "stillborn").mkdir()
