@@ -3,7 +3,6 @@
 import os
 import threading
 import time
-from contextlib import suppress
 
 import pytest
 
@@ -190,8 +189,9 @@ async def test_latest_never_falls_back_from_a_lost_chat(bob, model, database, da
     (older,) = (f for f in database.parents[1].glob("*/session.db") if f != database)
     damage(database)
     os.utime(database, (time.time() + 60,) * 2)
-    with suppress(UsageError):
-        await bob.start(resume="chat")
+    if damage is garbage:
+        with pytest.raises(UsageError, match="set aside"):
+            await bob.start(resume="latest")
     with pytest.raises(UsageError, match=f"newest session, chat. .* --resume {older.parent.name}"):
         await bob.start(resume="latest")
 
