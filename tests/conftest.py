@@ -28,7 +28,7 @@ _KEPT_VARIABLES = ("PATH", "PYTEST_CURRENT_TEST", "TEXTUAL_SNAPSHOT_TEMPDIR")
 
 
 def pytest_configure():
-    gc.set_threshold(100_000, 10, 10)  # at Python's own, a quarter of the time goes into it
+    gc.set_threshold(500_000, 10, 10)  # at Python's own, a quarter of the time goes into it
 
 
 def pytest_xdist_auto_num_workers():
@@ -39,8 +39,17 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_runtest_logfinish():
+    gc.collect(0)  # what is left of the test, while nothing of the next is in use
+
+
+def pytest_sessionfinish():
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
-def _warm_start(request, monkeypatch):
+def _cheap_starts(request, monkeypatch):
+    monkeypatch.setattr("bob_tui.cli.main._tune_python", lambda: None)  # it would outlast the test
     monkeypatch.setattr(warm, "from_cold", bool(request.node.get_closest_marker("cold")))
 
 

@@ -13,7 +13,6 @@ from bob_tui.core.settings.folders import Folders
 from tests.core.credentials import backends
 from tests.core.network.servers import Names, Server, free_port
 from tests.core.settings.test_reviewers import own
-from tests.support import terminal as terminal_support
 from tests.support.backlog_github import FakeGitHub
 from tests.support.backlog_server import TOKEN
 from tests.support.disk import full_disk
@@ -213,11 +212,12 @@ def test_a_check_that_crashes_does_not_stop_the_others(doctor, model, monkeypatc
         ("LC_ALL=C", (80, 24), 0, "! Terminal     The locale is not UTF-8"),
     ],
 )
-def test_the_terminal_is_described(configure, model, home, monkeypatch, variable, size, code, line):
-    monkeypatch.setattr(terminal_support, "BOB", ["/usr/bin/env", variable, *BOB])
+def test_the_terminal_is_described(configure, model, home, variable, size, code, line):
+    name, value = variable.split("=")
+    env = {"TERM": "xterm-256color", **os.environ, name: value}
     configure("contextWindow = 32000\ninputPrice = 0\noutputPrice = 0")
     model.script(CALLS)
-    terminal = Terminal(home, "doctor", size=size)
+    terminal = Terminal(home, "doctor", size=size, env=env, term=env["TERM"])
     try:
         assert terminal.exit_code() == code
         terminal.see(line, "32,000 tokens")

@@ -64,7 +64,7 @@ def test_a_pasted_url_a_key_a_typed_name_and_a_window(first_run, start, model, c
     terminal.see("•" * len(KEY))
     terminal.press(ENTER)
     terminal.see("Choose a model")
-    terminal.press(ctrl("z"), "unlisted", ENTER)
+    terminal.press(ctrl("_"), "unlisted", ENTER)  # an undo must not bring the key back
     terminal.see("but did not call", "this is a guess")
     terminal.press("lots", ENTER)
     terminal.see("such as 32768 or 128k")

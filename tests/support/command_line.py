@@ -32,7 +32,6 @@ def kept_from_pytest(number):
 def cli(workspace, configure, capfd, monkeypatch, tmp_path):
     """Each run begins as a new process does: with no key seen, and no log open."""
     monkeypatch.chdir(workspace)
-    monkeypatch.setattr("bob_tui.cli.main._tune_python", lambda: None)
 
     def run(*arguments, piped=""):
         (tmp_path / "piped").write_bytes(piped if isinstance(piped, bytes) else piped.encode())

@@ -61,6 +61,12 @@ def is_cooked(terminal):
 class Screen(pyte.Screen):
     """What pyte lacks for a scroll region as tmux passes it on: CSI S and T, and moves outside."""
 
+    @property
+    def display(self):
+        """pyte's own measures each character anew."""
+        rows = (self.buffer[y] for y in range(self.lines))
+        return ["".join([row[x].data for x in range(self.columns)]) for row in rows]
+
     def cursor_up(self, count=None):
         top = self.margins.top if self.margins and self.cursor.y >= self.margins.top else 0
         self.cursor.y = max(self.cursor.y - (count or 1), top)
