@@ -24,15 +24,26 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_IN_MEMORY = "/dev/shm"
 _KEPT_VARIABLES = ("PATH", "PYTEST_CURRENT_TEST", "TEXTUAL_SNAPSHOT_TEMPDIR")
 
 
+def _has_room_in_memory():
+    """Containers often have only 64 MB there, or run no program from it."""
+    if not os.access(_IN_MEMORY, os.W_OK):
+        return False
+    disk = os.statvfs(_IN_MEMORY)
+    return disk.f_bavail * disk.f_frsize > 2**31 and not disk.f_flag & os.ST_NOEXEC
+
+
 def pytest_configure():
+    if _has_room_in_memory() and "TMPDIR" not in os.environ:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", _IN_MEMORY)  # each save waits for the disk
     gc.set_threshold(500_000, 10, 10)  # at Python's own, a quarter of the time goes into it
 
 
 def pytest_xdist_auto_num_workers():
-    return min(2 * os.cpu_count(), 16)  # many tests wait for a terminal or a disk
+    return min(os.cpu_count() + 1, 16)  # many tests wait for a terminal or a disk
 
 
 def pytest_collection_finish():
