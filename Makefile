@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EVAL_CACHE ?= $(HOME)/.cache/bob-tui-eval
+# Without bytecode files, each worker would compile every test anew.
+PYTEST_ON_ALL_CORES := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: run test test-services test-install docs snapshots eval bench constraints
+.PHONY: run test test-slow test-services test-install docs snapshots eval bench constraints
 
 run: .venv/.run
 	@$(BIN)/bob $(ARGS)
@@ -12,7 +14,10 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
+	$(PYTEST_ON_ALL_CORES) -m "not slow"
+
+test-slow: .venv/.dev
+	$(PYTEST_ON_ALL_CORES) -m slow
 
 test-services: .venv/.dev
 	tests/services/run.sh $(BIN)/pytest -q tests/services

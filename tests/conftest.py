@@ -43,7 +43,7 @@ def pytest_configure():
 
 
 def pytest_xdist_auto_num_workers():
-    return min(os.cpu_count() + 1, 16)  # many tests wait for a terminal or a disk
+    return min(2 * os.cpu_count(), 16)  # many tests wait for a terminal or a disk
 
 
 def pytest_collection_finish():
@@ -59,9 +59,9 @@ def pytest_sessionfinish():
 
 
 @pytest.fixture(autouse=True)
-def _cheap_starts(request, monkeypatch):
+def _cheap_starts(monkeypatch):
     monkeypatch.setattr("bob_tui.cli.main._tune_python", lambda: None)  # it would outlast the test
-    monkeypatch.setattr(warm, "from_cold", bool(request.node.get_closest_marker("cold")))
+    monkeypatch.setattr(warm, "from_cold", False)
 
 
 @pytest.fixture(autouse=True)

@@ -19,6 +19,8 @@ from tests.support.model import call, says
 from tests.support.terminal import ENTER, Terminal, ctrl, paste
 from tests.support.web_site import WEB_ON, Site, answer, redirect
 
+pytestmark = pytest.mark.slow
+
 CAP = 600 * MB
 """On all writable memory, of which the stacks of idle threads take a good part."""
 FAR = 1024 * MB

@@ -8,6 +8,8 @@ import pytest
 from benchmarks.eval import task_set
 from tests.support.model import call, says
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("task", task_set.load("main", "fresh"), ids=lambda task: task.name)
 def test_a_check_fails_at_the_start_and_passes_on_the_solution(task, workspace):

@@ -10,6 +10,8 @@ from bob_tui.cli.early_draft import PLACEHOLDER
 from tests.support.model import says
 from tests.support.terminal import BACKSPACE, ENTER, ESCAPE, ctrl, is_cooked, left_changed, paste
 
+pytestmark = pytest.mark.slow
+
 # Textual's import waits until the test opens a named pipe.
 SLOW_DISK = """
 import sys

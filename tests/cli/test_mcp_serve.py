@@ -17,6 +17,8 @@ from tests.support.repository import write
 from tests.support.terminal import BOB
 from tests.support.waiting import LIMIT_SECONDS, is_gone, pid_in, until, wait_until
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["cli"]
 
 SERVE = [*BOB, "mcp", "serve"]

@@ -75,6 +75,7 @@ def numbered(start):
 
 @pytest.mark.parametrize("can_erase", [True, False])
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.slow
 def test_any_run_of_changes_gives_the_screen_of_a_full_paint(seed, can_erase):
     rng, emulator, painter = random.Random(seed), Emulator(), Painter(can_erase=can_erase)
     painter.resize(WIDTH, HEIGHT)

@@ -30,6 +30,7 @@ def clocks():
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 async def test_a_screen_survives_tiny_sizes(kind):
     snapshot, steps = KINDS[kind]
     async with running(Replies([snapshot]), *steps) as app:

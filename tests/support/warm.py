@@ -1,6 +1,6 @@
 """Starts BOB by forking a process that has its modules loaded already.
 
-Loading them is most of what a short test costs. Tests of the start itself need a cold one.
+Loading them is most of what a short test costs. Tests of the start itself run `BOB`.
 """
 
 import atexit

@@ -4,8 +4,12 @@ import copy
 import random
 from itertools import count
 
+import pytest
+
 from bob_tui.core import queries
 from tests.support.changes import edit, redo, turn, undo
+
+pytestmark = pytest.mark.slow
 
 EDITS, EDITS_A_TURN = 1000, 10
 ENCODINGS = {

@@ -440,6 +440,7 @@ def disturb(shell, dice, names, in_git):
 
 @pytest.mark.parametrize("in_git", [True, False])
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_random_commands_are_seen_as_they_happened(shell, seed, in_git):
     dice, names = random.Random(seed), list(NAMES)
     with suppress(OSError):  # macOS refuses such a name

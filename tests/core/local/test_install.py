@@ -35,6 +35,7 @@ def publish_wheel(folder):
         wheel.writestr(f"{release}.dist-info/RECORD", "")
 
 
+@pytest.mark.slow
 def test_only_a_finished_installation_counts(folders, home, monkeypatch):
     publish_wheel(home)
     (home / "pip.py").write_text("raise SystemExit('the workspace was imported')")
@@ -48,6 +49,7 @@ def test_only_a_finished_installation_counts(folders, home, monkeypatch):
     assert installed_mark(folders).exists() and not find_runtime(folders)
 
 
+@pytest.mark.slow
 def test_a_failure_quotes_pip_and_leaves_nothing(folders):
     with pytest.raises(BuildError, match=r"Could not find a version.*local-build\.log"):
         install(folders, os.environ, lambda: None)

@@ -71,6 +71,7 @@ def test_harmless_commands_run(served, shop, command, output):
         (".bobignore", ["cat drafts/plan.md", "ls drafts", "cd drafts"]),
     ],
 )
+@pytest.mark.slow
 def test_a_refusal_names_what_would_lift_it(served, shop, monkeypatch, setting, commands):
     monkeypatch.chdir(shop)
     (shop / "turn").symlink_to("/proc/self/cwd")
@@ -188,6 +189,7 @@ _PARTS = st.tuples(
 ).map(" ".join)
 
 
+@pytest.mark.slow
 def test_no_mix_of_harmless_words_shows_or_changes_what_it_must_not(served, shop, home):
     server, before = served(), {p: p.read_bytes() for p in home.rglob("*") if p.is_file()}
 

@@ -10,6 +10,8 @@ import pytest
 from bob_tui.core.permissions.command_rules import judge_command
 from bob_tui.core.permissions.rule_suggestions import check_rules, suggest_rules
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = 1200
 PIECES = [
     *["ok ", "ok ", " ok", "sort ", "tool look ", "bad", " bad ", "bad ", " ", " ", "\t"] * 3,

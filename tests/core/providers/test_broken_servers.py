@@ -323,6 +323,7 @@ def run_capped(workspace):
     return subprocess.run(capped, cwd=workspace, **options)
 
 
+@pytest.mark.slow
 def test_an_event_just_below_the_limit_arrives_under_a_memory_cap(workspace, model, configure):
     words = "x" * (STREAM_EVENT_BYTES - len(delta(content="")) - 1)
     model.script(Reply([delta(content=words), *ending()]))

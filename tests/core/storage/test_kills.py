@@ -24,6 +24,8 @@ from tests.support.driver import Driver
 from tests.support.model import call, says
 from tests.support.window import SUMMARY, is_summary
 
+pytestmark = pytest.mark.slow
+
 KILLS = 50
 FILES = {"f": "net\ntax\n", "g": "voucher\n" * 300}
 ERRAND = "Find the voucher"

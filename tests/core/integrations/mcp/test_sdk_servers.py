@@ -9,6 +9,8 @@ from tests.support.mcp_entries import Listening, own, servers_when, settled
 from tests.support.model import says
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = mcp_sdk_program.__file__
 SIGNED_IN = {"Authorization": "Bearer ${TILL_TOKEN}"}
 
