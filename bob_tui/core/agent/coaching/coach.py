@@ -15,7 +15,7 @@ from bob_tui.core.agent.coaching.intent import (
     speaks_of_a_change,
     wants_change,
 )
-from bob_tui.core.agent.coaching.saving import Saver, Step, readable_text
+from bob_tui.core.agent.coaching.saving import Saver, Step
 from bob_tui.core.agent.context.gauge import as_sent
 from bob_tui.core.agent.conversation import Conversation
 from bob_tui.core.agent.delivery import Delivery
@@ -26,7 +26,6 @@ from bob_tui.core.markdown_code import code_block
 from bob_tui.core.tools.road import Road
 from bob_tui.core.wording import listed
 from bob_tui.core.workspace.mentions import Mention
-from bob_tui.core.workspace.paths import Workspace
 from bob_tui.core.workspace.survey import Likely, likely_files, project_files
 
 _MOST_ROOM = 6000
@@ -74,7 +73,7 @@ class Coach:
         self._briefed_on, seen = request, self._seen()
         room = min(tool_result_chars(road.caller.window()) * 3 // 4, _MOST_ROOM)
         paths = await asyncio.to_thread(project_files, road.workspace)
-        self._shown = await asyncio.to_thread(_files_to_show, road.workspace, paths, request, room)
+        self._shown = await asyncio.to_thread(likely_files, road.workspace, paths, request, room)
         listing = f"Files in the project: {listed(paths, _LISTED_FILES)}"
         parts = [listing] if paths and listing not in seen else []
         parts += [await self._attached(f, room) for f in self._shown if f.text.strip() not in seen]
@@ -165,16 +164,3 @@ class Coach:
     def _tell(self, *parts: str) -> None:
         text = "\n\n".join(filter(None, parts))
         self._conversation.remember(UserMessage(text, attached=len(text)))
-
-
-def _files_to_show(workspace: Workspace, paths: list[str], request: str, room: int) -> list[Likely]:
-    """Where no word of the request points to a file, all of them, if they fit."""
-    if (likely := likely_files(workspace, paths, request, room)) or len(paths) > _LISTED_FILES:
-        return likely
-    files = []
-    for path in paths:
-        if (text := readable_text(workspace, path)).strip():
-            files.append(Likely(path, text))
-            if (room := room - len(path) - len(text)) < 0:
-                return []
-    return files

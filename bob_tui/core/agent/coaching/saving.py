@@ -54,7 +54,7 @@ class Saver:
         for block in blocks:
             if not (path := self._named(block.path) if block.path else self._guess(block.text)):
                 continue
-            old = readable_text(self.workspace, path)
+            old = self._text(path)
             draft, is_seen = drafts.get(path, old), old.strip() in self.seen
             part = next((file.text for file in self.shown if file.path == path and file.last), "")
             if not (is_seen or part):
@@ -77,8 +77,7 @@ class Saver:
         ends_alike = (
             f.path for f in self.shown if _is_tail(f.path, path) or _is_tail(path, f.path)
         )
-        is_known = readable_text(self.workspace, path) or path in self.request
-        if is_known or len(found := list(ends_alike)) != 1:
+        if self._text(path) or path in self.request or len(found := list(ends_alike)) != 1:
             return path
         is_in_real_folder = "/" in path and (self.workspace.root / path).parent.is_dir()
         return path if is_in_real_folder else found[0]
@@ -120,16 +119,15 @@ class Saver:
             return old.replace(part.rstrip(), self._content("", part, new).rstrip())
         raise NoFit
 
-
-def readable_text(workspace: Workspace, path: str) -> str:
-    """Empty unless it is a text file that the model could read. The road judges the others."""
-    try:
-        place = workspace.locate(path)
-        if place.hidden or place.secret or not place.inside:
+    def _text(self, path: str) -> str:
+        """Empty unless it is a text file that the model could read. The road judges the others."""
+        try:
+            place = self.workspace.locate(path)
+            if place.hidden or place.secret or not place.inside:
+                return ""
+            return flatten(files.read_text(place)).removeprefix(BOM)
+        except (ToolError, OSError):
             return ""
-        return flatten(files.read_text(place)).removeprefix(BOM)
-    except (ToolError, OSError):
-        return ""
 
 
 def _python_names(path: str, text: str) -> set[str]:

@@ -42,19 +42,6 @@ async def test_the_request_comes_with_the_list_of_files_and_the_likely_one(bob, 
     assert model.offered() == FEW
 
 
-@pytest.mark.parametrize(("lines", "fits"), [(1, True), (1000, False)])
-async def test_a_request_that_matches_no_file_gets_all_if_they_fit(
-    bob, model, workspace, lines, fits
-):
-    (workspace / "calc.py").write_text("def add(a, b):\n    return a - b\n")
-    (workspace / "notes.txt").write_text("lorem ipsum\n" * lines)
-    (workspace / "logo.png").write_bytes(bytes(10_000))
-    (workspace / ".env").write_text("unseen\n")
-    sent = await first_request(bob, model, "add gives the wrong result, fix it")
-    assert [part in sent for part in ("a - b", PRICING, "postmaster", "lorem")] == [fits] * 4
-    assert "unseen" not in sent
-
-
 async def test_a_file_that_the_model_has_is_not_sent_again(bob, model):
     await first_request(bob, model)
     await first_request(bob, model, "Is the discount taxed?")
