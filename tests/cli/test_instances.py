@@ -104,6 +104,7 @@ def test_an_attached_terminal_is_told_of_the_end_and_stays_usable(chat, model, w
 def test_what_a_killed_instance_left_is_explained_and_cleared(chat, home):
     for notice in ("· Local", "This is a new instance"):
         terminal = chat(*WORK, ready=notice)
+        terminal.see("· Local")  # the notice comes while the old card is still there
         os.kill(card_with(attached=1).pid, signal.SIGKILL)
         terminal.exit_code()
         wait_until(lambda: not registry.is_taken("work"))
