@@ -113,8 +113,8 @@ def test_ctrl_z_suspends_and_fg_brings_the_draft_back_even_after_bg(shell):
         shell.screen.reset()
         shell.press(back, ENTER)
     shell.see("› a draft")
-    shell.press(ctrl("q"))
-    shell.see("ended 0")
+    # After bg, BOB may take the terminal twice in a row, and a key in between is lost.
+    shell.until(lambda: "ended 0" in shell.text or shell.press(ctrl("q")))
     assert left_changed(shell) == []
 
 
