@@ -20,6 +20,7 @@ from bob_tui.core.settings.folders import Folders
 from bob_tui.widgets.internals import InputParser
 from tests.support import headless
 from tests.support.terminal import ESCAPE
+from tests.support.user import User
 from tests.support.waiting import LIMIT_SECONDS
 
 
@@ -41,7 +42,7 @@ def launch(workspace, configure):
         each.close()
 
 
-class InProcess:
+class InProcess(User):
     def __init__(self, options, size):
         self._strips, self._updates, self._bursts = [], 1, []
         self._loop = asyncio.new_event_loop()
@@ -107,12 +108,6 @@ class InProcess:
         if self._updates and self.app.screen_stack:
             self._updates, self._strips = 0, self.app.screen._compositor.render_strips()
 
-    def see(self, *texts):
-        self.until(lambda: all(text in self.text for text in texts))
-
-    def see_no(self, text):
-        self.until(lambda: text not in self.text)
-
     def find(self, text):
         """The column and row where the text starts."""
         row, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
@@ -121,16 +116,6 @@ class InProcess:
     def style(self, text):
         column, row = self.find(text)
         return next(iter(self._strips[row].crop(column, column + 1))).style
-
-    def click(self, text):
-        column, row = self.find(text)
-        self.press(*(f"\x1b[<0;{column + 1};{row + 1}{end}" for end in "Mm"))
-
-    def await_approval(self, heading):
-        self.until(lambda: f"? {heading}" in self.text and self.approval_is_armed())
-
-    def await_key(self, hint):
-        self.until(lambda: self.approval_is_armed(hint))
 
     def approval_is_armed(self, hint="n reject"):
         """Its keys turn bold once they count."""

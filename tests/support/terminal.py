@@ -13,6 +13,7 @@ import time
 import pyte
 
 from tests.support import warm
+from tests.support.user import User
 from tests.support.waiting import LIMIT_SECONDS
 
 BOB = warm.BOB
@@ -96,7 +97,7 @@ class Stream(pyte.ByteStream):
     events = frozenset({*pyte.ByteStream.events, "pan_up", "pan_down"})
 
 
-class Terminal:
+class Terminal(User):
     def __init__(self, folder, *arguments, size=(80, 24), env=None, term="xterm-256color"):
         self.screen = Screen(*size)
         self.output = bytearray()
@@ -132,27 +133,10 @@ class Terminal:
             assert time.monotonic() < deadline, f"the condition never held:\n{self.text}"
             self._read(0.01)
 
-    def see(self, *texts):
-        self.until(lambda: all(text in self.text for text in texts))
-
-    def see_no(self, text):
-        self.until(lambda: text not in self.text)
-
     def find(self, text):
         """The column and row where the text starts."""
         row = next(y for y, line in enumerate(self.screen.display) if text in line)
         return self.screen.display[row].index(text), row
-
-    def click(self, text):
-        column, row = self.find(text)
-        self.press(*(f"\x1b[<0;{column + 1};{row + 1}{end}" for end in "Mm"))
-
-    def await_approval(self, heading):
-        """Its keys turn bold once they count."""
-        self.until(lambda: f"? {heading}" in self.text and self.approval_is_armed())
-
-    def await_key(self, hint):
-        self.until(lambda: self.approval_is_armed(hint))
 
     def approval_is_armed(self, hint="n reject"):
         if hint not in self.text:

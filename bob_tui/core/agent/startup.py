@@ -1,7 +1,6 @@
 """Puts a session together from the options, the settings and what was saved."""
 
 import asyncio
-import os
 import tempfile
 import threading
 import uuid
@@ -16,6 +15,7 @@ from bob_tui.core.agent.line import NO_PRICES
 from bob_tui.core.agent.session import Session
 from bob_tui.core.bus import Client
 from bob_tui.core.commands import SetAutoApprove
+from bob_tui.core.configuration.known_keys import has_encrypted_key
 from bob_tui.core.configuration.model_link import ModelLink
 from bob_tui.core.configuration.unknown_names import unknown_names
 from bob_tui.core.credentials.store import SecretStore
@@ -168,15 +168,8 @@ def uses_encrypted_key(
         if for_review or settings.control_agents.enabled:
             names = [each.profile for each in enabled_reviewers(settings) if each.profile]
             profiles += map(settings.find_profile, names)
-        return any(_is_encrypted(profile, secrets) for profile in profiles if profile)
+        return any(has_encrypted_key(profile, secrets) for profile in profiles if profile)
     return False
-
-
-def _is_encrypted(profile: Profile, secrets: SecretStore) -> bool:
-    if profile.auth_method != "apiKey" or profile.api_key_command:
-        return False
-    is_in_variable = os.environ.get(profile.api_key_env, "").strip()
-    return not is_in_variable and secrets.place_of(profile.name) == "encrypted"
 
 
 def _profile_name(options: SessionOptions, settings: Settings, saved: str) -> str:
