@@ -69,7 +69,7 @@ class BobApp(PaintingApp):
         elif key_of(event) in QUIT.keys:
             self.exit()
         elif key_of(event) == "ctrl+z":
-            self.looks.suspend()
+            self.looks.suspend(event.time)
         elif key_of(event) == "ctrl+l" and not for_key("ctrl+l"):
             self.refresh()  # over whatever another program has written
         else:

@@ -11,6 +11,8 @@ import os
 import select
 import signal
 import threading
+import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from queue import SimpleQueue
@@ -73,10 +75,9 @@ class Display(PaintingDriver):
         self._must_ask = not self.colour_limit
         self._painted_in = ""
         self._is_in_background = False
-        # Their handlers must not cut into other work, such as the app's exit at a hang-up.
-        for number in (signal.SIGTSTP, signal.SIGCONT):
-            if callable(handler := signal.getsignal(number)):
-                self._events.add_signal_handler(number, handler, number, None)
+        self._continued_at = 0.0
+        self._on_continue = cast(Callable[[], None], signal.getsignal(signal.SIGCONT))
+        self._catch_job_signals()
         self._events.call_later(_CHECK_SECONDS, self._check_terminal)
 
     @property
@@ -114,12 +115,11 @@ class Display(PaintingDriver):
             plain = clean(fit(title, self._keyboard.encoding, has_symbols=self._has_symbols))
             self.write(f"\x1b]2;{plain}\x1b\\")
 
-    def suspend_job(self) -> None:
+    def suspend_job(self, asked_at: float) -> None:
         if os.getpgrp() == os.getsid(0):
             raise BobError("There is no shell to go back to, so BOB is not suspended.")
-        if self._writer:  # or the key was pressed twice
-            self.suspend_application_mode()
-            os.killpg(0, signal.SIGTSTP)  # with any script that started BOB, as the key would
+        if asked_at > self._continued_at:  # or the key was pressed twice
+            self._stop_job()
 
     def start_application_mode(self) -> None:
         self._writer = threading.Thread(target=self._write_out, name="display", daemon=True)
@@ -183,6 +183,23 @@ class Display(PaintingDriver):
             _hang_up()
         except Exception as error:
             self._events.call_soon_threadsafe(self._shown.exit, error)
+
+    def _catch_job_signals(self) -> None:
+        """On the loop, so that they do not cut into other work, such as the exit at a hang-up."""
+        self._events.add_signal_handler(signal.SIGTSTP, self._stop_job)
+        self._events.add_signal_handler(signal.SIGCONT, self._on_continue)
+
+    def _stop_job(self) -> None:
+        """One signal stops BOB and any script that started it, so fg cannot come in between."""
+        had_terminal = self._writer is not None
+        self.suspend_application_mode()
+        for number in (signal.SIGTSTP, signal.SIGCONT):
+            self._events.remove_signal_handler(number)
+        os.killpg(0, signal.SIGTSTP)
+        self._catch_job_signals()
+        self._continued_at = time.monotonic()
+        if had_terminal:
+            self.resume_application_mode()
 
     def _read(self, parser: InputParser) -> None:
         data = b""

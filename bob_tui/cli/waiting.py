@@ -28,10 +28,13 @@ def wait(child: int, input_modes: int, local_modes: int) -> int:
     for number in _PASSED_ON:
         signal.signal(number, pass_on)
     signal.signal(DISMISSAL, lambda *_: os._exit(0))
-    signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # the child must give the terminal back first
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, HANDLED)
+    signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, (DISMISSAL, *_PASSED_ON))
     while os.WIFSTOPPED(status := os.waitpid(child, os.WUNTRACED)[1]):
-        signal.raise_signal(signal.SIGSTOP)
+        # The job's SIGTSTP has waited until the child gave the terminal back. If fg has come
+        # since, the kernel has dropped it, whereas a signal raised here would stop this for good.
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, (signal.SIGTSTP,))
+        signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTSTP,))
     if os.WIFEXITED(status):
         return os.WEXITSTATUS(status)
     fatal = os.WTERMSIG(status)

@@ -29,7 +29,7 @@ class Terminal(Protocol):
     def set_mouse(self, is_on: bool) -> None: ...
     def set_theme(self, name: str) -> None: ...
     def set_title(self, title: str) -> None: ...
-    def suspend_job(self) -> None: ...
+    def suspend_job(self, asked_at: float) -> None: ...
 
 
 class Looks:
@@ -79,9 +79,9 @@ class Looks:
             self._outcome = ""
             self._show_title()
 
-    def suspend(self) -> None:
+    def suspend(self, asked_at: float) -> None:
         try:
-            self._require_terminal().suspend_job()
+            self._require_terminal().suspend_job(asked_at)
         except BobError as error:
             self._warn(str(error))
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from bob_tui.cli.early_draft import SECOND_SCREEN
 from tests.support.instances import told
 from tests.support.model import says
 from tests.support.terminal import BOB, ENTER, F1, ctrl, is_cooked, left_changed
@@ -113,9 +114,29 @@ def test_ctrl_z_suspends_and_fg_brings_the_draft_back_even_after_bg(shell):
         shell.screen.reset()
         shell.press(back, ENTER)
     shell.see("› a draft")
-    # After bg, BOB may take the terminal twice in a row, and a key in between is lost.
-    shell.until(lambda: "ended 0" in shell.text or shell.press(ctrl("q")))
+    shell.press(ctrl("q"))
+    shell.see("ended 0")
     assert left_changed(shell) == []
+
+
+@pytest.mark.parametrize("how", ["key", "key twice", "SIGSTOP", "SIGTSTP"])
+def test_an_fg_that_follows_the_stop_at_once_leaves_nothing_stopped(shell, how):
+    job = shlex.join(["sh", "-c", f"{shlex.join(BOB)}; echo ended $?"])
+    # After a signal from outside, the script stops first, and the job may stop once more.
+    shell.press(f"{job}; fg; {'fg' * (how == 'SIGTSTP')}", ENTER)
+    shell.see("· Local", "shop")
+    shell.press("a draft")
+    shell.see("› a draft")
+    stopped_at = len(shell.output)
+    if how.startswith("key"):
+        shell.press(ctrl("z") * len(how.split()))
+    else:
+        os.killpg(os.tcgetpgrp(shell.fd), getattr(signal, how))
+    shell.until(lambda: b"draft" in shell.output[stopped_at:].partition(SECOND_SCREEN.encode())[2])
+    shell.press(" goes on")
+    shell.see("› a draft goes on")
+    shell.press(ctrl("q"))
+    shell.see("ended 0")
 
 
 def test_a_suspended_bob_can_be_ended_from_the_shell(shell):
