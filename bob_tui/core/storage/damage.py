@@ -27,6 +27,11 @@ def is_damage(error: Exception) -> bool:
     return code in _DAMAGE or is_bad_text or isinstance(error, Damaged | UnicodeDecodeError)
 
 
+def is_unlinked(error: Exception) -> bool:
+    """Whether the file that is open has been deleted, moved or replaced since."""
+    return getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_DBMOVED
+
+
 def revive(body: str, kind: type | UnionType) -> Any:
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         if isinstance(item := decode(body), kind):

@@ -1,4 +1,4 @@
-"""Makes a new database of what a damaged session still holds. The caller holds the session.
+"""Makes a new database of what a damaged or deleted one still holds, under the session's lock.
 
 Records name messages and entries by their places, so a stand-in takes the place of each lost one.
 """
@@ -38,6 +38,7 @@ from bob_tui.core.wording import now_ms
 
 LOST = "A part of this chat was lost here, as its file was damaged."
 
+_SPARE_NAME = f"{DATABASE_NAME}.new"
 _TABLES = ("info", "messages", "entries", "sub_entries", "records", "contents")
 _WIDEST_GAP = 10**7
 _ROWS_AT_ONCE = 200
@@ -53,7 +54,7 @@ class Rescued:
 
 def rescue(folder: Path, shown_entries: int | None) -> Rescued:
     """`shown_entries` counts those of a running chat. After a failure, all is as it was."""
-    path, spare = folder / DATABASE_NAME, folder / f"{DATABASE_NAME}.new"
+    path, spare = folder / DATABASE_NAME, folder / _SPARE_NAME
     spare.unlink(missing_ok=True)
     try:
         with (
@@ -70,6 +71,20 @@ def rescue(folder: Path, shown_entries: int | None) -> Rescued:
     finally:
         spare.unlink(missing_ok=True)
     return Rescued(original, has_chat)
+
+
+def put_back(unlinked: sqlite3.Connection, folder: Path) -> Path | None:
+    """Copy a database that is open, but no longer there. A file in its place is set aside."""
+    path, spare = folder / DATABASE_NAME, folder / _SPARE_NAME
+    spare.unlink(missing_ok=True)
+    try:
+        with closing(sqlite3.connect(spare)) as copy:
+            unlinked.backup(copy)
+        other = set_aside(path) if path.exists() else None
+        spare.rename(path)
+    finally:
+        spare.unlink(missing_ok=True)
+    return other
 
 
 def is_whole(database: sqlite3.Connection, stop: threading.Event) -> bool:

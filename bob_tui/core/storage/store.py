@@ -19,7 +19,7 @@ from bob_tui.core.redaction import redact
 from bob_tui.core.settings.folders import make_private
 from bob_tui.core.state import Entry, EntryRange, ToolDetail
 from bob_tui.core.storage import lock
-from bob_tui.core.storage.damage import UNREADABLE, Damaged, is_damage, revive
+from bob_tui.core.storage.damage import UNREADABLE, Damaged, is_damage, is_unlinked, revive
 from bob_tui.core.storage.records import Keyed
 from bob_tui.core.storage.schema import DATABASE_NAME, SessionInfo, connect, read_info
 from bob_tui.core.storage.transcript import Row, Shown, shown_entries
@@ -50,7 +50,7 @@ class SessionStore:
     """Writes return at once. Those that fail are kept, and tried again with the next.
 
     Nothing reaches the disk before the first message, so an unused session leaves no trace.
-    Without a folder the database lives in memory. A damaged one is replaced by what is left of it.
+    Without a folder the database lives in memory. A damaged or deleted one is made anew.
     """
 
     def __init__(self, folder: Path | None) -> None:
@@ -257,11 +257,24 @@ class SessionStore:
         try:
             return work()
         except UNREADABLE as error:
-            if not (self.folder and is_damage(error)):
+            if self.folder and is_unlinked(error):
+                self._put_back(self.folder)
+            elif self.folder and is_damage(error):
+                self._rescue(self.folder, str(error))
+            else:
                 raise
-            cause = str(error)
-        self._rescue(self.folder, cause)
         return work()
+
+    def _put_back(self, folder: Path) -> None:
+        from bob_tui.core.storage.rescue import put_back
+
+        if self._lock:
+            self._lock.close()  # its file may have gone too
+        self._lock = lock.acquire(make_private(folder))
+        other = put_back(self._database(), folder)
+        self._disconnect()
+        aside = f" What had taken its place is set aside as {other}." if other else ""
+        self._rescues.append(f"This chat's file was removed, so BOB has saved it again.{aside}")
 
     def _rescue(self, folder: Path, cause: str) -> None:
         from bob_tui.core.storage.rescue import rescue

@@ -10,6 +10,7 @@ from bob_tui.core import queries
 from bob_tui.core.draft_queries import RecallPrompts, RememberPrompt
 from bob_tui.core.errors import BobError
 from bob_tui.core.review_queries import SizeReview
+from bob_tui.core.storage import lock
 from tests.core.storage.saving import save
 from tests.support.changes import LINES, edit, redo, tree, turn, undo
 from tests.support.disk import full_disk, plain_user, read_only
@@ -192,4 +193,27 @@ async def test_a_workspace_that_comes_back_has_its_changes(bob, file, workspace,
     (home / "away").rename(workspace)
     assert await bob.ask(queries.ListChanges()) == listed
     await bob.ask(queries.RevertChange("f", None, ""))
+    assert file.read_text() == LINES
+
+
+@pytest.mark.parametrize("gone", ["all sessions", "the file", "replaced"])
+async def test_a_chat_whose_file_is_deleted_underneath_is_saved_again(bob, file, home, gone):
+    (database,) = home.glob("bob/sessions/*/*/session.db")
+    if gone == "all sessions":
+        shutil.rmtree(home / "bob/sessions")
+    else:
+        database.unlink()
+    if gone == "replaced":
+        database.write_text("from a backup")
+    await turn(bob, edit("line 9\n", "nine\n"))
+    await saved(bob)
+    notice = (await bob.notices())[-1]
+    assert "saved it again" in notice
+    assert lock.is_held(database.parent)
+    kept = [path.read_text() for path in database.parent.glob("session.db?*")]
+    assert kept == ["from a backup"] * (gone == "replaced")
+    shown = await bob.snapshot()
+    assert (await bob.start(resume="latest")).entries == shown.entries
+    await undo(bob)
+    await undo(bob)
     assert file.read_text() == LINES
