@@ -1,6 +1,7 @@
 """One writer a session. The kernel drops the lock when its process dies, however it dies."""
 
 import fcntl
+import io
 import os
 import threading
 import time
@@ -18,9 +19,18 @@ _held: list[TextIO] = []
 _instance = ""
 
 
+class _Held(io.TextIOWrapper):
+    def close(self) -> None:
+        if not self.closed:
+            # A child that another thread is starting shares the lock until its exec.
+            with suppress(OSError):
+                fcntl.flock(self, fcntl.LOCK_UN)
+        super().close()
+
+
 def acquire(folder: Path) -> TextIO:
     """Hold the session until the returned file is closed."""
-    file = (folder / "lock").open("a+", encoding="utf-8")
+    file = _Held((folder / "lock").open("a+b"), "utf-8")
     try:
         if not take(file):
             raise UsageError(_refusal(folder.name, _signature_in(folder)))

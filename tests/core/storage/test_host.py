@@ -15,7 +15,6 @@ from bob_tui.core.state import UserEntry
 from bob_tui.core.storage import lock
 from tests.core.storage.saving import save
 from tests.support.model import call, says
-from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -142,7 +141,7 @@ async def test_a_chat_that_cannot_be_opened_leaves_the_open_one_as_it_is(bob, ho
             (home / "bob/config.toml").write_text("[[")
         with pytest.raises(UsageError, match=fault):
             await bob.ask(OpenSession(folder.name))
-    await until(lambda: not lock.is_held(folder))  # a child shares the lock until its exec
+    assert not lock.is_held(folder)
     assert await bob.snapshot() == before
     assert await bob.use("list_directory")
 
