@@ -90,7 +90,6 @@ class BobApp(PaintingApp):
             self.notify(self._notice, severity="warning", markup=False)
 
     async def action_detach(self) -> None:
-        """Raises `BobError`, and stays, if the session cannot move to the background."""
         if self._before_detach:
             await self._before_detach()
         self.exit()

@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
+from math import inf
 from queue import SimpleQueue
 from typing import Any, cast
 
@@ -115,7 +116,7 @@ class Display(PaintingDriver):
             plain = clean(fit(title, self._keyboard.encoding, has_symbols=self._has_symbols))
             self.write(f"\x1b]2;{plain}\x1b\\")
 
-    def suspend_job(self, asked_at: float) -> None:
+    def suspend_job(self, asked_at: float = inf) -> None:
         if os.getpgrp() == os.getsid(0):
             raise BobError("There is no shell to go back to, so BOB is not suspended.")
         if asked_at > self._continued_at:  # or the key was pressed twice

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import aclosing
 
 from bob_tui.cli import console, event_loop
+from bob_tui.cli.event_loop import on_stop_signals
 from bob_tui.cli.formats import FORMATS, Format
 from bob_tui.cli.prompt import gather_prompt
 from bob_tui.cli.secret import unlock_for_session
@@ -27,7 +28,7 @@ async def _run(
     options: SessionOptions, secrets: SecretStore, prompt: SubmitPrompt, output: Format
 ) -> int:
     async with open_session(options, secrets) as client:
-        event_loop.on_stop_signals(lambda: client.send(Interrupt()))
+        on_stop_signals(lambda: client.send(Interrupt()))
         result, status = await event_loop.unless_crashed(_follow_turn(client, prompt, output))
     output.result(result, status)
     return console.EXIT_CODES[result.ending]

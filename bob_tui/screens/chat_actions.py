@@ -27,6 +27,7 @@ from bob_tui.screens.flows.review import review
 from bob_tui.screens.flows.settings import edit_settings
 from bob_tui.screens.flows.terminals import show_terminals
 from bob_tui.screens.help import help_screen, own_commands
+from bob_tui.screens.leaving import detach
 from bob_tui.widgets.composer import Composer
 from bob_tui.widgets.transcript import Transcript
 
@@ -167,7 +168,7 @@ class ChatActions:
         await open_findings(self._screen, self._client)
 
     async def action_detach(self) -> None:
-        await self._screen.app.run_action("detach")
+        await detach(self._screen.app)
 
     async def action_terminals(self) -> None:
         if not await self._client.query(queries.ListTerminals()):

@@ -1,5 +1,6 @@
 """Puts `ui.*` in force, and tells a user who is looking elsewhere that BOB is done or waiting."""
 
+from math import inf
 from typing import Any, Protocol
 
 from textual.app import App
@@ -29,7 +30,7 @@ class Terminal(Protocol):
     def set_mouse(self, is_on: bool) -> None: ...
     def set_theme(self, name: str) -> None: ...
     def set_title(self, title: str) -> None: ...
-    def suspend_job(self, asked_at: float) -> None: ...
+    def suspend_job(self, asked_at: float = inf) -> None: ...
 
 
 class Looks:
@@ -79,7 +80,7 @@ class Looks:
             self._outcome = ""
             self._show_title()
 
-    def suspend(self, asked_at: float) -> None:
+    def suspend(self, asked_at: float = inf) -> None:
         try:
             self._require_terminal().suspend_job(asked_at)
         except BobError as error:

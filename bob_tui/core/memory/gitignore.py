@@ -30,7 +30,7 @@ _SAMPLES = ("MEMORY.md", TASKS, f"{LOGS}/2000-01-01.md")
 _LEFT_BY_TOOLS = re.compile(r"^[.#]|(?:~|\.bak|\.orig|\.swp|\.tmp)$", re.IGNORECASE)
 
 
-class OutOfGit:
+class GitIgnore:
     def __init__(
         self,
         workspace: Workspace,

@@ -135,7 +135,7 @@ class ModelClient:
         answer = Answer(_PROTOCOLS[api][1](), self.profile, request.tools, native_tools=native)
         has_begun, noted_at = False, time.monotonic()
         vigil = _Vigil(answer, self.profile.first_token_timeout_seconds, connection.host)
-        async with aclosing(connection.events(api, await connection.headers(api), body)) as events:
+        async with aclosing(connection.events(api, body, await connection.headers(api))) as events:
             while batch := await vigil.next_of(events):
                 items, fault = self._take(answer, batch)
                 if not has_begun and (items or answer.reader.has_calls):

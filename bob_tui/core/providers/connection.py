@@ -57,10 +57,10 @@ class Connection:
         return headers
 
     async def events(
-        self, api: ApiType, headers: httpx.Headers, body: bytes
+        self, api: ApiType, body: bytes, headers: httpx.Headers | None = None
     ) -> AsyncGenerator[list[bytes], None]:
         """Those that came together are yielded together. The caller limits the wait."""
-        parser = EventParser()
+        parser, headers = EventParser(), headers or await self.headers(api)
         async with (
             self._exchange(self.address.target(api).url, headers, body) as response,
             aclosing(parts_of(response, self.host)) as chunks,

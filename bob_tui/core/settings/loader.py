@@ -17,6 +17,7 @@ from bob_tui.core.settings.model import LEGACY_PROFILE, Profile, Settings
 from bob_tui.core.settings.prompts import fold_name
 from bob_tui.core.settings.reviewers import fault_in
 from bob_tui.core.settings.spelling import Location, Spelling, dotted, explain
+from bob_tui.core.settings.spelling import as_choice as as_choice  # released from here
 from bob_tui.core.settings.values import deployment_in
 from bob_tui.core.wording import home_relative
 
