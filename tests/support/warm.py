@@ -20,6 +20,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from tests.support.waiting import LIMIT_SECONDS
+
 from_cold = True
 """The tests turn this off. Benchmarks, which share their terminal, measure a real start."""
 
@@ -43,7 +45,7 @@ def start_bob(*arguments, env=None, **options):
     return start([*BOB, *arguments], env=env, **options)
 
 
-def run_bob(*arguments, piped="", timeout=30, **options):
+def run_bob(*arguments, piped="", timeout=LIMIT_SECONDS, **options):
     """As `subprocess.run`. The output is text if `piped` is."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     encoding = "utf-8" if isinstance(piped, str) else None

@@ -125,7 +125,8 @@ async def _open(
                 await session.mcp.confirm_unanswered()
                 if layers.project_commands:
                     await asyncio.to_thread(session.rights.confirm_unanswered)
-        for warning in (*warnings, *unknown_names(settings)):
+        warnings += await asyncio.to_thread(list, unknown_names(settings))
+        for warning in warnings:
             session.conversation.notify("warning", warning)
         store.tell_of_rescues()
         was_postponed = bool(before and before.session.status.question)

@@ -10,12 +10,7 @@ from pathlib import Path
 from bob_tui.core.atomic import remove_new_folders
 from bob_tui.core.changes.content import Content, Unreadable
 from bob_tui.core.changes.tracker import Tracker
-from bob_tui.core.changes.versions import (
-    compare,
-    merge_contents,
-    read_in_place,
-    write_content,
-)
+from bob_tui.core.changes.versions import compare, merge_contents, read_in_place, write_content
 from bob_tui.core.disk_faults import require_workspace, way_out
 from bob_tui.core.errors import BobError
 from bob_tui.core.frozen import frozen

@@ -11,13 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from bob_tui.core.changes.comparison import (
-    MOST_FILES,
-    TOO_MANY_CHANGES,
-    Comparison,
-    Full,
-    Seen,
-)
+from bob_tui.core.changes.comparison import MOST_FILES, TOO_MANY_CHANGES, Comparison, Full, Seen
 from bob_tui.core.changes.copies import Copies, Copy
 from bob_tui.core.changes.listing import Listing, Scope, lineage, signature, walk
 from bob_tui.core.changes.repository import PassedOver, Repository

@@ -12,6 +12,7 @@ from bob_tui.core.tools.catalogue import TOOLS, is_for_mcp, named
 
 
 def unknown_names(settings: Settings) -> Iterator[str]:
+    """It blocks, as it looks for the shell."""
     for name in settings.tools.disabled_tools:
         if name not in TOOLS and not name.startswith("mcp__"):
             yield _unknown("tools.disabledTools", name, TOOLS)

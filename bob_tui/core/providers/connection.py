@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any
@@ -23,11 +22,10 @@ from bob_tui.core.providers.protocols.messages import VERSION_HEADER
 from bob_tui.core.providers.sse import EventParser
 from bob_tui.core.redaction import MASK, redact, remember
 from bob_tui.core.settings.model import ApiType, Profile
-from bob_tui.core.settings.values import host_of
+from bob_tui.core.settings.values import NAMES_KEY, host_of
 
 ERROR_BODY_SECONDS = 5
 _ERROR_BODY_BYTES = 64 * 1024
-_KEY_PARAMETER = re.compile(r"key|token|secret|^(code|sig)$", re.IGNORECASE)
 
 
 class Connection:
@@ -40,7 +38,7 @@ class Connection:
         self._team_id = facilities.team_id
         self._client = facilities.network.client()
         for name, value in parse_qsl(urlsplit(profile.endpoint).query):
-            if _KEY_PARAMETER.search(name):
+            if NAMES_KEY.search(name):
                 remember(value)
 
     async def headers(self, api: ApiType) -> httpx.Headers:

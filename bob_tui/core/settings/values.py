@@ -13,7 +13,7 @@ from pydantic.alias_generators import to_snake
 EMBEDDED_ENDPOINT = "bob:local"
 BUILT_IN_REVIEWERS = ("Code Quality", "Security", "Architecture")
 _KEY_IN_QUERY = re.compile(r"(?<=[?&])(?:api[-_]?)?key=([^&#]+)&?", re.IGNORECASE)
-_NAMES_KEY = re.compile(r"key|token|secret|password|^(code|sig)$", re.IGNORECASE)
+NAMES_KEY = re.compile(r"key|token|secret|password|^(code|sig)$", re.IGNORECASE)
 
 
 def is_loopback(url: str) -> bool:
@@ -48,7 +48,7 @@ def hide_keys(url: str, mask: str) -> str:
     url = re.sub(r"(?<=://)([^/:@\s]*:)?[^/\s]*@", lambda found: f"{found[1] or ''}{mask}@", url)
     return re.sub(
         r"(?<=[?&])([^=&?\s]*)=[^&\s]+",
-        lambda found: f"{found[1]}={mask}" if _NAMES_KEY.search(found[1]) else found[0],
+        lambda found: f"{found[1]}={mask}" if NAMES_KEY.search(found[1]) else found[0],
         url,
     )
 

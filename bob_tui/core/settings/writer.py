@@ -17,6 +17,7 @@ from pydantic.alias_generators import to_camel
 from tomlkit.exceptions import TOMLKitError
 
 from bob_tui.core.atomic import write_bytes
+from bob_tui.core.disk_faults import NO_ROOM
 from bob_tui.core.errors import ToolError, UsageError
 from bob_tui.core.locks import sole_writer
 from bob_tui.core.settings.document import Address, Document
@@ -96,7 +97,7 @@ def edit_config(path: Path) -> Iterator[ConfigEdit]:
                 write_bytes(path.resolve(), _encode_like(before, document.text), private=True)
     except OSError as error:
         fix = "make it writable, or set BOB_HOME to a folder that you can write"
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno in NO_ROOM:
             fix = "it is as it was, so free some space and try again"
         raise UsageError(f"Cannot write {shown} ({error.strerror}); {fix}.") from None
     except (TOMLKitError, tomllib.TOMLDecodeError):

@@ -27,11 +27,8 @@ def members(leader: subprocess.Popen[bytes]) -> list[int]:
         return [pid for pid in pids if _is_in(pid, leader.pid) and _is_alive(pid)]
     try:
         return [pid for pid in _listed_by_ps() if _is_in(pid, leader.pid)]
-    except (
-        OSError,
-        subprocess.SubprocessError,
-    ):  # as in a sandbox: the leader stands for its group
-        with suppress(OSError):
+    except (OSError, subprocess.SubprocessError):  # as in a sandbox
+        with suppress(OSError):  # the leader stands for its group
             os.killpg(leader.pid, 0)
             return [leader.pid]
     return []
