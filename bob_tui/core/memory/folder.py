@@ -13,7 +13,7 @@ from bob_tui.core.disk_faults import not_written, require_workspace
 from bob_tui.core.errors import ToolError
 from bob_tui.core.locks import sole_writer
 from bob_tui.core.memory import names
-from bob_tui.core.memory.gitignore import GitIgnore, OnOwnWrite
+from bob_tui.core.memory.gitignore import OnOwnWrite, OutOfGit
 from bob_tui.core.memory.text import appended, read_if_there, require_writable
 from bob_tui.core.settings.model import Settings
 from bob_tui.core.state import Level
@@ -101,7 +101,7 @@ class MemoryFolder:
         path.parent.mkdir(parents=True, exist_ok=True)
         if settings.gitignore:
             with self._locked():
-                ignore = GitIgnore(self.workspace, self.path, self.notify, self.on_own_write)
+                ignore = OutOfGit(self.workspace, self.path, self.notify, self.on_own_write)
                 ignore.settle(is_new_folder=is_new)
         keeps_logs = settings.enabled and settings.daily_logs and self.is_trusted()
         if keeps_logs and not names.is_tasks(name):

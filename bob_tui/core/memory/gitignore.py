@@ -30,7 +30,7 @@ _SAMPLES = ("MEMORY.md", TASKS, f"{LOGS}/2000-01-01.md")
 _LEFT_BY_TOOLS = re.compile(r"^[.#]|(?:~|\.bak|\.orig|\.swp|\.tmp)$", re.IGNORECASE)
 
 
-class GitIgnore:
+class OutOfGit:
     def __init__(
         self,
         workspace: Workspace,
@@ -129,3 +129,6 @@ class GitIgnore:
             return re.findall(r"[^\0\n]+", Git(self._folder, threading.Event()).text(*arguments))
         except ToolError:
             return []
+
+
+GitIgnore = OutOfGit  # its released name

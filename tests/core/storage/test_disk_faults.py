@@ -157,7 +157,7 @@ async def test_the_memory_is_kept_out_of_git_once_there_is_room(bob, workspace, 
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as only_the_workspace:
-        only_the_workspace.setattr("bob_tui.core.memory.gitignore.GitIgnore._append", no_room)
+        only_the_workspace.setattr("bob_tui.core.memory.gitignore.OutOfGit._append", no_room)
         await turn(bob, WRITES[2])
     await turn(bob, WRITES[2])
     assert (workspace / ".gitignore").read_text() == ".bob/\n"
