@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,11 @@ def pytest_configure():
     if _has_room_in_memory() and "TMPDIR" not in os.environ:
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", _IN_MEMORY)  # each save waits for the disk
     gc.set_threshold(500_000, 10, 10)  # at Python's own, a quarter of the time goes into it
+    # Under nohup or &, BOB would inherit these as ignored. A handler ends at the exec.
+    for number in (signal.SIGHUP, signal.SIGQUIT):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_xdist_auto_num_workers():
