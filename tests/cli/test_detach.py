@@ -57,6 +57,7 @@ def test_a_detached_chat_is_resumed_live_and_ends_when_nothing_is_left(busy, cha
     second.press("y")
     second.see("Did.")
     card_with(activity="idle", attached=1)
+    second.see_no("Esc interrupt")  # the farewell goes by what this terminal has heard
     second.press(ctrl("q"))
     assert f"To go on with this chat: bob --resume {card.task_id}" in told(second)
     wait_until(lambda: is_gone(card.pid))
